@@ -1,0 +1,40 @@
+//! Tables of block counts, and what is derived from them whichever back end counted.
+//!
+//! A block's *code* is its value in base `alphabet`, the oldest symbol the most significant digit,
+//! so that codes sort as blocks do.
+
+mod counts;
+mod seams;
+mod shard;
+mod spectrum;
+
+pub use counts::BlockCounts;
+pub(crate) use counts::Collector;
+pub use seams::seams;
+pub use shard::{DenseCounts, Entry, Piece, Shard};
+pub use spectrum::{OrderCounts, Spectrum};
+
+use crate::{Error, Result, Sequence, symbol_width};
+
+/// The most bits that a packed block may take.
+pub const MAX_BLOCK_BITS: usize = 64;
+
+/// The most symbols that a block may have.
+pub fn longest_block(alphabet: usize) -> usize {
+    MAX_BLOCK_BITS / symbol_width(alphabet)
+}
+
+/// The number of different `k`-blocks, if they can be counted.
+pub fn block_space(alphabet: usize, k: usize) -> Result<u128> {
+    let longest = longest_block(alphabet);
+    if (1..=longest).contains(&k) {
+        Ok((alphabet as u128).pow(k as u32))
+    } else {
+        Err(Error::BlockLength { k, alphabet, longest })
+    }
+}
+
+/// The number of `k`-blocks in `parts`.
+pub(crate) fn total_blocks(parts: &[Sequence], k: usize) -> u64 {
+    parts.iter().flat_map(Sequence::runs).map(|run| run.blocks(k)).sum()
+}

@@ -1,0 +1,126 @@
+//! A part of a table of block counts, read in pieces that fit a cache.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+/// The number of counts in a piece.
+const PIECE_CELLS: usize = 1 << 14;
+
+/// A block that occurs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    /// The block's code.
+    pub code: u64,
+    /// How often it occurs.
+    pub count: u64,
+}
+
+/// A count for every code of a shard, in whatever form the back end keeps them.
+pub trait DenseCounts: Sync {
+    /// Writes the counts of the codes from `first` on.
+    fn read(&self, first: u64, counts: &mut [u64]);
+}
+
+/// A whole table.
+impl DenseCounts for Vec<u64> {
+    fn read(&self, first: u64, counts: &mut [u64]) {
+        counts.copy_from_slice(&self[first as usize..][..counts.len()]);
+    }
+}
+
+/// The counts of a range of codes.
+#[derive(Clone)]
+pub struct Shard<'a> {
+    codes: Range<u128>,
+    cells: Cells<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Cells<'a> {
+    Dense(&'a dyn DenseCounts),
+    Sparse(&'a [Entry]),
+}
+
+/// The counts of a short range of codes.
+#[derive(Clone, Copy, Debug)]
+pub enum Piece<'a> {
+    /// Every count from the code `first` on.
+    #[allow(missing_docs)]
+    Dense { first: u64, counts: &'a [u64] },
+    /// The blocks that occur, ascending.
+    Sparse(&'a [Entry]),
+}
+
+impl Piece<'_> {
+    /// The blocks that occur, ascending.
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        let (first, counts, entries) = match *self {
+            Self::Dense { first, counts } => (first, counts, &[][..]),
+            Self::Sparse(entries) => (0, &[][..], entries),
+        };
+        let cells = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+        let cells = cells.map(move |(i, &count)| Entry { code: first + i as u64, count });
+        cells.chain(entries.iter().copied())
+    }
+}
+
+impl<'a> Shard<'a> {
+    /// A shard with a count for each of `codes`.
+    pub fn dense(codes: Range<u128>, counts: &'a dyn DenseCounts) -> Self {
+        Self { codes, cells: Cells::Dense(counts) }
+    }
+
+    /// A shard that lists those of `codes` that occur, ascending.
+    pub fn sparse(codes: Range<u128>, entries: &'a [Entry]) -> Self {
+        Self { codes, cells: Cells::Sparse(entries) }
+    }
+
+    /// The codes that the shard covers.
+    pub fn codes(&self) -> Range<u128> {
+        self.codes.clone()
+    }
+
+    /// Splits the codes into ranges to pass to [`Self::piece`], from any threads.
+    pub fn piece_ranges(&self) -> Vec<Range<u128>> {
+        let Range { start, end } = self.codes;
+        let mut cuts = vec![start];
+        match self.cells {
+            Cells::Dense(_) => cuts.extend((start..end).step_by(PIECE_CELLS).skip(1)),
+            Cells::Sparse(entries) => {
+                let firsts = entries.iter().step_by(PIECE_CELLS).skip(1);
+                cuts.extend(firsts.map(|entry| u128::from(entry.code)));
+            }
+        }
+        cuts.push(end);
+        cuts.windows(2).map(|cut| cut[0]..cut[1]).collect()
+    }
+
+    /// The counts of `codes`, which must be the shard's.
+    pub fn piece<'s>(&'s self, codes: Range<u128>, scratch: &'s mut Vec<u64>) -> Piece<'s> {
+        match self.cells {
+            Cells::Dense(counts) => {
+                scratch.resize((codes.end - codes.start) as usize, 0);
+                counts.read(codes.start as u64, scratch);
+                Piece::Dense { first: codes.start as u64, counts: scratch }
+            }
+            Cells::Sparse(entries) => {
+                let below = |bound| entries.partition_point(|e| u128::from(e.code) < bound);
+                Piece::Sparse(&entries[below(codes.start)..below(codes.end)])
+            }
+        }
+    }
+
+    /// Writes the counts of the codes from `first` on, which must be the shard's, zeros included.
+    pub fn read(&self, first: u64, counts: &mut [u64]) {
+        if let Cells::Dense(dense) = self.cells {
+            return dense.read(first, counts);
+        }
+        counts.fill(0);
+        let codes = u128::from(first)..u128::from(first) + counts.len() as u128;
+        for entry in self.piece(codes, &mut Vec::new()).entries() {
+            counts[(entry.code - first) as usize] = entry.count;
+        }
+    }
+}

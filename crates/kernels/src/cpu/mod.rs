@@ -1,0 +1,41 @@
+//! The `scalar` and `simd` back ends: one set of kernels, compiled for each vector level.
+
+mod blocks;
+mod lags;
+
+use fearless_simd::Level;
+
+use crate::job::Job;
+use crate::kernels::{Kernels, ShardSink};
+use crate::{LagCounts, LagScan, OrderCounts, Result, Sequence};
+
+/// Runs the kernels in the current rayon pool.
+#[derive(Clone, Copy)]
+pub(crate) struct Cpu {
+    pub level: Level,
+}
+
+impl Kernels for Cpu {
+    fn count_blocks(
+        &self,
+        job: Job,
+        parts: &[Sequence],
+        k: usize,
+        sink: &mut ShardSink,
+    ) -> Result<()> {
+        blocks::count(self.level, job, parts, k, sink)
+    }
+
+    fn count_orders(
+        &self,
+        _job: Job,
+        sequence: Sequence,
+        max_order: usize,
+    ) -> Result<Vec<OrderCounts>> {
+        Ok(crate::reference::count_orders(sequence, max_order))
+    }
+
+    fn scan_lags(&self, job: Job, scan: &LagScan) -> Result<LagCounts> {
+        lags::scan(self.level, job, scan)
+    }
+}

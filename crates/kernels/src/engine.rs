@@ -1,0 +1,164 @@
+//! Checks a request and hands it to a back end.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use fearless_simd::Level;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::blocks::Collector;
+use crate::cpu::Cpu;
+use crate::job::{Job, Unwatched, default_memory};
+use crate::kernels::Kernels;
+use crate::{
+    BlockCounts, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence, Shard,
+    block_space,
+};
+
+/// Where the kernels run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// The fastest for each job.
+    #[default]
+    Auto,
+    /// One thread, and only the instructions that every CPU of its kind has.
+    Scalar,
+    /// All threads, and the widest vectors that the CPU has.
+    Simd,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        serde::Serialize::serialize(self, f)
+    }
+}
+
+/// How an [`Engine`] runs. No setting changes a count.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The back end.
+    pub backend: Backend,
+    /// The size of a thread pool of the engine's own. By default it runs in the caller's rayon pool.
+    pub threads: Option<NonZeroUsize>,
+    /// Bytes of working memory, input aside. By default, half of what the process may use.
+    pub memory: Option<u64>,
+    /// The vector instructions of [`Backend::Simd`]. By default, the best that the CPU has.
+    pub level: Option<Level>,
+    /// Who hears of progress, and may cancel.
+    pub monitor: Option<Arc<dyn Monitor>>,
+}
+
+/// Runs the kernels.
+pub struct Engine {
+    backend: Backend,
+    cpu: Cpu,
+    pool: Option<ThreadPool>,
+    memory: u64,
+    monitor: Arc<dyn Monitor>,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new(Settings::default()).expect("the default settings start no threads")
+    }
+}
+
+impl Engine {
+    /// An engine with these settings.
+    pub fn new(settings: Settings) -> Result<Self> {
+        let (level, threads) = match settings.backend {
+            Backend::Scalar => (Level::baseline(), Some(NonZeroUsize::MIN)),
+            _ => (settings.level.unwrap_or_else(Level::new), settings.threads),
+        };
+        let pool = threads.map(|n| ThreadPoolBuilder::new().num_threads(n.get()).build());
+        Ok(Self {
+            backend: settings.backend,
+            cpu: Cpu { level },
+            pool: pool.transpose()?,
+            memory: settings.memory.unwrap_or_else(default_memory),
+            monitor: settings.monitor.unwrap_or_else(|| Arc::new(Unwatched)),
+        })
+    }
+
+    /// The back end that has done the work so far; never [`Backend::Auto`].
+    pub fn backend_used(&self) -> Backend {
+        if self.backend == Backend::Auto { Backend::Simd } else { self.backend }
+    }
+
+    /// The cap on working memory, in bytes.
+    pub fn memory(&self) -> u64 {
+        self.memory
+    }
+
+    /// Who hears of progress, and may cancel.
+    pub fn monitor(&self) -> &dyn Monitor {
+        &*self.monitor
+    }
+
+    /// Runs `work` so that its parallel iterators use the engine's threads.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    /// The counts of the overlapping `k`-blocks, in memory.
+    pub fn count_blocks(&self, sequence: Sequence, k: usize) -> Result<BlockCounts> {
+        let mut collector = Collector::new(self.job(), &[sequence], k)?;
+        self.run(|kernels| {
+            let job = collector.remaining();
+            kernels.count_blocks(job, &[sequence], k, &mut |shard| collector.add(shard))
+        })?;
+        Ok(collector.finish())
+    }
+
+    /// Counts the overlapping `k`-blocks of all `parts` together, however large the table: `visit`
+    /// gets it in as many shards as the memory cap demands, in ascending order of their codes.
+    pub fn visit_blocks<E: From<Error> + Send>(
+        &self,
+        parts: &[Sequence],
+        k: usize,
+        mut visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
+    ) -> std::result::Result<(), E> {
+        match parts {
+            [first, rest @ ..] if rest.iter().all(|part| part.alphabet() == first.alphabet()) => {
+                block_space(first.alphabet(), k)?
+            }
+            _ => Err(Error::InvalidArgument("give sequences of one alphabet".into()))?,
+        };
+        let mut failure = None;
+        let outcome = self.run(|kernels| {
+            kernels.count_blocks(self.job(), parts, k, &mut |shard| {
+                failure = visit(shard).err();
+                if failure.is_some() { Err(Error::Cancelled) } else { Ok(()) }
+            })
+        });
+        failure.map_or_else(|| Ok(outcome?), Err)
+    }
+
+    /// All that the order criteria need of orders `0..=max_order`, from one count of the longest
+    /// blocks.
+    pub fn count_orders(&self, sequence: Sequence, max_order: usize) -> Result<Vec<OrderCounts>> {
+        block_space(sequence.alphabet(), max_order.saturating_add(1))?;
+        self.run(|kernels| kernels.count_orders(self.job(), sequence, max_order))
+    }
+
+    /// The joint counts that `scan` asks for.
+    pub fn scan_lags(&self, scan: &LagScan) -> Result<LagCounts> {
+        scan.check()?;
+        let bytes = scan.bytes_per_lag().saturating_mul(scan.lags.end - scan.lags.start);
+        let job = self.job().reserve("the table of these lags", bytes)?;
+        self.run(|kernels| kernels.scan_lags(job, scan))
+    }
+
+    fn job(&self) -> Job<'_> {
+        Job { memory: self.memory, monitor: self.monitor() }
+    }
+
+    fn run<T: Send>(&self, work: impl FnOnce(&dyn Kernels) -> Result<T> + Send) -> Result<T> {
+        self.install(|| work(&self.cpu))
+    }
+}

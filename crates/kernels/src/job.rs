@@ -1,0 +1,64 @@
+//! What a running kernel may use: a memory budget, and someone to report to.
+
+use std::sync::OnceLock;
+
+use crate::{Error, Result};
+
+/// Watches long calls, from any thread.
+pub trait Monitor: Send + Sync {
+    /// A stage of `total` symbols' worth of work begins.
+    fn begin(&self, _stage: &str, _total: u64) {}
+    /// `symbols` more are done.
+    fn advance(&self, _symbols: u64) {}
+    /// Something that the user should know, though the work goes on.
+    fn notice(&self, _message: &str) {}
+    /// Whether to stop, with [`Error::Cancelled`].
+    fn cancelled(&self) -> bool {
+        false
+    }
+}
+
+/// The monitor of calls that nobody watches.
+pub(crate) struct Unwatched;
+
+impl Monitor for Unwatched {}
+
+/// The limits of one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    /// Bytes of working memory.
+    pub memory: u64,
+    pub monitor: &'a dyn Monitor,
+}
+
+impl Job<'_> {
+    /// Reports progress, and fails if the call has been cancelled.
+    pub fn advance(&self, symbols: u64) -> Result<()> {
+        self.monitor.advance(symbols);
+        if self.monitor.cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// What is left of the job once `what` has taken `needed` bytes.
+    pub fn reserve(self, what: &'static str, needed: u64) -> Result<Self> {
+        let limit = self.memory;
+        let memory = limit.checked_sub(needed).ok_or(Error::Memory { what, needed, limit })?;
+        Ok(Self { memory, ..self })
+    }
+}
+
+/// Half of what this process may use: the least of the machine's memory, its container's, and
+/// `ulimit -v`.
+pub(crate) fn default_memory() -> u64 {
+    static MEMORY: OnceLock<u64> = OnceLock::new();
+    *MEMORY.get_or_init(|| {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        let limits = [
+            Some(system.total_memory()),
+            system.cgroup_limits().map(|limits| limits.total_memory),
+            #[cfg(unix)]
+            rustix::process::getrlimit(rustix::process::Resource::As).current,
+        ];
+        limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(2 << 30) / 2
+    })
+}

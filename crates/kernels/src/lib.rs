@@ -1,0 +1,36 @@
+//! Exact counts over packed sequences: the kernels of lagscan.
+//!
+//! A [`Sequence`] goes in and integers come out. An [`Engine`] picks a back end at run time, and
+//! every back end gives the integers that the plain loops in [`reference`] give.
+//!
+//! ```
+//! use lagscan_kernels::{BitOrder, Engine, Sequence};
+//!
+//! let bits = Sequence::bits(&[0b0101_0101], BitOrder::Msb);
+//! let counts = Engine::default().count_blocks(bits, 2)?;
+//! assert_eq!((counts.get(0b01), counts.get(0b10)), (4, 3));
+//! # Ok::<(), lagscan_kernels::Error>(())
+//! ```
+
+mod blocks;
+mod cpu;
+mod engine;
+mod error;
+mod job;
+mod kernels;
+mod lags;
+mod pack;
+pub mod reference;
+mod sequence;
+
+pub use blocks::{
+    BlockCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece, Shard, Spectrum,
+    block_space, longest_block, seams,
+};
+pub use engine::{Backend, Engine, Settings};
+pub use error::{Error, Result};
+pub use fearless_simd::Level;
+pub use job::Monitor;
+pub use lags::{LagCounts, LagScan, Lagged};
+pub use pack::PackedSequence;
+pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};

@@ -1,0 +1,36 @@
+//! The `lagscan` command: flags in, a library call, a report out.
+
+mod analysis;
+mod count;
+mod input;
+mod progress;
+mod run;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use lagscan::Error;
+
+/// How much memory a sequence has, and where it lies.
+#[derive(Parser)]
+#[command(name = "lagscan", version)]
+enum Command {
+    Count(count::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Count(args) => args.run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Write(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            progress::clear();
+            // With stderr gone too, the exit code is all that is left to say it.
+            let _ = writeln!(io::stderr(), "lagscan: {error}");
+            ExitCode::from(2)
+        }
+    }
+}

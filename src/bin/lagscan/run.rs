@@ -1,0 +1,47 @@
+//! The flags that say how to run.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use lagscan::{Backend, Engine, Result, Settings};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+use crate::progress::Progress;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct RunArgs {
+    /// Where to count: auto, scalar or simd
+    #[arg(long, default_value = "auto", value_parser = word::<Backend>)]
+    backend: Backend,
+
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
+    /// A cap on working memory, such as 2G [default: half of what the process may use]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<u64>,
+}
+
+impl RunArgs {
+    pub fn engine(&self) -> Result<Engine> {
+        Ok(Engine::new(Settings {
+            backend: self.backend,
+            threads: self.threads,
+            memory: self.memory,
+            monitor: Some(Arc::new(Progress)),
+            ..Settings::default()
+        })?)
+    }
+}
+
+/// Parses a flag's value into the library's enum, by the names that the JSON uses.
+pub fn word<T: DeserializeOwned>(text: &str) -> std::result::Result<T, value::Error> {
+    T::deserialize(text.into_deserializer())
+}
+
+fn size(text: &str) -> std::result::Result<u64, String> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    size.map_err(|_| "give a size such as 500M or 2G".into())
+}

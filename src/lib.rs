@@ -1,0 +1,18 @@
+//! How much memory a sequence has, and where it lies.
+//!
+//! Read a [`Sample`], make an [`Engine`], and pass both to an analysis. Each returns a [`Report`],
+//! which prints as the command's text and serialises as its JSON.
+
+mod count;
+mod error;
+mod output;
+mod report;
+mod text;
+
+pub use count::{Count, CountFormat, CountOptions, count, write_counts};
+pub use error::{Error, Result};
+pub use lagscan_input::{ReadOptions, Sample, Summary};
+pub use lagscan_kernels::{self as kernels, Backend, BitOrder, Engine, Monitor, Settings};
+pub use lagscan_scoring::{self as scoring, Finding};
+pub use output::write_file;
+pub use report::Report;

@@ -1,0 +1,31 @@
+//! What every analysis returns.
+
+use std::ops::Deref;
+
+use crate::{Backend, Engine, Sample, Summary};
+
+/// A result, with how the input was read and where the work ran.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Report<T> {
+    /// How the input was read.
+    pub input: Summary,
+    /// The back end that counted.
+    pub backend: Backend,
+    /// The analysis' own fields, which the report also derefs to.
+    #[serde(flatten)]
+    pub result: T,
+}
+
+impl<T> Report<T> {
+    pub(crate) fn new(sample: &Sample, engine: &Engine, result: T) -> Self {
+        Self { input: sample.summary().clone(), backend: engine.backend_used(), result }
+    }
+}
+
+impl<T> Deref for Report<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.result
+    }
+}
