@@ -1,0 +1,124 @@
+//! A Markov chain with all its probabilities, whichever class it was fitted in.
+//!
+//! ```
+//! use lagscan_scoring::chain::Chain;
+//!
+//! let path = Chain::binary_mtd(&[(1, 0.16), (15, 0.16)])?.sample(2048, 7);
+//! assert_eq!(path.view().len(), 2048);
+//! # Ok::<(), lagscan_scoring::Error>(())
+//! ```
+
+mod bits;
+mod sample;
+
+pub use sample::Stretch;
+
+use crate::mtd::{Mtd, normalise};
+use crate::{Error, Result};
+
+/// The largest lag that a model may have.
+pub const MAX_LAG: u64 = 1 << 26;
+
+/// How far from 1 probabilities may sum, as they do when written with few digits.
+const SUM_TOLERANCE: f64 = 1e-3;
+
+/// A chain on the symbols `0..alphabet`.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    alphabet: usize,
+    lags: Vec<u64>,
+    mtd: Mtd,
+}
+
+impl Chain {
+    /// Independent symbols with these probabilities.
+    pub fn iid(probabilities: &[f64]) -> Result<Self> {
+        let base = probabilities.to_vec();
+        Self::mtd(&[], Mtd { weights: vec![1.0], base, matrices: Vec::new() })
+    }
+
+    /// Balanced bits in which a 1 at each lag moves P(1) by the amount beside it.
+    pub fn binary_mtd(effects: &[(u64, f64)]) -> Result<Self> {
+        let mut effects = effects.to_vec();
+        effects.sort_by_key(|&(lag, _)| lag);
+        let total: f64 = effects.iter().map(|(_, effect)| effect.abs()).sum();
+        if total.is_nan() || total > 1.0 + 1e-12 {
+            return Err(Error::InvalidArgument(format!(
+                "the lags' effects add up to {total}, signs aside, but a probability can move by 1 at most; make them smaller"
+            )));
+        }
+        let mut mtd =
+            Mtd { weights: vec![(1.0 - total).max(0.0)], base: vec![0.5; 2], matrices: Vec::new() };
+        for &(_, effect) in &effects {
+            let copy = f64::from(effect >= 0.0);
+            mtd.weights.push(effect.abs());
+            mtd.matrices.push(vec![vec![copy, 1.0 - copy], vec![1.0 - copy, copy]]);
+        }
+        Self::mtd(&effects.iter().map(|&(lag, _)| lag).collect::<Vec<_>>(), mtd)
+    }
+
+    /// An MTD whose matrices read `lags`, which ascend. One lag of weight 1 makes any chain of
+    /// order 1.
+    pub fn mtd(lags: &[u64], mut mtd: Mtd) -> Result<Self> {
+        let alphabet = mtd.base.len();
+        check_shape(alphabet, lags)?;
+        if mtd.matrices.len() != lags.len() || mtd.matrices.iter().any(|m| m.len() != alphabet) {
+            return Err(Error::InvalidArgument(format!(
+                "each of the {} lags needs a matrix of {alphabet} rows",
+                lags.len()
+            )));
+        }
+        check_law(&mut mtd.weights, lags.len() + 1, || "the weights".into())?;
+        check_law(&mut mtd.base, alphabet, || "the symbols' probabilities".into())?;
+        for (rows, lag) in mtd.matrices.iter_mut().zip(lags) {
+            for row in rows {
+                check_law(row, alphabet, || format!("the probabilities in a row of lag {lag}"))?;
+            }
+        }
+        Ok(Self { alphabet, lags: lags.to_vec(), mtd })
+    }
+
+    /// The number of symbols.
+    pub fn alphabet(&self) -> usize {
+        self.alphabet
+    }
+
+    /// The lags that the chain reads, ascending.
+    pub fn lags(&self) -> &[u64] {
+        &self.lags
+    }
+
+    /// The largest lag, or 0.
+    pub fn order(&self) -> usize {
+        self.lags.last().map_or(0, |&lag| lag as usize)
+    }
+}
+
+fn check_shape(alphabet: usize, lags: &[u64]) -> Result<()> {
+    let cause = if !(1..=256).contains(&alphabet) {
+        format!("a model has 1 to 256 symbols, not {alphabet}")
+    } else if let Some(lag) = lags.iter().find(|lag| !(1..=MAX_LAG).contains(lag)) {
+        format!("a model's lags lie between 1, the previous symbol, and {MAX_LAG}; {lag} does not")
+    } else if let Some(pair) = lags.windows(2).find(|pair| pair[0] >= pair[1]) {
+        format!("lag {} follows lag {}; give each lag once, ascending", pair[1], pair[0])
+    } else {
+        return Ok(());
+    };
+    Err(Error::InvalidArgument(cause))
+}
+
+/// Checks that `law` is `len` probabilities, and takes the rounding out of their sum.
+fn check_law(law: &mut [f64], len: usize, name: impl Fn() -> String) -> Result<()> {
+    let sum: f64 = law.iter().sum();
+    let cause = if law.len() != len {
+        format!("must be {len} numbers, not {}", law.len())
+    } else if let Some(p) = law.iter().find(|p| !(0.0..=1.0 + SUM_TOLERANCE).contains(*p)) {
+        format!("must lie between 0 and 1, and {p} does not")
+    } else if (sum - 1.0).abs() > SUM_TOLERANCE * 1.001 {
+        format!("must sum to 1, not {}", sum as f32)
+    } else {
+        normalise(law);
+        return Ok(());
+    };
+    Err(Error::InvalidArgument(format!("{} {cause}", name())))
+}
