@@ -5,8 +5,11 @@
 
 mod count;
 mod error;
+mod model;
 mod output;
+pub mod plot;
 mod report;
+mod simulate;
 mod text;
 
 pub use count::{Count, CountFormat, CountOptions, count, write_counts};
@@ -14,5 +17,7 @@ pub use error::{Error, Result};
 pub use lagscan_input::{ReadOptions, Sample, Summary};
 pub use lagscan_kernels::{self as kernels, Backend, BitOrder, Engine, Monitor, Settings};
 pub use lagscan_scoring::{self as scoring, Finding};
+pub use model::Model;
 pub use output::write_file;
 pub use report::Report;
+pub use simulate::{PathFormat, SimulateOptions, Simulation, simulate, write_simulation};

@@ -5,6 +5,7 @@ mod count;
 mod input;
 mod progress;
 mod run;
+mod simulate;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -17,11 +18,13 @@ use lagscan::Error;
 #[command(name = "lagscan", version)]
 enum Command {
     Count(count::Args),
+    Simulate(simulate::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Count(args) => args.run(),
+        Command::Simulate(args) => args.run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

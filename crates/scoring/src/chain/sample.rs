@@ -20,6 +20,14 @@ pub enum Stretch<'a> {
 }
 
 impl<'a> Stretch<'a> {
+    /// The number of symbols.
+    pub fn count(self) -> usize {
+        match self {
+            Self::Bits(_, len) => len,
+            Self::Symbols(symbols) => symbols.len(),
+        }
+    }
+
     /// One symbol a byte.
     pub fn symbols(self, scratch: &'a mut Vec<u8>) -> &'a [u8] {
         match self {
