@@ -1,0 +1,64 @@
+//! Pictures of results, as SVG.
+//!
+//! A report becomes a picture through [`Plot`]. Most are a [`Chart`] or [`Bars`].
+
+mod bars;
+mod chart;
+
+use std::path::Path;
+
+pub use bars::{Bar, Bars};
+pub use chart::{Axis, Chart, Mark, Series};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use crate::{Result, write_file};
+
+/// Something that can be drawn.
+pub trait Plot {
+    /// The picture, as a whole SVG document.
+    fn svg(&self) -> String;
+
+    /// Writes the picture to a file.
+    fn write_svg(&self, path: &Path) -> Result<()> {
+        write_file(path, |out| Ok(out.write_all(self.svg().as_bytes())?))
+    }
+}
+
+const WIDTH: u32 = 860;
+const FONT: &str = "sans-serif";
+const GRID: RGBColor = RGBColor(228, 228, 228);
+
+/// Colours that stay apart for colour-blind readers (Okabe and Ito), in turn.
+fn colour(index: usize) -> RGBColor {
+    const COLOURS: [u32; 7] =
+        [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x555555];
+    let [_, red, green, blue] = COLOURS[index % COLOURS.len()].to_be_bytes();
+    RGBColor(red, green, blue)
+}
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+/// A white picture with a title, under which `draw` has `height` pixels.
+fn picture(title: &str, height: u32, draw: impl FnOnce(&Area) -> Drawn) -> String {
+    let mut svg = String::new();
+    let root = SVGBackend::with_string(&mut svg, (WIDTH, height + 40)).into_drawing_area();
+    root.fill(&WHITE)
+        .and_then(|()| root.margin(12, 0, 0, 0).titled(title, (FONT, 21)))
+        .and_then(|area| draw(&area))
+        .and_then(|()| root.present())
+        .expect("drawing into a string cannot fail");
+    drop(root);
+    svg
+}
+
+/// A number for an axis: short, with no trailing zeros.
+fn tick(value: f64) -> String {
+    let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+    match rounded.abs() {
+        0.0 => "0".into(),
+        1e-4..1e7 => rounded.to_string(),
+        _ => format!("{rounded:e}"),
+    }
+}
