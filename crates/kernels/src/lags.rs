@@ -40,6 +40,11 @@ impl LagScan<'_> {
         self.given.iter().fold(1, |n, given| n.saturating_mul(given.series.alphabet() as u64))
     }
 
+    /// The number of lags to scan.
+    pub fn lag_count(&self) -> u64 {
+        self.lags.end - self.lags.start
+    }
+
     /// The bytes that the counts of one lag take, or `u64::MAX` if they take more.
     pub fn bytes_per_lag(&self) -> u64 {
         let pairs = self.source.alphabet() * self.target.alphabet();
@@ -75,7 +80,7 @@ pub struct LagCounts {
 impl LagCounts {
     /// Counts of the shape that `scan` needs, all zero.
     pub fn zeros(scan: &LagScan) -> Self {
-        let cells = (scan.lags.end - scan.lags.start) * (scan.bytes_per_lag() / 8);
+        let cells = scan.lag_count() * (scan.bytes_per_lag() / 8);
         Self { lags: scan.lags.clone(), counts: vec![0; cells as usize] }
     }
 

@@ -22,6 +22,7 @@ mod lags;
 mod pack;
 pub mod reference;
 mod sequence;
+pub mod yardstick;
 
 pub use blocks::{
     BlockCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece, Shard, Spectrum,

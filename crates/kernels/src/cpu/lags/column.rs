@@ -1,0 +1,119 @@
+//! A number for each position of a tile, held as one [`Plane`] for each of its binary digits.
+//!
+//! A series at some lag is a column, and so is a context: appending one column to another as its
+//! last digit gives the index of their joint value.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::bits::{load_words, transpose};
+use super::plane::{Move, Plane};
+
+#[derive(Clone)]
+pub(super) struct Column {
+    /// The least significant first. They mean nothing where the number is absent.
+    pub digits: Vec<Plane>,
+    pub present: Plane,
+    /// One more than the largest number.
+    pub values: usize,
+}
+
+/// The binary digits that the numbers `0..values` need.
+pub(super) fn digits_for(values: usize) -> usize {
+    values.next_power_of_two().ilog2() as usize
+}
+
+impl Column {
+    /// Zero at each of `len` positions.
+    pub fn zero(level: Level, len: usize) -> Self {
+        Self { digits: Vec::new(), present: Plane::ones(level, len), values: 1 }
+    }
+
+    /// `self * last.values + last`, where both are present.
+    pub fn append(&self, mut last: Self) -> Self {
+        let radix = last.values;
+        last.values *= self.values;
+        last.present.keep(&self.present, true);
+        if radix.is_power_of_two() {
+            last.digits.extend_from_slice(&self.digits);
+            return last;
+        }
+        last.digits.resize(digits_for(last.values), self.present.blank());
+        for shift in (0..last.digits.len()).filter(|shift| radix >> shift & 1 == 1) {
+            add(&mut last.digits[shift..], &self.digits, self.present.blank());
+        }
+        last
+    }
+
+    /// Where the number is present and is `value`.
+    pub fn equals(&self, value: usize) -> Plane {
+        let mut plane = self.present.clone();
+        for (place, digit) in self.digits.iter().enumerate() {
+            plane.keep(digit, value >> place & 1 == 1);
+        }
+        plane
+    }
+
+    /// Makes `value` absent, and gives its name to the absent among the first `len` positions.
+    pub fn swap_with_absent(&mut self, value: usize, len: usize) {
+        let was_value = self.equals(value);
+        for (place, digit) in self.digits.iter_mut().enumerate() {
+            let filler = if value >> place & 1 == 1 { u64::MAX } else { 0 };
+            digit.update(&self.present, |digit, present| digit & present | filler & !present);
+        }
+        self.present = Plane::ones(was_value.level, len);
+        self.present.keep(&was_value, false);
+    }
+
+    /// See [`Plane::rearranged`]. The number is absent between the moved ranges.
+    pub fn rearranged(&self, len: usize, moves: &[Move]) -> Self {
+        Self {
+            digits: self.digits.iter().map(|digit| digit.rearranged(len, moves)).collect(),
+            present: self.present.rearranged(len, moves),
+            values: self.values,
+        }
+    }
+
+    /// Visits each value that occurs, with its positions.
+    pub fn for_each_value(&self, visit: &mut dyn FnMut(usize, Plane)) {
+        let mut pending = vec![(0, self.digits.len(), self.present.clone())];
+        while let Some((value, places, mut plane)) = pending.pop() {
+            if value >= self.values || plane.is_clear() {
+                continue;
+            }
+            let Some(place) = places.checked_sub(1) else {
+                visit(value, plane);
+                continue;
+            };
+            let mut high = plane.clone();
+            high.keep(&self.digits[place], true);
+            plane.keep(&self.digits[place], false);
+            pending.extend([(value | 1 << place, place, high), (value, place, plane)]);
+        }
+    }
+
+    /// The numbers at the vector of positions that starts at `word`, or 0 where they are absent, as
+    /// fields of `BITS` bits: position `64 * lane + BITS * field + row` is in `[row][lane]`.
+    #[inline(always)]
+    pub fn fields<S: Simd, const BITS: usize>(&self, simd: S, word: usize) -> [S::u64s; BITS] {
+        let present = load_words(simd, &self.present.words[word..]);
+        let mut rows = [S::u64s::splat(simd, 0); BITS];
+        for (row, digit) in rows.iter_mut().zip(&self.digits) {
+            *row = load_words(simd, &digit.words[word..]) & present;
+        }
+        transpose::<S, BITS>(&mut rows);
+        rows
+    }
+}
+
+/// Ripple-carry addition at every position.
+fn add(sum: &mut [Plane], term: &[Plane], mut carry: Plane) {
+    let zero = carry.blank();
+    for (place, sum) in sum.iter_mut().enumerate() {
+        let terms = term.get(place).unwrap_or(&zero).words.iter().zip(&mut carry.words);
+        dispatch!(zero.level, _ => for (sum, (&term, carry)) in sum.words.iter_mut().zip(terms) {
+            let odd = *sum ^ term;
+            (*sum, *carry) = (odd ^ *carry, *sum & term | odd & *carry);
+        });
+    }
+}

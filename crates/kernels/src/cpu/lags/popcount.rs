@@ -1,0 +1,90 @@
+//! Correlates by counting the ones of `class & window`, for each class, plane and lag. The cost
+//! grows with the classes, but nothing is paid for each position: best for few classes and lags.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::Correlator;
+use super::bits::{add_sixteen, load_bytes};
+use super::frame::{Frame, Windows};
+use super::tally::Tally;
+
+pub(super) struct Popcount {
+    pub level: Level,
+    /// Whether to count each vector, rather than first compress sixteen by carry-save adders.
+    pub direct: bool,
+}
+
+/// Whether one instruction counts the ones of a vector.
+pub(super) fn is_native(level: Level) -> bool {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    return level.as_avx512().is_some();
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    return !level.is_fallback();
+}
+
+impl Correlator for Popcount {
+    fn add(&mut self, frame: &Frame, tally: &mut Tally) {
+        let (source, stride) = (frame.windows(tally.lags), Windows::stride(frame.len, tally.lags));
+        frame.classes.for_each_value(&mut |class, mask| {
+            tally.totals[class] += mask.count_ones();
+            let mask: &[u8] = bytemuck::cast_slice(&mask.words);
+            for (symbol, windows) in &source {
+                let row = tally.row(class, *symbol);
+                dispatch!(self.level, simd => for shift in 0..8 {
+                    // The lags of one shift read the same bytes, which stay in the nearest cache.
+                    for bit in (shift..row.len()).step_by(8) {
+                        let window = &windows.bytes()[Windows::offset(bit, stride)..][..mask.len()];
+                        row[bit] += common_ones(simd, mask, window, self.direct);
+                    }
+                });
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn common_ones<S: Simd>(simd: S, a: &[u8], b: &[u8], direct: bool) -> u64 {
+    let (bytes, zero) = (S::u8s::LEN, S::u64s::splat(simd, 0));
+    let groups = a.len() / (16 * bytes);
+    let mut ones = zero;
+    if direct {
+        for (a, b) in a.chunks_exact(16 * bytes).zip(b.chunks_exact(16 * bytes)) {
+            let mut ones_by_byte = S::u8s::splat(simd, 0);
+            for index in 0..16 {
+                ones_by_byte += common(simd, a, b, index).bitcast::<S::u8s>().count_ones();
+            }
+            ones += sum_bytes::<S>(ones_by_byte.bitcast());
+        }
+    } else if groups > 0 {
+        let mut digits = [zero; 4];
+        for (a, b) in a.chunks_exact(16 * bytes).zip(b.chunks_exact(16 * bytes)) {
+            ones += add_sixteen::<S>(
+                &mut digits,
+                #[inline(always)]
+                |i| common(simd, a, b, i),
+            )
+            .count_ones();
+        }
+        for digit in digits.into_iter().rev() {
+            ones = ones + ones + digit.count_ones();
+        }
+    }
+    for index in 16 * groups..a.len() / bytes {
+        ones += common(simd, a, b, index).count_ones();
+    }
+    ones.reduce_sum()
+}
+
+#[inline(always)]
+fn common<S: Simd>(simd: S, a: &[u8], b: &[u8], vector: usize) -> S::u64s {
+    load_bytes(simd, &a[vector * S::u8s::LEN..]) & load_bytes(simd, &b[vector * S::u8s::LEN..])
+}
+
+/// The sum of the eight bytes of each lane.
+#[inline(always)]
+fn sum_bytes<S: Simd>(bytes: S::u64s) -> S::u64s {
+    let pairs = (bytes & 0x00ff_00ff_00ff_00ff) + (bytes >> 8 & 0x00ff_00ff_00ff_00ff);
+    let fours = pairs + (pairs >> 16);
+    (fours + (fours >> 32)) & 0xffff
+}

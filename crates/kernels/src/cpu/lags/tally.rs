@@ -1,0 +1,137 @@
+//! The correlations that a worker has summed, and how they become the table of a scan.
+
+use rayon::prelude::*;
+
+use super::frame::{Frame, Spared};
+use super::plane::Plane;
+use crate::LagScan;
+
+/// For each class and plane of the source, a count for each bit of the window.
+pub(super) struct Tally {
+    pub lags: usize,
+    pub symbols: usize,
+    /// The positions of each class.
+    pub totals: Vec<u64>,
+    /// Empty until they are needed.
+    rows: Vec<Vec<u64>>,
+}
+
+impl Tally {
+    pub fn new(scan: &LagScan, classes: usize) -> Self {
+        let (lags, symbols) = (scan.lag_count() as usize, scan.source.alphabet());
+        Self { lags, symbols, totals: vec![0; classes], rows: vec![Vec::new(); classes * symbols] }
+    }
+
+    pub fn row(&mut self, class: usize, symbol: usize) -> &mut [u64] {
+        let row = &mut self.rows[class * self.symbols + symbol];
+        if row.is_empty() {
+            *row = vec![0; self.lags];
+        }
+        row
+    }
+
+    /// Counts every position of `frame` in class 0, which takes only a sliding sum.
+    pub fn add_margins(&mut self, frame: &Frame) {
+        self.totals[0] += frame.len as u64;
+        for (symbol, plane) in &frame.source {
+            let mut oldest = Plane::ones(plane.level, frame.len);
+            oldest.keep(plane, true);
+            let mut sum = oldest.count_ones();
+            for (start, counts) in (0..).step_by(64).zip(self.row(0, *symbol).chunks_mut(64)) {
+                let (leaving, entering) = (plane.word_at(start), plane.word_at(start + frame.len));
+                for (bit, count) in counts.iter_mut().enumerate() {
+                    *count += sum;
+                    sum = sum + (entering >> bit & 1) - (leaving >> bit & 1);
+                }
+            }
+        }
+    }
+}
+
+/// Writes the counts of `scan` to `table`, from the tallies of its classes and of its margins.
+pub(super) fn write_table(
+    scan: &LagScan,
+    spared: Spared,
+    tallies: &[Tally],
+    margins: &[Tally],
+    table: &mut [u64],
+) {
+    let (symbols, presents) = (scan.source.alphabet(), scan.target.alphabet());
+    let (tallies, margins) = (Scatter::new(tallies, presents), Scatter::new(margins, 1));
+    let cells = tallies.totals.len();
+    let lags_per_chunk = (2048 / cells).max(8);
+    let write = |(index, chunk): (usize, &mut [u64])| {
+        let (first, lags) = (index * lags_per_chunk, chunk.len() / cells);
+        tallies.write(first, chunk);
+        match (spared, scan.given.last()) {
+            (Spared::Given(symbol, coarser), Some(last)) => {
+                let first = (scan.lags.start - coarser.lags.start) as usize + first;
+                let sums = &coarser.counts[first * coarser.cells_per_lag()..];
+                subtract(chunk, sums, last.series.alphabet(), symbols * presents, symbol);
+            }
+            (Spared::Present(symbol), _) => {
+                let mut sums = vec![0; lags * symbols];
+                margins.write(first, &mut sums);
+                subtract(chunk, &sums, presents, 1, symbol);
+            }
+            _ => {}
+        }
+    };
+    if table.len() < 1 << 17 {
+        table.chunks_mut(lags_per_chunk * cells).enumerate().for_each(write);
+    } else {
+        table.par_chunks_mut(lags_per_chunk * cells).enumerate().for_each(write);
+    }
+}
+
+/// With `table` indexed by `[outer][digit][inner]` and `sums` by `[outer][inner]`, replaces the
+/// counts at digit `spared` by what all the digits leave of the sum.
+fn subtract(table: &mut [u64], sums: &[u64], digits: usize, inner: usize, spared: usize) {
+    for (counts, sums) in table.chunks_exact_mut(digits * inner).zip(sums.chunks_exact(inner)) {
+        for (cell, sum) in sums.iter().enumerate() {
+            let counted: u64 = (0..digits).map(|digit| counts[digit * inner + cell]).sum();
+            counts[spared * inner + cell] = sum.wrapping_sub(counted);
+        }
+    }
+}
+
+/// Where the rows of some tallies go in the table of a lag.
+struct Scatter<'a> {
+    /// The table if the source were all symbol 0.
+    totals: Vec<u64>,
+    /// Each row, the cell of its class at symbol 0, and how far beyond that its own cell lies.
+    rows: Vec<(&'a [u64], usize, usize)>,
+}
+
+impl<'a> Scatter<'a> {
+    fn new(tallies: &'a [Tally], presents: usize) -> Self {
+        let (mut totals, mut rows) = (vec![0; tallies[0].rows.len()], Vec::new());
+        for tally in tallies {
+            for (class, planes) in tally.rows.chunks(tally.symbols).enumerate() {
+                let home = class / presents * presents * tally.symbols + class % presents;
+                totals[home] += tally.totals[class];
+                let planes = planes.iter().enumerate().filter(|(_, row)| !row.is_empty());
+                rows.extend(planes.map(|(symbol, row)| (&row[..], home, symbol * presents)));
+            }
+        }
+        Self { totals, rows }
+    }
+
+    /// Writes the tables of the lags from the `first` on.
+    fn write(&self, first: usize, tables: &mut [u64]) {
+        let cells = self.totals.len();
+        let lags = tables.len() / cells;
+        for (count, total) in tables.iter_mut().zip(self.totals.iter().cycle()) {
+            *count = *total;
+        }
+        for &(row, home, beyond) in &self.rows {
+            let window = &row[row.len() - first - lags..][..lags];
+            for (lag, &count) in window.iter().rev().enumerate() {
+                tables[lag * cells + home] -= count;
+                if beyond > 0 {
+                    tables[lag * cells + home + beyond] += count;
+                }
+            }
+        }
+    }
+}
