@@ -5,6 +5,8 @@
 
 mod count;
 mod error;
+mod findings;
+mod lags;
 mod model;
 mod output;
 pub mod plot;
@@ -14,8 +16,10 @@ mod text;
 
 pub use count::{Count, CountFormat, CountOptions, count, write_counts};
 pub use error::{Error, Result};
+pub use lags::{Lags, lags};
 pub use lagscan_input::{ReadOptions, Sample, Summary};
 pub use lagscan_kernels::{self as kernels, Backend, BitOrder, Engine, Monitor, Settings};
+pub use lagscan_scoring::lags::{LagsOptions, Method, Stop, Threshold};
 pub use lagscan_scoring::{self as scoring, Finding};
 pub use model::Model;
 pub use output::write_file;

@@ -14,6 +14,25 @@ pub enum Finding {
         /// How many symbols are known to be equal.
         length: u64,
     },
+    /// The symbols' frequencies change slowly from one end of the data to the other.
+    Drift {
+        /// The symbol whose share moves most.
+        symbol: String,
+        /// Its least share in an eighth of the data, estimated from a sample.
+        least: f64,
+        /// Its greatest.
+        most: f64,
+    },
+    /// The symbols' frequencies go round a cycle that keeps its phase.
+    Period {
+        /// The cycle's length in symbols: a whole number unless the data rules that out.
+        #[serde(serialize_with = "whole_or_real")]
+        period: f64,
+    },
+}
+
+fn whole_or_real<S: serde::Serializer>(value: &f64, to: S) -> Result<S::Ok, S::Error> {
+    if value.fract() == 0.0 { to.serialize_u64(*value as u64) } else { to.serialize_f64(*value) }
 }
 
 /// A whole sentence.
@@ -23,6 +42,18 @@ impl fmt::Display for Finding {
             Self::Repeats { distance, length } => write!(
                 f,
                 "The sequence repeats: at least {length} symbols occur again {distance} symbols later."
+            ),
+            Self::Drift { symbol, least, most } => {
+                let decimals = (1.5 - libm::log10(100.0 * (most - least))).clamp(0.0, 6.0) as usize;
+                let [least, most] = [least, most].map(|share| 100.0 * share);
+                write!(
+                    f,
+                    "The sequence drifts: the share of {symbol:?} ranges from {least:.decimals$}% to {most:.decimals$}% along it."
+                )
+            }
+            Self::Period { period } => write!(
+                f,
+                "The sequence has period {period}: its symbols' frequencies go round a fixed cycle."
             ),
         }
     }

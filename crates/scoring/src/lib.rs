@@ -3,7 +3,11 @@
 pub mod chain;
 mod error;
 mod finding;
+pub mod lags;
 pub mod mtd;
+mod stationarity;
+mod tail;
 
 pub use error::{Error, Result};
 pub use finding::Finding;
+pub use stationarity::drift_and_period;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use lagscan::{Engine, Result, Sample};
+use lagscan::{Engine, ReadOptions, Result, Sample};
 use serde::Serialize;
 
 use crate::input::InputArgs;
@@ -25,8 +25,14 @@ pub struct Analysis {
 impl Analysis {
     /// Starts the engine and reads the input.
     pub fn open(&self) -> Result<(Sample, Engine)> {
+        self.open_with(Vec::new())
+    }
+
+    /// Likewise, and reads these other columns too.
+    pub fn open_with(&self, sources: Vec<String>) -> Result<(Sample, Engine)> {
         let engine = self.run.engine()?;
-        let sample = Sample::read(&self.input.files, &self.input.options(), &engine)?;
+        let options = ReadOptions { sources, ..self.input.options() };
+        let sample = Sample::read(&self.input.files, &options, &engine)?;
         Ok((sample, engine))
     }
 }

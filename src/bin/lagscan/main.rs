@@ -3,6 +3,7 @@
 mod analysis;
 mod count;
 mod input;
+mod lags;
 mod progress;
 mod run;
 mod simulate;
@@ -17,12 +18,14 @@ use lagscan::Error;
 #[derive(Parser)]
 #[command(name = "lagscan", version)]
 enum Command {
+    Lags(lags::Args),
     Count(count::Args),
     Simulate(simulate::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Lags(args) => args.run(),
         Command::Count(args) => args.run(),
         Command::Simulate(args) => args.run(),
     };

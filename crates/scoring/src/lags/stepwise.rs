@@ -1,0 +1,215 @@
+//! The default method, `test`: add the most significant lag given those held, drop any that the
+//! others now explain, and stop when no lag is significant.
+//!
+//! A scan of gigabytes is dear, so the search runs on ever larger parts of the data and ends on all
+//! of it. Each part starts from the lags of the one before, and only looks for weaker ones.
+
+use std::cmp::Ordering;
+
+use super::evidence::ln_p_value;
+use super::scan::{Scanner, Span};
+use super::table::{Joint, Table};
+use super::{Candidate, RunnerUp, Selection, Step, Stop};
+use crate::Result;
+
+/// The fewest positions in a part.
+const SMALLEST_PART: u64 = 1 << 18;
+/// How many times as large each part is as the one before.
+const GROWTH: u64 = 32;
+/// From this many positions on, a scan adds all the lags that it finds, not only the best.
+const DEAR_PART: u64 = 1 << 24;
+/// The level on a part, as a share of the level on the whole. A false lag would be dropped later,
+/// but would slow the scans until then.
+const PART_LEVEL: f64 = 0.01;
+/// The search stops before contexts hold fewer positions than this on average.
+const POSITIONS_PER_CONTEXT: u64 = 8;
+/// The search stops before a lag's table has more counts than this.
+const MAX_CELLS: u64 = 1 << 20;
+/// Lags that are dropped again do not count as steps, but the scans of a part must end.
+const SCANS_PER_STEP: usize = 3;
+
+/// How the level is shared among the candidates: half of it evenly, and half in proportion to 1/lag,
+/// as short lags matter more often. No lag gets less than half of its even share.
+#[derive(Clone, Copy)]
+struct Shares {
+    even: f64,
+    harmonic: f64,
+}
+
+impl Shares {
+    fn new(max_lag: u64, series: usize) -> Self {
+        let (max_lag, half) = (max_lag as f64, 0.5 / series as f64);
+        // Just over 1 + 1/2 + ... + 1/max_lag.
+        let harmonic_sum = libm::log(max_lag) + 0.5773 + 0.5 / max_lag;
+        Self { even: half / max_lag, harmonic: half / harmonic_sum }
+    }
+
+    /// The logarithm of the least level at which `candidate` is significant.
+    fn ln_level(self, candidate: Candidate, table: Table) -> f64 {
+        ln_p_value(table) - libm::log(self.even + self.harmonic / candidate.lag as f64)
+    }
+}
+
+/// A lag, and the logarithm of the least level at which it is significant.
+type Scored = (f64, Candidate);
+
+fn by_level(a: &Scored, b: &Scored) -> Ordering {
+    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+}
+
+struct Search<'a, 'b> {
+    scanner: &'a mut Scanner<'b>,
+    selection: &'a mut Selection,
+    shares: Shares,
+    max_steps: usize,
+    held: Vec<Candidate>,
+    /// The counts of `held` on the current part, unless there are no lags.
+    joint: Option<Joint>,
+}
+
+/// Searches, and notes the steps in `selection`. Returns the counts of the lags, if there are any.
+pub(super) fn stepwise(
+    scanner: &mut Scanner,
+    level: f64,
+    max_steps: usize,
+    selection: &mut Selection,
+) -> Result<Option<Joint>> {
+    let (shape, max_lag) = (scanner.shape, scanner.max_lag);
+    let mut whole = Span::published(shape, 0..shape.len, max_lag);
+    if max_lag > shape.len / 256 {
+        // The first symbols are too many to spare: each lag counts wherever it is there.
+        whole.positions.start = 0;
+    }
+    let smaller =
+        |len: &u64| Some(len / GROWTH).filter(|&len| len >= SMALLEST_PART.max(8 * max_lag));
+    let parts: Vec<u64> = std::iter::successors(smaller(&whole.len()), smaller).collect();
+    let shares = Shares::new(max_lag, shape.alphabets.len());
+    let mut search =
+        Search { scanner, selection, shares, max_steps, held: Vec::new(), joint: None };
+    for len in parts.into_iter().rev() {
+        let start = whole.positions.start;
+        search.run(&Span { positions: start..start + len, origin: 0 }, level * PART_LEVEL)?;
+    }
+    let stop = search.run(&whole, level)?;
+    let Search { joint, held, .. } = search;
+    selection.stop = Some(stop);
+    if let Some(joint) = &joint {
+        let step = |steps| Step::last_of(&joint.marginal(&held[..steps]), shape);
+        selection.steps = (1..=held.len()).map(step).collect();
+    }
+    Ok(joint)
+}
+
+impl Search<'_, '_> {
+    fn run(&mut self, span: &Span, level: f64) -> Result<Stop> {
+        let (ln_level, dear) = (libm::log(level), span.len() >= DEAR_PART);
+        self.selection.runner_up = None;
+        for _ in 0..SCANS_PER_STEP * self.max_steps {
+            self.prune(span, ln_level)?;
+            if self.held.len() == self.scanner.candidates() {
+                return Ok(Stop::MaxLag);
+            }
+            // Where it is cheap, one scan past the last step tells whether the limit mattered.
+            match (self.limit(span), self.table_limit(span)) {
+                (Some(limit), table_limit) if dear || table_limit.is_some() => return Ok(limit),
+                _ => {}
+            }
+            let (best, mut significant) = self.scan(span, ln_level)?;
+            if significant.is_empty() {
+                self.selection.runner_up = Some(RunnerUp::new(best.1, best.0, self.scanner.shape));
+                return Ok(Stop::Evidence);
+            }
+            if let Some(limit) = self.limit(span) {
+                return Ok(limit);
+            }
+            for _ in 0..if dear { significant.len() } else { 1 } {
+                self.held.push(take_best(&mut significant));
+                if self.limit(span).is_some() {
+                    break;
+                }
+            }
+        }
+        self.prune(span, ln_level)?;
+        Ok(Stop::Steps)
+    }
+
+    /// What forbids one more lag.
+    fn limit(&self, span: &Span) -> Option<Stop> {
+        if self.held.len() >= self.max_steps { Some(Stop::Steps) } else { self.table_limit(span) }
+    }
+
+    /// What forbids one more scan.
+    fn table_limit(&self, span: &Span) -> Option<Stop> {
+        let shape = self.scanner.shape;
+        let positions = span.len().min(shape.symbols);
+        if !self.held.is_empty() && shape.contexts(&self.held) > positions / POSITIONS_PER_CONTEXT {
+            Some(Stop::Sample)
+        } else {
+            (shape.cells_given(&self.held) > MAX_CELLS).then_some(Stop::Table)
+        }
+    }
+
+    /// The best lag given those held, and all that are significant.
+    fn scan(&mut self, span: &Span, ln_level: f64) -> Result<(Scored, Vec<Scored>)> {
+        let Self { ref held, shares, .. } = *self;
+        let (mut levels, mut nu) = (Vec::with_capacity(self.scanner.candidates()), Vec::new());
+        let score = |candidate, table: Table| {
+            if held.contains(&candidate) {
+                f64::INFINITY
+            } else {
+                shares.ln_level(candidate, table)
+            }
+        };
+        self.scanner.scan(held, span, |tables| {
+            tables.score(score, &mut levels);
+            if held.is_empty() {
+                tables.score(|_, table| table.nu(), &mut nu);
+            }
+        })?;
+        if held.is_empty() {
+            self.selection.first_nu = nu;
+        }
+        let least = levels.iter().copied().fold(f64::INFINITY, f64::min);
+        let up_to = |bound: f64| {
+            let places = levels.iter().enumerate().filter(move |&(_, &level)| level <= bound);
+            places.map(|(place, &level)| (level, self.scanner.candidate(place)))
+        };
+        Ok((up_to(least).min_by(by_level).expect("a lag is left"), up_to(ln_level).collect()))
+    }
+
+    /// Drops, worst first, each lag that is not significant given the others.
+    fn prune(&mut self, span: &Span, ln_level: f64) -> Result<()> {
+        // Unless a lag may be missing, fewer lags count the same positions.
+        let complete = self.scanner.shape.unbroken && span.positions.start >= self.scanner.max_lag;
+        self.joint = None;
+        while !self.held.is_empty() {
+            let joint = match self.joint.take() {
+                Some(joint) if complete => joint.marginal(&self.held),
+                _ => self.scanner.joint(&self.held, span)?,
+            };
+            let score = |&lag: &Candidate| {
+                (self.shares.ln_level(lag, joint.given(lag, &self.held).table()), lag)
+            };
+            let worst = self.held.iter().map(score).max_by(by_level).expect("a lag is held");
+            self.joint = Some(joint);
+            if worst.0 <= ln_level {
+                return Ok(());
+            }
+            self.held.retain(|&lag| lag != worst.1);
+        }
+        self.joint = None;
+        Ok(())
+    }
+}
+
+/// Removes the most significant lag, or the least that is as significant within chance and at most
+/// half as long: in periodic data every multiple of the period does equally well.
+fn take_best(significant: &mut Vec<Scored>) -> Candidate {
+    let best = significant.iter().copied().min_by(by_level).expect("a lag is significant");
+    let z = |scored: &Scored| (-2.0 * scored.0).sqrt();
+    let tied = (z(&best) - 5.0).max(0.9 * z(&best));
+    let shorter = significant.iter().filter(|s| 2 * s.1.lag <= best.1.lag && z(s) >= tied);
+    let taken = shorter.map(|scored| scored.1).min().unwrap_or(best.1);
+    significant.retain(|scored| scored.1 != taken);
+    taken
+}

@@ -1,0 +1,136 @@
+//! Tables of counts, and how strongly a lag acts in them.
+
+use super::Candidate;
+
+/// The counts of one lag, indexed by `[context][lagged symbol][present symbol]`.
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    pub counts: &'a [u64],
+    /// The number of lagged symbols.
+    pub rows: usize,
+    /// The number of present symbols.
+    pub columns: usize,
+}
+
+/// A count as a real number. No count reaches 2^63, and the signed conversion is the quicker.
+pub(super) fn real(count: u64) -> f64 {
+    count as i64 as f64
+}
+
+impl<'a> Table<'a> {
+    /// The rows of each context in which the lagged symbol can be compared at all.
+    pub fn contexts(self) -> impl Iterator<Item = &'a [u64]> {
+        let contexts = self.counts.chunks_exact(self.rows * self.columns);
+        contexts.filter(|context| context.iter().sum::<u64>() > 1)
+    }
+
+    /// The contexts as `[n00, n01, n10, n11]`, if both alphabets have two symbols.
+    pub fn binary(self) -> Option<impl Iterator<Item = [f64; 4]>> {
+        let contexts = self.counts.as_chunks().0.iter().map(|context| context.map(real));
+        (self.rows == 2 && self.columns == 2).then_some(contexts)
+    }
+
+    pub fn total(self) -> u64 {
+        self.counts.iter().sum()
+    }
+
+    /// The slides' ν: the mean absolute covariance of the lagged and the present symbol, given the
+    /// context.
+    pub fn nu(self) -> f64 {
+        self.distances().0 / real(self.total().max(1))
+    }
+
+    /// The mean distance (total variation) by which changing the lagged symbol moves the law of the
+    /// present one. In a binary MTD it estimates the lag's δ.
+    pub fn effect(self) -> f64 {
+        let (distances, weights) = self.distances();
+        if weights > 0.0 { distances / weights } else { 0.0 }
+    }
+
+    /// Over contexts w and pairs b < c of lagged symbols, with the weight N(wb) N(wc) / N(w): the
+    /// weighted sum of the distances between the laws after wb and wc, and the sum of the weights.
+    #[inline]
+    fn distances(self) -> (f64, f64) {
+        let (mut distances, mut weights) = (0.0, 0.0);
+        if let Some(contexts) = self.binary() {
+            for [n00, n01, n10, n11] in contexts {
+                let share = 1.0 / (n00 + n01 + n10 + n11).max(1.0);
+                distances += (n00 * n11 - n01 * n10).abs() * share;
+                weights += (n00 + n01) * (n10 + n11) * share;
+            }
+            return (distances, weights);
+        }
+        let (mut rows, mut totals) = (Vec::new(), Vec::new());
+        let mut gaps = vec![0.0; self.columns];
+        for context in self.contexts() {
+            rows.clear();
+            totals.clear();
+            gaps.fill(0.0);
+            let (mut pairs, mut seen) = (0.0, 0.0);
+            for counts in context.chunks_exact(self.columns) {
+                let total = real(counts.iter().sum());
+                if total == 0.0 {
+                    continue;
+                }
+                rows.extend(counts.iter().copied().map(real));
+                let (earlier, row) = rows.split_at(rows.len() - self.columns);
+                for (other, other_total) in earlier.chunks_exact(self.columns).zip(&totals) {
+                    for ((gap, own), other) in gaps.iter_mut().zip(row).zip(other) {
+                        *gap += f64::abs(own * other_total - other * total);
+                    }
+                }
+                pairs += seen * total;
+                seen += total;
+                totals.push(total);
+            }
+            distances += gaps.iter().sum::<f64>() / (2.0 * seen);
+            weights += pairs / seen;
+        }
+        (distances, weights)
+    }
+}
+
+/// The counts of some lags and the present symbol. The first lag is the most significant digit of
+/// the index, and the present symbol the least.
+#[derive(Clone)]
+pub(super) struct Joint {
+    pub lags: Vec<Candidate>,
+    /// The size of each series' alphabet.
+    pub alphabets: Vec<usize>,
+    pub counts: Vec<u64>,
+}
+
+impl Joint {
+    /// The table of the last lag, given the others.
+    pub fn table(&self) -> Table<'_> {
+        let rows = self.lags.last().map_or(1, |last| self.alphabets[last.series]);
+        Table { counts: &self.counts, rows, columns: self.alphabets[0] }
+    }
+
+    /// The counts of `lags`, which are some of these in any order.
+    pub fn marginal(&self, lags: &[Candidate]) -> Self {
+        let (columns, size) = (self.alphabets[0], |lag: &Candidate| self.alphabets[lag.series]);
+        let cells = |lags: &[Candidate]| columns * lags.iter().map(size).product::<usize>();
+        // Where each of our contexts goes, built up digit by digit.
+        let mut targets = vec![0];
+        for lag in &self.lags {
+            let place = lags.iter().position(|kept| kept == lag);
+            let stride = place.map_or(0, |place| cells(&lags[place + 1..]));
+            let digits = |&at: &usize| (0..size(lag)).map(move |digit| at + digit * stride);
+            targets = targets.iter().flat_map(digits).collect();
+        }
+        let mut counts = vec![0; cells(lags)];
+        for (row, target) in self.counts.chunks_exact(columns).zip(targets) {
+            for (sum, count) in counts[target..].iter_mut().zip(row) {
+                *sum += count;
+            }
+        }
+        Self { lags: lags.to_vec(), alphabets: self.alphabets.clone(), counts }
+    }
+
+    /// The counts whose [`table`](Self::table) is that of `lag`, given the rest of `others`.
+    pub fn given(&self, lag: Candidate, others: &[Candidate]) -> Self {
+        let others = others.iter().copied().filter(|&other| other != lag);
+        self.marginal(&others.chain([lag]).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,184 @@
+//! Periods: lines in the spectrum, which keep their phase from end to end.
+//!
+//! A stationary chain with a strong lag has peaks as well, but they are only as high above their
+//! surroundings as its correlations allow. A line must stand higher than that.
+
+use realfft::RealFftPlanner;
+use realfft::num_complex::Complex32;
+
+use super::inflation;
+
+/// The chance that noise shows a line.
+const LEVEL: f64 = 1e-4;
+/// A period must fit this many times into the series.
+const LEAST_CYCLES: usize = 8;
+/// A line spills into this many bins on each side.
+const SPILL: usize = 2;
+/// It is compared with this many bins beyond those, on each side.
+const NEIGHBOURS: usize = 24;
+/// A chain that is more strongly correlated cannot be told from a cycle.
+const MAX_CORRELATION: f64 = 0.99;
+/// How well a line's frequency is known, in bins.
+const FREQUENCY_ERROR: f64 = 0.3;
+/// The harmonics of the period hold at least this share of the lines' power.
+const HARMONIC_SHARE: f64 = 0.9;
+
+/// The power of a series under a Hann window, by the number of cycles that it holds.
+pub(super) struct Spectrum {
+    power: Vec<f32>,
+}
+
+/// A line of the spectrum.
+struct Line {
+    cycles: f64,
+    power: f64,
+    /// Its power as a multiple of the most that chance would give.
+    height: f64,
+}
+
+/// How strongly a series is correlated.
+pub(super) struct Memory {
+    /// At lag 1.
+    pub first: f64,
+    /// At any lag and of either sign, beyond what lag 1 explains.
+    pub beyond: f64,
+}
+
+/// A period, and how well it is known.
+#[derive(Clone, Copy)]
+pub(super) struct Period {
+    length: f64,
+    error: f64,
+}
+
+impl Period {
+    pub fn scaled(self, factor: f64) -> Self {
+        Self { length: self.length * factor, error: self.error * factor }
+    }
+
+    /// A whole number if it may be one, and otherwise to two decimals.
+    pub fn rounded(self) -> f64 {
+        if self.may_be_whole() {
+            self.length.round()
+        } else {
+            (self.length * 100.0).round() / 100.0
+        }
+    }
+
+    fn may_be_whole(self) -> bool {
+        (self.length - self.length.round()).abs() <= self.error
+    }
+}
+
+impl Spectrum {
+    /// Of nearly all of `series`, whose mean is 0: the transform is quickest at round lengths.
+    pub fn new(mut series: Vec<f32>, planner: &mut RealFftPlanner<f32>) -> Self {
+        if series.len() < 4 * (LEAST_CYCLES + NEIGHBOURS) {
+            return Self { power: Vec::new() };
+        }
+        let unit = 1 << (series.len().ilog2() - 3);
+        let len = [16, 15, 12, 10, 9, 8]
+            .map(|units| units * unit)
+            .into_iter()
+            .find(|&len| len <= series.len());
+        series.truncate(len.expect("there are 8 to 15 units"));
+        let transform = planner.plan_fft_forward(series.len());
+        let mut bins = transform.make_output_vec();
+        transform.process(&mut series, &mut bins).expect("the lengths are the plan's");
+        // Both ends are mirrors, and the window mixes each bin with its neighbours.
+        let (first, last) = ([bins[1].conj(), bins[0], bins[1]], &bins[bins.len() - 2..]);
+        let last = [last[0], last[1], last[0].conj()];
+        let windowed = |x: &[Complex32]| (x[1] - (x[0] + x[2]) * 0.5).norm_sqr();
+        let all = [&first[..]].into_iter().chain(bins.windows(3)).chain([&last[..]]);
+        Self { power: all.map(windowed).collect() }
+    }
+
+    /// The length of the series.
+    fn len(&self) -> usize {
+        2 * self.power.len().saturating_sub(1)
+    }
+
+    /// The correlation at each lag from 0 to half the length; none for a short or constant series.
+    fn correlations(&self, planner: &mut RealFftPlanner<f32>) -> Vec<f64> {
+        if self.power.iter().all(|&power| power == 0.0) {
+            return Vec::new();
+        }
+        let transform = planner.plan_fft_inverse(self.len());
+        let mut power: Vec<Complex32> = self.power.iter().map(|&power| power.into()).collect();
+        let mut covariances = transform.make_output_vec();
+        transform.process(&mut power, &mut covariances).expect("the power is real");
+        covariances[..self.power.len()].iter().map(|c| f64::from(c / covariances[0])).collect()
+    }
+
+    /// The correlation at lag 1, and the largest at any lag once that is taken out of the series.
+    pub fn memory(&self, planner: &mut RealFftPlanner<f32>) -> Memory {
+        let correlations = self.correlations(planner);
+        let first = correlations.get(1).copied().unwrap_or(0.0);
+        let residual = |r: &[f64]| (1.0 + first * first) * r[1] - first * (r[0] + r[2]);
+        let beyond = largest(correlations.windows(3).map(residual)) / (1.0 - first * first);
+        Memory { first, beyond }
+    }
+
+    /// The period of the series, if it has one.
+    pub fn period(&self, planner: &mut RealFftPlanner<f32>) -> Option<Period> {
+        let lines = self.lines();
+        let strongest = lines.iter().max_by(|a, b| a.power.total_cmp(&b.power))?.cycles;
+        // Correlations that end sooner make peaks wider than the neighbourhood.
+        let first_lag = 1 + self.len() / (8 * NEIGHBOURS);
+        let correlation = largest(self.correlations(planner).into_iter().skip(first_lag));
+        let peak = inflation(correlation.min(MAX_CORRELATION));
+        if !lines.iter().any(|line| line.height > peak) {
+            return None;
+        }
+        let total: f64 = lines.iter().map(|line| line.power).sum();
+        let explains = |&fundamental: &f64| {
+            let harmonic = |line: &&Line| {
+                let nearest = (line.cycles / fundamental).round() * fundamental;
+                (line.cycles - nearest).abs() <= FREQUENCY_ERROR * (1.0 + line.cycles / strongest)
+            };
+            lines.iter().filter(harmonic).map(|line| line.power).sum::<f64>()
+                >= HARMONIC_SHARE * total
+        };
+        let mut fundamentals = (1..=strongest as usize / NEIGHBOURS).map(|k| strongest / k as f64);
+        let length = self.len() as f64 / fundamentals.find(explains).unwrap_or(strongest);
+        let period = Period { length, error: length * FREQUENCY_ERROR / strongest };
+        // A lone line of 7/3 belongs to a period of 7. Longer multiples would be whole by chance.
+        let multiples = (1..).map(|times| period.scaled(times.into()));
+        let mut short = multiples.take_while(|p| p.length <= (self.len() as f64).sqrt() / 2.0);
+        Some(short.find(|multiple| multiple.may_be_whole()).unwrap_or(period))
+    }
+
+    /// The peaks that noise of a smooth spectrum would not make.
+    fn lines(&self) -> Vec<Line> {
+        let Some(last) = self.power.len().checked_sub(1) else { return Vec::new() };
+        let power = |bin: usize| f64::from(self.power[bin.min(2 * last - bin)]);
+        let surprise = libm::log(last as f64 / LEVEL);
+        // Far below the strongest bin there is only the transform's rounding.
+        let total = f64::from(self.power.iter().sum::<f32>());
+        let line = |bin: usize| {
+            let (before, own, after) = (power(bin - 1), power(bin), power(bin + 1));
+            if own <= before || own < after || own < 1e-6 * total {
+                return None;
+            }
+            let left = bin.saturating_sub(SPILL + NEIGHBOURS).max(1)..bin - SPILL;
+            let neighbours = left.chain(bin + SPILL + 1..=bin + SPILL + NEIGHBOURS);
+            let (mut sum, mut count) = (0.0, 0.0);
+            for neighbour in neighbours {
+                (sum, count) = (sum + power(neighbour), count + 1.0);
+                if own * (2 * NEIGHBOURS) as f64 <= surprise * sum {
+                    return None;
+                }
+            }
+            // Under the window, two neighbours are worth one independent bin.
+            let height = own / (sum / 2.0 * libm::expm1(2.0 * surprise / count));
+            let [before, peak, after] = [before, own, after].map(f64::sqrt);
+            let cycles = bin as f64 + 2.0 * (after - before) / (before + 2.0 * peak + after);
+            (height > 1.0).then_some(Line { cycles, power: own, height })
+        };
+        (LEAST_CYCLES..=last).filter_map(line).collect()
+    }
+}
+
+fn largest(correlations: impl Iterator<Item = f64>) -> f64 {
+    correlations.map(f64::abs).fold(0.0, f64::max)
+}

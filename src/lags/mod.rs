@@ -1,0 +1,44 @@
+//! `lags`: which earlier symbols the present one depends on.
+
+mod text;
+
+use std::ops::Deref;
+
+use lagscan_scoring::lags::{LagsOptions, LocalCounter, Selection, select};
+
+use crate::findings::findings;
+use crate::{Engine, Error, Finding, Report, Result, Sample};
+
+/// The lags that matter.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Lags {
+    /// The lags and the evidence for them, which this also derefs to.
+    #[serde(flatten)]
+    pub selection: Selection,
+    /// What breaks the model's assumptions; usually nothing.
+    pub findings: Vec<Finding>,
+}
+
+impl Deref for Lags {
+    type Target = Selection;
+
+    fn deref(&self) -> &Selection {
+        &self.selection
+    }
+}
+
+/// Finds the lags that matter, among those of the sample and of its [sources](Sample::sources).
+pub fn lags(sample: &Sample, options: &LagsOptions, engine: &Engine) -> Result<Report<Lags>> {
+    for flag in options.unused() {
+        engine.monitor().notice(&format!("{flag} has no effect on --method {}", options.method));
+    }
+    let sources: Vec<_> = sample.sources().iter().map(|s| (s.name(), s.sequence())).collect();
+    let counter = LocalCounter::new(engine, sample.sequence(), &sources);
+    let selection = engine.install(|| select(&counter, options)).map_err(|error| match error {
+        lagscan_scoring::Error::InvalidArgument(cause) => {
+            Error::InvalidArgument(format!("{}: {cause}", sample.name()))
+        }
+        other => other.into(),
+    })?;
+    Ok(Report::new(sample, engine, Lags { selection, findings: findings(sample) }))
+}

@@ -1,0 +1,129 @@
+//! The text report of `lags`.
+
+use std::fmt;
+
+use lagscan_scoring::lags::{Effect, Method, PValue, Stop};
+
+use super::Lags;
+use crate::Report;
+use crate::text::Table;
+
+/// A lag that misses the level by more than this is not worth a mention.
+const NEAR_MISS: f64 = 0.2;
+
+impl fmt::Display for Report<Lags> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for finding in &self.findings {
+            writeln!(f, "{finding}")?;
+        }
+        if !self.findings.is_empty() && self.kept().next().is_some() {
+            writeln!(f, "The lags below may reflect that, and not memory.")?;
+        }
+        writeln!(f, "{}", self.answer())?;
+        if !self.effects.is_empty() {
+            writeln!(f, "\n{}", self.table())?;
+        }
+        for remark in self.remarks() {
+            writeln!(f, "{remark}")?;
+        }
+        writeln!(f, "{}", self.input)
+    }
+}
+
+impl Lags {
+    fn kept(&self) -> impl Iterator<Item = &Effect> {
+        self.effects.iter().filter(|effect| effect.kept)
+    }
+
+    fn answer(&self) -> String {
+        let names: Vec<String> = self.kept().map(|effect| effect.at.to_string()).collect();
+        let (subject, verb) = match &names[..] {
+            [] => ("No lag".into(), "was found to matter"),
+            [only] => (format!("Lag {only}"), "matters"),
+            [most @ .., last] => (format!("Lags {} and {last}", most.join(", ")), "matter"),
+        };
+        let among = match (self.method, &self.sources[..]) {
+            (Method::Cut | Method::Bic, _) if self.steps.is_empty() => "those given".into(),
+            (_, []) => format!("lags 1 to {}", self.max_lag),
+            (_, sources) => format!("lags 1 to {} of {} columns", self.max_lag, sources.len() + 1),
+        };
+        let how = match (self.level, self.cut) {
+            (Some(level), _) => format!("level {level}"),
+            (_, Some(cut)) => format!("{}, alpha {}", self.method, significant(cut.alpha)),
+            _ if self.method == Method::Fs => {
+                return format!("{subject} came first in forward steps among {among}.");
+            }
+            _ => self.method.to_string(),
+        };
+        format!("{subject} {verb}, among {among} ({how}).")
+    }
+
+    fn table(&self) -> Table {
+        let (stepped, judged) =
+            (!self.steps.is_empty(), !matches!(self.method, Method::Test | Method::Fs));
+        let shown = [true, true, true, stepped, stepped, self.cut.is_some(), judged];
+        let pick = |cells: [String; 7]| cells.into_iter().zip(shown).filter(|c| c.1).map(|c| c.0);
+        let header = ["lag", "effect", "p-value", "step", "nu", "margin", "kept"];
+        let mut table = Table::new(pick(header.map(String::from)));
+        for effect in &self.effects {
+            let step = self.steps.iter().position(|step| step.at == effect.at);
+            table.row(pick([
+                effect.at.to_string(),
+                significant(effect.effect),
+                p_value(effect.p),
+                step.map_or_else(String::new, |step| (step + 1).to_string()),
+                step.map_or_else(String::new, |step| significant(self.steps[step].nu)),
+                effect.margin.map_or_else(|| "-".into(), significant),
+                if effect.kept { "yes" } else { "no" }.into(),
+            ]));
+        }
+        table
+    }
+
+    /// What the answer must be read with.
+    fn remarks(&self) -> impl Iterator<Item = String> {
+        let (steps, kept) = (self.steps.len(), self.kept().count());
+        let effect = (!self.effects.is_empty()).then_some(
+            "Effect: how far another symbol at that lag moves the probabilities, given the other lags.",
+        );
+        let limit = self.stop.and_then(|stop| match stop {
+            Stop::Steps if self.method == Method::Fs => Some(format!(
+                "--steps ({steps}) stopped the search, not the evidence: fs takes lags whether or not they matter."
+            )),
+            Stop::Steps if self.method != Method::Test && kept < steps => None,
+            Stop::Steps => Some("The limit of --steps stopped the search, not the evidence: raise it to look for more lags.".into()),
+            Stop::MaxLag => Some("The limit of --max-lag stopped the search, not the evidence: every lag up to it matters.".into()),
+            Stop::Sample => Some("The data's length stopped the search, not the evidence: it is too short to test one more lag.".into()),
+            Stop::Table => Some("A limit on the table's size stopped the search, not the evidence: fewer different symbols would allow more lags.".into()),
+            Stop::Evidence => None,
+        });
+        let near_miss =
+            self.runner_up.as_ref().filter(|next| next.level <= NEAR_MISS).map(|next| {
+                let level = significant(next.level);
+                format!(
+                    "The next candidate, lag {}, is significant only at level {level}.",
+                    next.at
+                )
+            });
+        let not_independence = (kept == 0).then_some(
+            "That does not show independence: lags that act only together are missed here, and `lagscan order` looks for them.",
+        );
+        [effect.map(String::from), limit, near_miss, not_independence.map(String::from)]
+            .into_iter()
+            .flatten()
+    }
+}
+
+/// To three significant digits.
+fn significant(value: f64) -> String {
+    let decimals = if value == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
+    format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize)
+}
+
+fn p_value(PValue { p_value, log10_p }: PValue) -> String {
+    match p_value {
+        0.001.. => format!("{p_value:.3}"),
+        1e-300.. => format!("{p_value:.1e}"),
+        _ => format!("1e{log10_p:.0}"),
+    }
+}
