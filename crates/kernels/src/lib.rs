@@ -16,6 +16,7 @@ mod blocks;
 mod cpu;
 mod engine;
 mod error;
+mod huge;
 mod job;
 mod kernels;
 mod lags;

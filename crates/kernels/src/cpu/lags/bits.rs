@@ -56,24 +56,25 @@ pub(super) const fn repeated(bits: usize, period: usize) -> u64 {
     u64::MAX / low_bits(period) * low_bits(bits)
 }
 
-/// Transposes each square of `BITS` adjacent bits by `BITS` rows.
+/// Transposes each square of up to 32 rows by as many adjacent elements of `bits` bits.
 #[inline(always)]
-pub(super) fn transpose<S: Simd, const BITS: usize>(rows: &mut [S::u64s; BITS]) {
-    swap_corners::<S, 16>(rows);
-    swap_corners::<S, 8>(rows);
-    swap_corners::<S, 4>(rows);
-    swap_corners::<S, 2>(rows);
-    swap_corners::<S, 1>(rows);
+pub(super) fn transpose<S: Simd>(rows: &mut [S::u64s], bits: usize) {
+    swap_corners::<S, 16>(rows, bits);
+    swap_corners::<S, 8>(rows, bits);
+    swap_corners::<S, 4>(rows, bits);
+    swap_corners::<S, 2>(rows, bits);
+    swap_corners::<S, 1>(rows, bits);
 }
 
 /// Swaps the two off-diagonal corners of each square whose side is `2 * HALF`.
 #[inline(always)]
-fn swap_corners<S: Simd, const HALF: usize>(rows: &mut [S::u64s]) {
+fn swap_corners<S: Simd, const HALF: usize>(rows: &mut [S::u64s], bits: usize) {
+    let shift = HALF * bits;
     for square in rows.chunks_exact_mut(2 * HALF) {
         for row in 0..HALF {
             let differ =
-                (square[row] >> HALF as u32 ^ square[row + HALF]) & repeated(HALF, 2 * HALF);
-            square[row] ^= differ << HALF as u32;
+                (square[row] >> shift as u32 ^ square[row + HALF]) & repeated(shift, 2 * shift);
+            square[row] ^= differ << shift as u32;
             square[row + HALF] ^= differ;
         }
     }

@@ -3,10 +3,8 @@
 //! A series at some lag is a column, and so is a context: appending one column to another as its
 //! last digit gives the index of their joint value.
 
-use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::bits::{load_words, transpose};
 use super::plane::{Move, Plane};
 
 #[derive(Clone)]
@@ -90,19 +88,6 @@ impl Column {
             plane.keep(&self.digits[place], false);
             pending.extend([(value | 1 << place, place, high), (value, place, plane)]);
         }
-    }
-
-    /// The numbers at the vector of positions that starts at `word`, or 0 where they are absent, as
-    /// fields of `BITS` bits: position `64 * lane + BITS * field + row` is in `[row][lane]`.
-    #[inline(always)]
-    pub fn fields<S: Simd, const BITS: usize>(&self, simd: S, word: usize) -> [S::u64s; BITS] {
-        let present = load_words(simd, &self.present.words[word..]);
-        let mut rows = [S::u64s::splat(simd, 0); BITS];
-        for (row, digit) in rows.iter_mut().zip(&self.digits) {
-            *row = load_words(simd, &digit.words[word..]) & present;
-        }
-        transpose::<S, BITS>(&mut rows);
-        rows
     }
 }
 

@@ -11,7 +11,7 @@
 use std::collections::BTreeMap;
 
 use fearless_simd::dispatch;
-use rustfft::num_complex::Complex64;
+use num_complex::Complex64;
 
 use super::Correlator;
 use super::frame::Frame;

@@ -5,7 +5,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
+use super::bits::{load_words, transpose};
 use super::column::Column;
+use super::plane::low_bits;
 use super::read;
 use crate::{LagScan, Lagged};
 
@@ -17,7 +19,7 @@ pub(super) struct Histogram {
 
 impl Histogram {
     pub fn new(cells: usize) -> Self {
-        Self { counts: vec![0; cells], positions: 0 }
+        Self { counts: crate::huge::zeros(cells), positions: 0 }
     }
 
     /// Whether another tile might overflow a cell.
@@ -35,9 +37,9 @@ impl Histogram {
                 read::lagged(level, scan.target, Lagged { series: scan.source, lag }, positions);
             let cell = context.append(past).append(present.clone());
             dispatch!(level, simd => match cell.digits.len() {
-                ..=8 => count::<_, 8, u8>(simd, &cell, table),
-                9..=16 => count::<_, 16, u16>(simd, &cell, table),
-                _ => count::<_, 32, u32>(simd, &cell, table),
+                ..=8 => count::<_, 8>(simd, &cell, table),
+                9..=16 => count::<_, 16>(simd, &cell, table),
+                _ => count::<_, 32>(simd, &cell, table),
             });
         }
     }
@@ -51,30 +53,34 @@ impl Histogram {
     }
 }
 
-/// Counts the values of `cells`. `Field` is the integer of `BITS` bits.
+/// Counts the values of `cells`, which fit in `BITS` bits.
 #[inline(always)]
-fn count<S: Simd, const BITS: usize, Field: bytemuck::Pod + Into<u32>>(
-    simd: S,
-    cells: &Column,
-    table: &mut [u32],
-) {
+fn count<S: Simd, const BITS: usize>(simd: S, cells: &Column, table: &mut [u32]) {
     for (vector, present) in cells.present.words.chunks_exact(S::u64s::LEN).enumerate() {
-        let absent: u32 = present.iter().map(|word| word.count_zeros()).sum();
-        if absent as usize == 64 * present.len() {
+        let present = load_words(simd, present);
+        if present.simd_eq(0).all_true() {
             continue;
         }
-        let mut fields = [[0; super::plane::VECTOR_WORDS]; BITS];
-        let fields = &mut fields.as_flattened_mut()[..BITS * S::u64s::LEN];
-        let rows = cells.fields::<S, BITS>(simd, vector * S::u64s::LEN);
-        for (row, words) in rows.iter().zip(fields.chunks_exact_mut(S::u64s::LEN)) {
-            row.store_slice(words);
+        let mut rows = [S::u64s::splat(simd, 0); BITS];
+        for (row, digit) in rows.iter_mut().zip(&cells.digits) {
+            *row = load_words(simd, &digit.words[vector * S::u64s::LEN..]) & present;
         }
-        for &field in bytemuck::cast_slice::<u64, Field>(fields) {
-            // Only a symbol outside its alphabet has no cell.
-            if let Some(count) = table.get_mut(field.into() as usize) {
-                *count += 1;
+        transpose::<S>(&mut rows, 1);
+        for row in &rows {
+            // Whole words are loaded first, so that no increment waits for the address of another.
+            for &words in row.as_slice().as_chunks::<2>().0 {
+                for word in words {
+                    for field in 0..64 / BITS {
+                        // Only a symbol outside its alphabet has no cell.
+                        if let Some(count) =
+                            table.get_mut((word >> (field * BITS) & low_bits(BITS)) as usize)
+                        {
+                            *count += 1;
+                        }
+                    }
+                }
             }
         }
-        table[0] -= absent;
+        table[0] -= present.count_zeros().reduce_sum() as u32;
     }
 }

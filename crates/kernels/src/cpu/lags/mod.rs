@@ -7,6 +7,7 @@
 
 mod bits;
 mod column;
+mod counters;
 mod fourier;
 mod frame;
 mod histogram;
@@ -19,6 +20,7 @@ mod tally;
 mod tests;
 mod transform;
 mod vertical;
+mod windows;
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -35,6 +37,7 @@ use self::popcount::Popcount;
 use self::tally::Tally;
 use self::transform::Transform;
 use self::vertical::Vertical;
+use self::windows::Windows;
 use crate::job::Job;
 use crate::{LagCounts, LagScan, Result};
 
@@ -86,11 +89,17 @@ impl Block<'_> {
         let level = self.problem.level;
         match self.plan.method {
             Method::Histogram => self.histogram(table),
-            Method::Popcount { direct } => {
-                self.correlate(table, &|_| Box::new(Popcount { level, direct }))
-            }
-            Method::Vertical => self.correlate(table, &|tally| {
-                dispatch!(level, simd => Box::new(Vertical::new(simd, tally)) as Box<dyn Correlator>)
+            Method::Popcount { direct } => self.correlate(table, &|tally| {
+                Box::new(Popcount { level, direct, windows: Windows::new(tally, self.plan.tile, 1) })
+            }),
+            Method::Vertical { stride } => self.correlate(table, &|tally| {
+                let capacity = self.plan.tile * self.plan.tiles_held;
+                dispatch!(level, simd => match stride {
+                    1 => Box::new(Vertical::<_, 1>::new(simd, tally, capacity)) as Box<dyn Correlator>,
+                    2 => Box::new(Vertical::<_, 2>::new(simd, tally, capacity)),
+                    4 => Box::new(Vertical::<_, 4>::new(simd, tally, capacity)),
+                    _ => Box::new(Vertical::<_, 8>::new(simd, tally, capacity)),
+                })
             }),
             Method::Fourier { hold } => {
                 let transform = Transform::new(level, self.plan.fourier_points());

@@ -23,7 +23,10 @@ pub(super) enum Method {
     Popcount {
         direct: bool,
     },
-    Vertical,
+    /// `stride` positions are added as one.
+    Vertical {
+        stride: usize,
+    },
     /// With `hold`, spectra are summed over frames before they are inverted.
     Fourier {
         hold: bool,
@@ -37,6 +40,8 @@ pub(super) struct Plan {
     pub block: usize,
     /// The positions that a worker takes at a time.
     pub tile: usize,
+    /// The tiles whose windows vertical counters keep, so that their batches can fill.
+    pub tiles_held: usize,
     pub workers: usize,
 }
 
@@ -105,17 +110,42 @@ impl<'a> Problem<'a> {
         let methods = [
             Method::Histogram,
             Method::Popcount { direct: popcount::is_native(self.level) },
-            Method::Vertical,
+            Method::Vertical { stride: 1 },
+            Method::Vertical { stride: 2 },
+            Method::Vertical { stride: 4 },
+            Method::Vertical { stride: 8 },
             Method::Fourier { hold: true },
             Method::Fourier { hold: false },
         ];
-        let plans = methods.map(|method| self.fit(method, job.memory));
-        let time = |plan: &Plan| self.cycles(plan) / self.speedup(plan);
-        let possible = plans.into_iter().filter(|plan| self.bytes(plan) <= job.memory as f64);
-        let timed = possible.map(|plan| (time(&plan), plan));
-        let plan = timed.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(plans[0], |(_, plan)| plan);
+        let plans = methods.into_iter().filter(|&method| self.allows(method));
+        let plans = plans.map(|method| self.fit(method, job.memory));
+        let rank =
+            |plan: &Plan| ((self.bytes(plan) as u64).max(job.memory), self.time(plan) as u64);
+        let plan = plans.min_by_key(rank).expect("some methods are always allowed");
         job.reserve("scanning these lags", self.bytes(&plan) as u64)?;
         Ok(plan)
+    }
+
+    /// Whether the indices that `method` uses are wide enough.
+    pub fn allows(&self, method: Method) -> bool {
+        match method {
+            Method::Histogram => (self.classes * self.scan.source.alphabet()) as u64 <= 1 << 32,
+            Method::Vertical { stride } => {
+                stride * (digits_for(self.classes) + 1) <= vertical::KEY_BITS
+                    && self.queues(stride) < 1e5
+            }
+            _ => true,
+        }
+    }
+
+    /// The combinations of classes that groups of `stride` positions can have.
+    fn queues(&self, stride: usize) -> f64 {
+        (self.classes.next_power_of_two() as f64 + 1.0).powi(stride as i32)
+    }
+
+    /// Those of them that are likely to occur.
+    fn combinations(&self, stride: usize) -> f64 {
+        (self.counted_classes() + 1.0).powi(stride as i32).min(self.positions as f64)
     }
 
     /// The best sizes for `method`, shrunk as far as `memory` demands, if that is possible.
@@ -123,7 +153,7 @@ impl<'a> Problem<'a> {
         let cells = self.classes * self.scan.source.alphabet();
         let most_lags = match method {
             Method::Histogram => (1 << 22) / cells,
-            Method::Popcount { .. } | Method::Vertical => 1 << 14,
+            Method::Popcount { .. } | Method::Vertical { .. } => 1 << 14,
             Method::Fourier { .. } => 1 << 28,
         };
         let mut plan = self.sized(method, most_lags);
@@ -133,11 +163,13 @@ impl<'a> Problem<'a> {
                     tile: plan.tile.div_ceil(2).max(SMALLEST_TILE.max(plan.block).min(plan.tile)),
                     ..plan
                 },
+                Plan { tiles_held: plan.tiles_held.div_ceil(2), ..plan },
                 Plan { block: plan.block.div_ceil(2), ..plan },
                 Plan { workers: plan.workers.div_ceil(2), ..plan },
             ];
-            let time = |plan: &Plan| self.cycles(plan) / self.speedup(plan);
-            let price = |to: &Plan| (time(to) - time(&plan)) / (self.bytes(&plan) - self.bytes(to));
+            let price = |to: &Plan| {
+                (self.time(to) - self.time(&plan)) / (self.bytes(&plan) - self.bytes(to))
+            };
             let smaller = smaller.into_iter().filter(|to| self.bytes(to) < self.bytes(&plan));
             match smaller.min_by(|a, b| price(a).total_cmp(&price(b))) {
                 Some(smaller) => plan = smaller,
@@ -153,24 +185,31 @@ impl<'a> Problem<'a> {
         let tile = match method {
             Method::Histogram => 1 << 15,
             Method::Popcount { .. } => 1 << 16,
-            Method::Vertical => (self.classes * 512).clamp(1 << 16, 1 << 20).max(4 * block),
+            Method::Vertical { .. } => (1 << 16).max(8 * block),
             Method::Fourier { .. } => {
                 let (height, width) = Transform::shape((4 * block).max(1 << 14));
                 2 * (height * width - block + 1)
             }
         };
         let tile = tile.min(self.framed(block) as usize).max(1);
-        let mut plan = Plan { method, block, tile, workers: 1 };
+        let mut plan = Plan { method, block, tile, tiles_held: 1, workers: 1 };
+        if let Method::Vertical { stride } = method {
+            let wanted =
+                (self.combinations(stride) * (2048 * stride) as f64).min(self.framed(block));
+            plan.tiles_held = (wanted.min((stride << 21) as f64 / self.planes.max(1) as f64)
+                / tile as f64)
+                .ceil()
+                .max(1.0) as usize;
+        }
         let worth = self.cycles(&plan) / self.passes(&plan) / CYCLES_PER_WORKER;
         if worth >= 2.0 && !self.is_parallel_inside(&plan) {
             plan.workers = rayon::current_num_threads().min(worth as usize);
             if !matches!(method, Method::Fourier { .. }) {
-                plan.tile = tile.min(self.positions.div_ceil(plan.workers).next_multiple_of(512));
+                plan.tile = tile.min(self.positions.div_ceil(plan.workers).max(SMALLEST_TILE));
             }
             plan.workers = plan.workers.min(self.positions.div_ceil(plan.tile));
         }
         plan.workers = plan.workers.max(1);
-        plan.tile = plan.tile.max(1);
         plan
     }
 
@@ -178,9 +217,10 @@ impl<'a> Problem<'a> {
         matches!(plan.method, Method::Fourier { .. }) && plan.fourier_points() >= 1 << 21
     }
 
-    fn speedup(&self, plan: &Plan) -> f64 {
-        (if self.is_parallel_inside(plan) { rayon::current_num_threads() } else { plan.workers })
-            as f64
+    fn time(&self, plan: &Plan) -> f64 {
+        let threads =
+            if self.is_parallel_inside(plan) { rayon::current_num_threads() } else { plan.workers };
+        self.cycles(plan) / threads as f64
     }
 
     fn passes(&self, plan: &Plan) -> f64 {
@@ -224,16 +264,18 @@ impl<'a> Problem<'a> {
                 let per_lag = per_vector * framed / vector_bits + 25.0 * frames;
                 rows + classes * (planes * lags * per_lag + 0.02 * framed + 200.0 * frames)
             }
-            Method::Vertical => {
-                let (vectors, counted) =
-                    (planes * (lags / vector_bits).ceil(), self.share * positions);
-                let batches = (classes * frames).min(counted);
-                let emptying = workers * classes * planes * (300.0 + 1.5 * lags);
-                rows + emptying
-                    + counted * (4.0 + 1.6 * vectors)
-                    + batches * (50.0 + 40.0 * vectors)
-                    + 0.1 * planes * (framed + frames * lags)
-                    + 2.0 * frames * self.classes as f64
+            Method::Vertical { stride } => {
+                let vectors = planes * ((lags + stride as f64 - 1.0) / vector_bits).ceil();
+                let groups =
+                    (1.0 - (1.0 - self.share).powi(stride as i32)) * positions / stride as f64;
+                let combinations = self.combinations(stride);
+                let rounds = (frames / plan.tiles_held as f64).max(workers);
+                let short_batches = (combinations * rounds).min(groups);
+                let sharing = vectors * vector_bits * (2.0 + 0.4 * stride as f64) + 300.0 * planes;
+                rows + workers * (combinations * sharing + 60.0 * self.queues(stride))
+                    + groups * (4.0 + 2.1 * vectors)
+                    + short_batches * (100.0 + 60.0 * vectors)
+                    + (0.6 + 0.1 * planes) * framed / stride as f64
             }
             Method::Fourier { hold } => {
                 let inverses = classes * planes * if hold { workers } else { frames };
@@ -255,17 +297,20 @@ impl<'a> Problem<'a> {
         let moves = 64.0 * self.records.min(plan.tile) as f64;
         let frame = span / 8.0 * planes + (cells + planes) * (96.0 + 8.0 * lags);
         let method = match plan.method {
-            // The index of a cell must fit in 32 bits.
-            Method::Histogram if cells > f64::from(u32::MAX) => f64::INFINITY,
             Method::Histogram => 4.0 * cells * lags,
-            Method::Popcount { .. } => frame + moves + span * planes,
-            Method::Vertical => {
-                let counters = cells * (24.0 + 2.0 * plan.block.next_multiple_of(512) as f64);
+            Method::Popcount { .. } => frame + moves + (span + 2.0 * lags + 2048.0) * planes,
+            Method::Vertical { stride } => {
+                let counters =
+                    planes * (24.0 + 2.0 * (plan.block + stride).next_multiple_of(512) as f64);
+                let queue = (4 * vertical::QUEUE + 96) as f64;
+                let windows =
+                    (plan.tile * plan.tiles_held + 3 * plan.block + 4096) as f64 / stride as f64;
+                let cursors = (4 << (stride * (digits_for(self.classes) + 1))) as f64;
                 frame
                     + moves
-                    + span * planes
-                    + counters
-                    + classes * (4 * vertical::BATCH + 12) as f64
+                    + windows * planes
+                    + cursors
+                    + self.queues(stride) * (queue + counters)
             }
             Method::Fourier { hold } => {
                 let (height, width) = Transform::shape(plan.fourier_points());

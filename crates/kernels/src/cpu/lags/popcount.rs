@@ -6,14 +6,21 @@ use fearless_simd::{Level, dispatch};
 
 use super::Correlator;
 use super::bits::{add_sixteen, load_bytes};
-use super::frame::{Frame, Windows};
+use super::frame::Frame;
 use super::tally::Tally;
+use super::windows::Windows;
 
 pub(super) struct Popcount {
     pub level: Level,
     /// Whether to count each vector, rather than first compress sixteen by carry-save adders.
     pub direct: bool,
+    pub windows: Windows,
 }
+
+/// A mask is read once for each lag, so none of its vectors should straddle two cache lines.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u64; 8]);
 
 /// Whether one instruction counts the ones of a vector.
 pub(super) fn is_native(level: Level) -> bool {
@@ -25,16 +32,18 @@ pub(super) fn is_native(level: Level) -> bool {
 
 impl Correlator for Popcount {
     fn add(&mut self, frame: &Frame, tally: &mut Tally) {
-        let (source, stride) = (frame.windows(tally.lags), Windows::stride(frame.len, tally.lags));
+        self.windows.reset();
+        let start = self.windows.push(frame);
         frame.classes.for_each_value(&mut |class, mask| {
             tally.totals[class] += mask.count_ones();
-            let mask: &[u8] = bytemuck::cast_slice(&mask.words);
-            for (symbol, windows) in &source {
-                let row = tally.row(class, *symbol);
+            let mask: Vec<CacheLine> = bytemuck::pod_collect_to_vec(&mask.words);
+            let mask: &[u8] = bytemuck::cast_slice(&mask);
+            for (symbol, bytes) in self.windows.planes() {
+                let row = tally.row(class, symbol);
                 dispatch!(self.level, simd => for shift in 0..8 {
                     // The lags of one shift read the same bytes, which stay in the nearest cache.
                     for bit in (shift..row.len()).step_by(8) {
-                        let window = &windows.bytes()[Windows::offset(bit, stride)..][..mask.len()];
+                        let window = &bytes[self.windows.offset((start + bit) as u32) as usize..][..mask.len()];
                         row[bit] += common_ones(simd, mask, window, self.direct);
                     }
                 });

@@ -25,7 +25,7 @@ impl Tally {
     pub fn row(&mut self, class: usize, symbol: usize) -> &mut [u64] {
         let row = &mut self.rows[class * self.symbols + symbol];
         if row.is_empty() {
-            *row = vec![0; self.lags];
+            *row = crate::huge::zeros(self.lags);
         }
         row
     }

@@ -9,11 +9,14 @@ use super::*;
 use crate::job::Unwatched;
 use crate::{BitOrder, Error, Lagged, Monitor, PackedSequence, Sequence, reference};
 
-const METHODS: [Method; 6] = [
+const METHODS: [Method; 9] = [
     Method::Histogram,
     Method::Popcount { direct: false },
     Method::Popcount { direct: true },
-    Method::Vertical,
+    Method::Vertical { stride: 1 },
+    Method::Vertical { stride: 2 },
+    Method::Vertical { stride: 4 },
+    Method::Vertical { stride: 8 },
     Method::Fourier { hold: true },
     Method::Fourier { hold: false },
 ];
@@ -66,7 +69,7 @@ fn check(scan: &LagScan, levels: &[Level], mut resize: impl FnMut(&mut Plan)) {
         for &level in levels {
             assert!(super::scan(level, JOB, &scan).unwrap() == expected, "{level:?}");
             let problem = Problem::new(level, &scan);
-            for method in METHODS {
+            for method in METHODS.into_iter().filter(|&method| problem.allows(method)) {
                 let mut plan = problem.fit(method, JOB.memory);
                 resize(&mut plan);
                 let counts = run(&problem, &plan, JOB).unwrap();
@@ -120,6 +123,7 @@ fn random_scans_match_the_reference() {
         check(&scan, &[levels[seed as usize % levels.len()]], |plan| {
             plan.tile = pick(rng, &[plan.tile, plan.tile, 512, 200]);
             plan.block = pick(rng, &[plan.block, plan.block.div_ceil(3)]);
+            plan.tiles_held = rng.random_range(1..4);
             plan.workers = rng.random_range(1..4);
         });
     }
@@ -188,7 +192,7 @@ fn progress_adds_up_to_the_positions_and_cancelling_stops_early() {
     let scan = plain(Sequence::bits(&[0x5a; 5000], BitOrder::Msb), &[], 1..11);
     let problem = Problem::new(Level::new(), &scan);
     for method in METHODS {
-        let plan = Plan { method, block: 3, tile: 999, workers: 2 };
+        let plan = Plan { method, block: 3, tile: 999, tiles_held: 2, workers: 2 };
         let (patient, impatient) = (Counter(0.into(), u64::MAX), Counter(0.into(), 1000));
         run(&problem, &plan, Job { monitor: &patient, ..JOB }).unwrap();
         assert_eq!(patient.0.into_inner(), 40_000);

@@ -6,8 +6,8 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
+use num_complex::Complex64;
 use rayon::prelude::*;
-use rustfft::num_complex::Complex64;
 use rustfft::{Fft, FftPlanner};
 
 use super::plane::Plane;
@@ -56,7 +56,7 @@ impl Transform {
     }
 
     pub fn buffer(&self) -> Vec<Complex64> {
-        vec![Complex64::ZERO; self.len()]
+        crate::huge::zeros(self.len())
     }
 
     /// The twiddles of `row` in the strip that starts at `column`.

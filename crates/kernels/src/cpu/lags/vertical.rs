@@ -1,210 +1,244 @@
-//! Correlates by adding each position's whole window to the counters of its class. The counters
-//! are vertical: a vector holds one binary digit of the counts of hundreds of lags. Positions
-//! queue by class, so that a batch goes through carry-save adders with the counters in registers.
-//! The cost hardly depends on the number of classes.
+//! Correlates by adding each position's whole window to the [`Counters`] of its class, at a cost
+//! that hardly depends on the number of classes.
+//!
+//! Adjacent positions have nearly the same window. So a *group* of `STRIDE` of them is added as
+//! one, to the counters of its combination of classes, and only the sums are shared out among the
+//! classes. Groups queue by their combination, so that counters take a whole batch at a time.
+
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use fearless_simd::prelude::*;
 
 use super::Correlator;
-use super::bits::{add_sixteen, full_add, half_add, load_bytes, transpose};
-use super::frame::{Frame, Windows};
-use super::plane::low_bits;
+use super::bits::{load_words, transpose};
+use super::column::{Column, digits_for};
+use super::counters::{BATCH, Counters};
+use super::frame::Frame;
 use super::tally::Tally;
+use super::windows::Windows;
 
-/// The positions that a class queues before they are added.
-pub(super) const BATCH: usize = 128;
-/// The binary digits of a counter.
-const DIGITS: usize = 16;
+/// The bits of the key that names a combination: `STRIDE` for each digit of the class, and as many
+/// that say which positions count.
+pub(super) const KEY_BITS: usize = 16;
+/// The groups that join their queues together.
+const BURST: usize = 4;
+/// The room of a queue.
+pub(super) const QUEUE: usize = BATCH + 16;
+/// The positions whose groups are listed before any is queued.
+const CHUNK: usize = 2048;
 
-type Counters<S> = [<S as Simd>::u64s; DIGITS];
+/// A queue's next free place, above its length in the low byte: one addition advances both.
+type Cursor = u32;
+const ADVANCE: Cursor = 0x101;
 
-pub(super) struct Vertical<S: Simd> {
-    /// For each class, the offsets in [`Windows`] of its waiting positions.
-    queues: Vec<[u32; BATCH]>,
-    waiting: Vec<u32>,
-    bank: Bank<S>,
-}
+/// For each group, its key above its position in its chunk.
+type Burst = [u32; BURST];
 
-struct Bank<S: Simd> {
+pub(super) struct Vertical<S: Simd, const STRIDE: usize> {
     simd: S,
-    /// The vectors that a window takes.
-    vectors: usize,
-    /// By class and plane, empty until they are needed.
-    counters: Vec<Vec<Counters<S>>>,
-    /// The positions in the counters of each class.
-    held: Vec<usize>,
+    windows: Windows,
+    /// By key. The key 0 has no position to count, and pads the last burst.
+    cursors: Vec<Cursor>,
+    /// The rest is by combination.
+    keys: Vec<usize>,
+    queues: Vec<u32>,
+    counters: Vec<Counters<S>>,
+    digits: usize,
 }
 
-impl<S: Simd> Vertical<S> {
-    pub fn new(simd: S, tally: &Tally) -> Self {
-        let classes = tally.totals.len();
-        let bank = Bank {
+impl<S: Simd, const STRIDE: usize> Vertical<S, STRIDE> {
+    /// `capacity` is the number of positions after which unfinished batches are added too.
+    pub fn new(simd: S, tally: &Tally, capacity: usize) -> Self {
+        let digits = digits_for(tally.totals.len());
+        // Symbols outside their alphabet must have somewhere to go, so all digits get a queue.
+        let spread = |class: usize| (0..=digits).map(move |at| (class >> at & 1) << (at * STRIDE));
+        let first = (1 << digits..2 << digits).map(|class| spread(class).sum());
+        let first: Vec<usize> = [0].into_iter().chain(first).collect();
+        let keys = (0..STRIDE).fold(vec![0], |keys, position| {
+            keys.iter()
+                .flat_map(|key| first.iter().map(move |bits| key | bits << position))
+                .collect()
+        });
+        let mut cursors = vec![0; 1 << (STRIDE * (digits + 1))];
+        for (combination, &key) in keys.iter().enumerate() {
+            cursors[key] = ((combination * QUEUE) << 8) as Cursor;
+        }
+        Self {
             simd,
-            vectors: tally.lags.div_ceil(8 * S::u8s::LEN),
-            counters: vec![Vec::new(); classes * tally.symbols],
-            held: vec![0; classes],
-        };
-        Self { queues: bytemuck::zeroed_vec(classes), waiting: vec![0; classes], bank }
+            windows: Windows::new(tally, capacity, STRIDE),
+            cursors,
+            queues: vec![0; keys.len() * QUEUE],
+            counters: keys.iter().map(|_| Counters::default()).collect(),
+            keys,
+            digits,
+        }
     }
 
-    /// Queues the positions of a frame whose classes fit in `BITS` bits.
+    /// Appends to `groups` the key and, below it, the position in its chunk of each group that
+    /// counts in the vector at `word`. Returns their number.
     #[inline(always)]
-    fn enqueue<const BITS: usize>(
-        &mut self,
-        frame: &Frame,
-        source: &[(usize, Windows)],
-        tally: &mut Tally,
-    ) {
-        let stride = Windows::stride(frame.len, tally.lags);
-        let offsets: [u32; 64] = std::array::from_fn(|bit| Windows::offset(bit, stride) as u32);
-        let queues = &mut self.queues[..];
-        let waiting = &mut self.waiting[..queues.len()];
-        for (vector, counted) in frame.classes.present.words.chunks_exact(S::u64s::LEN).enumerate()
-        {
-            let first = vector * S::u64s::LEN;
-            let rows = frame.classes.fields::<S, BITS>(self.bank.simd, first);
-            for (lane, &(mut counted)) in counted.iter().enumerate() {
-                let start = (first + lane) as u32 * 8;
-                while counted != 0 {
-                    let bit = counted.trailing_zeros() as usize;
-                    counted &= counted - 1;
-                    let fields = rows[bit % BITS].as_slice()[lane];
-                    let class = (fields >> (bit - bit % BITS) & low_bits(BITS)) as usize;
-                    // Only a symbol outside its alphabet has no class.
-                    let Some(waiting) = waiting.get_mut(class) else { continue };
-                    let place = *waiting as usize % BATCH;
-                    queues[class][place] = start + offsets[bit];
-                    *waiting += 1;
-                    if place == BATCH - 1 {
-                        self.bank.add(class, &queues[class], BATCH, source, tally);
-                    }
+    fn list(&self, classes: &Column, word: usize, groups: &mut [u32]) -> usize {
+        let simd = self.simd;
+        let present = load_words(simd, &classes.present.words[word..]);
+        if present.simd_eq(0).all_true() {
+            return 0;
+        }
+        let mut rows = [S::u64s::splat(simd, 0); KEY_BITS];
+        let rows = &mut rows[..KEY_BITS / STRIDE];
+        for (place, row) in rows.iter_mut().enumerate() {
+            if let Some(digit) = classes.digits.get(place) {
+                *row = load_words(simd, &digit.words[word..]) & present;
+            } else if place == self.digits {
+                *row = present;
+            }
+        }
+        transpose::<S>(rows, STRIDE);
+        let mut positions =
+            S::u32s::from_fn(simd, |lane| 32 * lane as u32) + (word * 64 % CHUNK) as u32;
+        let mut listed = 0;
+        for row in rows {
+            let keys: S::u32s = row.bitcast();
+            for found in [keys << 16 | positions, keys & 0xffff_0000 | (positions + 16)] {
+                let counts = found.simd_gt(0xffff);
+                found.compress(counts).store_slice(&mut groups[listed..][..S::u32s::LEN]);
+                listed += counts.to_bitmask().count_ones() as usize;
+            }
+            positions += STRIDE as u32;
+        }
+        listed
+    }
+
+    /// Queues all but the last of `bursts`, whose chunk starts at position `start` of the windows.
+    fn enqueue(&mut self, mut bursts: &[Burst], start: u32, tally: &mut Tally) {
+        // SAFETY: keys have the digits that `new` allowed for, as `add` has checked, and every
+        // queue is served as soon as it has a batch.
+        while let Some(last) = unsafe { fill(&mut self.cursors, &mut self.queues, bursts, start) } {
+            for group in bursts[last] {
+                let key = group as usize >> 16;
+                if self.cursors[key] & BATCH as Cursor != 0 {
+                    self.serve(key, tally);
                 }
             }
+            bursts = &bursts[last + 1..];
         }
+    }
+
+    /// Adds up to a batch of the groups that wait with `key`.
+    #[inline(never)]
+    fn serve(&mut self, key: usize, tally: &mut Tally) {
+        let (end, waiting) = (self.cursors[key] as usize >> 8, self.cursors[key] as usize & 0xff);
+        let (combination, served) = (end / QUEUE, waiting.min(BATCH));
+        self.cursors[key] -= served as Cursor * ADVANCE;
+        if key == 0 || served == 0 {
+            return;
+        }
+        if self.counters[combination].is_full() {
+            self.share_out(combination, tally);
+        }
+        let queue = &mut self.queues[combination * QUEUE..][..QUEUE];
+        let bits = tally.lags + STRIDE - 1;
+        self.counters[combination].add(self.simd, &self.windows, bits, queue, served);
+        queue.copy_within(BATCH..BATCH + BURST, 0);
+    }
+
+    fn serve_all(&mut self, tally: &mut Tally) {
+        for combination in 0..self.keys.len() {
+            self.serve(self.keys[combination], tally);
+        }
+        self.windows.reset();
+    }
+
+    /// Moves the counts of a combination to the classes in it.
+    fn share_out(&mut self, combination: usize, tally: &mut Tally) {
+        let key = self.keys[combination];
+        let classes: [usize; STRIDE] = std::array::from_fn(|position| {
+            let digits = (0..=self.digits).map(|at| (key >> (at * STRIDE + position) & 1) << at);
+            digits.sum::<usize>() ^ 1 << self.digits
+        });
+        let known = tally.totals.len();
+        let members = || (0..).zip(classes).filter(|&(_, class)| class < known);
+        let groups = self.counters[combination].take(self.simd, |symbol, counts| {
+            for (position, class) in members() {
+                let row = tally.row(class, symbol);
+                self.simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (sum, &count) in row.iter_mut().zip(&counts[position..]) {
+                            *sum += u64::from(count);
+                        }
+                    },
+                );
+            }
+        });
+        members().for_each(|(_, class)| tally.totals[class] += groups);
     }
 }
 
-impl<S: Simd> Correlator for Vertical<S> {
+impl<S: Simd, const STRIDE: usize> Correlator for Vertical<S, STRIDE> {
     fn add(&mut self, frame: &Frame, tally: &mut Tally) {
-        let source = frame.windows(tally.lags);
-        self.bank.simd.vectorize(
+        assert_eq!(frame.classes.digits.len(), self.digits);
+        if !self.windows.has_room(frame) {
+            self.serve_all(tally);
+        }
+        let (start, words) = (self.windows.push(frame), frame.classes.present.words.len());
+        self.simd.vectorize(
             #[inline(always)]
-            || match frame.classes.digits.len() {
-                ..=8 => self.enqueue::<8>(frame, &source, tally),
-                9..=16 => self.enqueue::<16>(frame, &source, tally),
-                _ => self.enqueue::<32>(frame, &source, tally),
+            || {
+                let mut groups = [0; CHUNK + 16];
+                for first in (0..words).step_by(CHUNK / 64) {
+                    let mut listed = 0;
+                    for word in (first..words.min(first + CHUNK / 64)).step_by(S::u64s::LEN) {
+                        listed += self.list(&frame.classes, word, &mut groups[listed..]);
+                    }
+                    groups[listed..][..BURST].fill(0);
+                    let bursts = groups[..listed + 2 * BURST - 1].as_chunks().0;
+                    self.enqueue(bursts, (start + 64 * first) as u32, tally);
+                }
             },
         );
-        let clear = Windows::clear_offset(Windows::stride(frame.len, tally.lags)) as u32;
-        for (class, (queue, waiting)) in self.queues.iter_mut().zip(&mut self.waiting).enumerate() {
-            let positions = std::mem::take(waiting) as usize % BATCH;
-            if positions > 0 {
-                let queue = &mut queue[..positions.next_multiple_of(16)];
-                queue[positions..].fill(clear);
-                self.bank.add(class, queue, positions, &source, tally);
-            }
-        }
     }
 
     fn finish(&mut self, tally: &mut Tally) {
-        for class in 0..self.queues.len() {
-            self.bank.empty(class, tally);
+        self.serve_all(tally);
+        for combination in 0..self.keys.len() {
+            self.share_out(combination, tally);
         }
     }
 }
 
-impl<S: Simd> Bank<S> {
-    /// Adds the windows at `offsets`: those of so many `positions`, and then clear ones.
-    #[inline(never)]
-    fn add(
-        &mut self,
-        class: usize,
-        offsets: &[u32],
-        positions: usize,
-        source: &[(usize, Windows)],
-        tally: &mut Tally,
-    ) {
-        if self.held[class] + positions >= 1 << DIGITS {
-            self.empty(class, tally);
-        }
-        self.held[class] += positions;
-        let simd = self.simd;
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let mut farthest = 0;
-                for &offset in offsets {
-                    farthest = farthest.max(offset);
-                }
-                for (symbol, windows) in source {
-                    let counters = &mut self.counters[class * tally.symbols + symbol];
-                    if counters.is_empty() {
-                        *counters = vec![[S::u64s::splat(simd, 0); DIGITS]; self.vectors];
-                    }
-                    for (vector, counters) in counters.iter_mut().enumerate() {
-                        let bytes = &windows.bytes()[vector * S::u8s::LEN..];
-                        assert!(farthest as usize + S::u8s::LEN <= bytes.len());
-                        // SAFETY: just asserted for the largest offset.
-                        unsafe { add_windows(simd, counters, bytes, offsets) };
-                    }
-                }
-            },
-        );
-    }
-
-    /// Moves the counts of `class` to `tally`.
-    fn empty(&mut self, class: usize, tally: &mut Tally) {
-        tally.totals[class] += std::mem::take(&mut self.held[class]) as u64;
-        let planes = self.counters[class * tally.symbols..][..tally.symbols].iter_mut().enumerate();
-        for (symbol, counters) in planes.filter(|(_, counters)| !counters.is_empty()) {
-            let row = tally.row(class, symbol).chunks_mut(8 * S::u8s::LEN);
-            self.simd.vectorize(
-                #[inline(always)]
-                || {
-                    for (counts, counters) in row.zip(counters) {
-                        transpose::<S, DIGITS>(counters);
-                        for (index, counts) in counts.chunks_mut(DIGITS).enumerate() {
-                            let (lane, shift) = (index * DIGITS / 64, index * DIGITS % 64);
-                            for (count, fields) in counts.iter_mut().zip(&*counters) {
-                                *count += fields.as_slice()[lane] >> shift & low_bits(DIGITS);
-                            }
-                        }
-                        counters.fill(S::u64s::splat(self.simd, 0));
-                    }
-                },
-            );
-        }
-    }
-}
-
-/// Adds the vectors at up to [`BATCH`] `offsets`, a multiple of sixteen, to `counters`.
+/// Queues all but the last of `bursts`, or stops at the index of one that completes a batch.
+///
+/// In many virtual machines a load waits until the address of every earlier store is known. Hence
+/// the bursts, each loaded ahead, the fence that keeps loads before stores, and a function of its
+/// own in which all of it stays in registers.
 ///
 /// # Safety
-/// A whole vector must lie in `bytes` at each offset.
-#[inline(always)]
-unsafe fn add_windows<S: Simd>(simd: S, counters: &mut Counters<S>, bytes: &[u8], offsets: &[u32]) {
-    let zero = S::u64s::splat(simd, 0);
-    let (mut low, mut sixteens) = ([counters[0], counters[1], counters[2], counters[3]], [zero; 4]);
-    for offsets in offsets.as_chunks::<16>().0 {
-        let mut carry = add_sixteen::<S>(
-            &mut low,
-            #[inline(always)]
-            |index| {
-                let offset = offsets[index] as usize;
-                // SAFETY: the caller's promise.
-                load_bytes(simd, unsafe { bytes.get_unchecked(offset..offset + S::u8s::LEN) })
-            },
-        );
-        for digit in &mut sixteens {
-            carry = half_add::<S>(digit, carry);
+/// Each key must have a cursor, whose queue has room for a burst more than a batch.
+#[inline(never)]
+unsafe fn fill(
+    cursors: &mut [Cursor],
+    queues: &mut [u32],
+    bursts: &[Burst],
+    start: u32,
+) -> Option<usize> {
+    let load = |burst: &Burst| bytemuck::cast::<Burst, [u64; BURST / 2]>(*burst);
+    let (first, rest) = bursts.split_first()?;
+    let mut next = load(first);
+    rest.iter().position(|ahead| {
+        let [a, b] = std::mem::replace(&mut next, load(ahead));
+        let groups = [a as u32, (a >> 32) as u32, b as u32, (b >> 32) as u32];
+        let ends = groups.map(|group| {
+            // SAFETY: the caller's promise.
+            let cursor = unsafe { cursors.get_unchecked_mut(group as usize >> 16) };
+            *cursor += ADVANCE;
+            *cursor
+        });
+        compiler_fence(Ordering::SeqCst);
+        for (end, group) in ends.into_iter().zip(groups) {
+            // SAFETY: the caller's promise.
+            *unsafe { queues.get_unchecked_mut((end as usize >> 8) - 1) } =
+                start + (group & 0xffff);
         }
-    }
-    counters[..4].copy_from_slice(&low);
-    let mut carry = zero;
-    for (digit, term) in counters[4..8].iter_mut().zip(sixteens) {
-        carry = full_add::<S>(digit, term, carry);
-    }
-    for digit in &mut counters[8..] {
-        carry = half_add::<S>(digit, carry);
-    }
+        ends.into_iter().fold(0, |all, end| all | end) & BATCH as Cursor != 0
+    })
 }

@@ -1,0 +1,97 @@
+//! The source planes of recent frames, end to end, and copied at each shift within a byte, so that
+//! any window starts at a whole byte.
+
+use std::ops::{Add, BitAnd, Mul, Shr};
+
+use fearless_simd::dispatch;
+
+use super::frame::Frame;
+use super::tally::Tally;
+
+pub(super) struct Windows {
+    /// Windows start only at multiples of this, which spares the other copies.
+    stride: usize,
+    /// The words from one copy to the next.
+    pitch: usize,
+    bytes_per_shift: u32,
+    /// The words at the start of each copy that stay clear: a window that adds nothing.
+    clear: usize,
+    used: usize,
+    /// The copies of each plane, empty until they are needed.
+    copies: Vec<Vec<u64>>,
+    /// The planes that some frame since the last [`Self::reset`] has had.
+    live: Vec<usize>,
+}
+
+impl Windows {
+    /// Room for at least one frame of `positions`.
+    pub fn new(tally: &Tally, positions: usize, stride: usize) -> Self {
+        let clear = tally.lags.div_ceil(512) * 8 + 8;
+        // An odd number of cache lines keeps the copies in different sets.
+        let pitch = (positions.div_ceil(512) * 8 + 3 * clear) | 8;
+        let copies = vec![Vec::new(); tally.symbols];
+        let bytes_per_shift = (pitch * 8 / stride) as u32;
+        Self { stride, pitch, bytes_per_shift, clear, used: clear, copies, live: Vec::new() }
+    }
+
+    pub fn has_room(&self, frame: &Frame) -> bool {
+        self.used + frame.len.div_ceil(512) * 8 + 2 * self.clear <= self.pitch
+    }
+
+    pub fn reset(&mut self) {
+        self.used = self.clear;
+        self.live.clear();
+    }
+
+    /// Appends the source of `frame`, and returns the position at which it starts.
+    pub fn push(&mut self, frame: &Frame) -> usize {
+        let (start, end) = (self.used, self.used + frame.len.div_ceil(512) * 8 + self.clear);
+        self.used = end;
+        for &symbol in &self.live {
+            if frame.source.binary_search_by_key(&symbol, |source| source.0).is_err() {
+                let copies = self.copies[symbol].chunks_exact_mut(self.pitch);
+                copies.for_each(|copy| copy[start..end].fill(0));
+            }
+        }
+        for (symbol, plane) in &frame.source {
+            let copies = &mut self.copies[*symbol];
+            if copies.is_empty() {
+                *copies = vec![0; self.pitch * 8 / self.stride];
+                self.live.push(*symbol);
+            } else if !self.live.contains(symbol) {
+                copies.chunks_exact_mut(self.pitch).for_each(|copy| copy[..start].fill(0));
+                self.live.push(*symbol);
+            }
+            let (words, last) = (&plane.words, plane.words.len() - 1);
+            for (shift, copy) in
+                (0..8).step_by(self.stride).zip(copies.chunks_exact_mut(self.pitch))
+            {
+                let copy = &mut copy[start..];
+                dispatch!(plane.level, _ => for ((word, low), high) in copy.iter_mut().zip(words).zip(&words[1..]) {
+                    *word = low >> shift | high << 1 << (63 - shift);
+                });
+                copy[last] = words[last] >> shift;
+            }
+        }
+        start * 64
+    }
+
+    /// The byte at which the window of `position` starts. That of position 0 is clear.
+    #[inline(always)]
+    pub fn offset<T>(&self, position: T) -> T
+    where
+        T: Copy
+            + BitAnd<u32, Output = T>
+            + Mul<u32, Output = T>
+            + Shr<u32, Output = T>
+            + Add<Output = T>,
+    {
+        (position & 7) * self.bytes_per_shift + (position >> 3)
+    }
+
+    /// Each plane that may hold a one, by its symbol.
+    #[inline(always)]
+    pub fn planes(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        self.live.iter().map(|&symbol| (symbol, bytemuck::cast_slice(&self.copies[symbol])))
+    }
+}
