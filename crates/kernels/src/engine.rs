@@ -154,6 +154,15 @@ impl Engine {
         self.run(|kernels| kernels.scan_lags(job, scan))
     }
 
+    /// A few long stretches that occur twice, or none if there seem to be none.
+    pub fn find_repeats(
+        &self,
+        sequence: Sequence,
+        search: crate::RepeatSearch,
+    ) -> Result<Vec<crate::Repeat>> {
+        self.install(|| crate::repeats::find(self.cpu.level, self.job(), sequence, search))
+    }
+
     fn job(&self) -> Job<'_> {
         Job { memory: self.memory, monitor: self.monitor() }
     }

@@ -22,8 +22,11 @@ mod kernels;
 mod lags;
 mod pack;
 pub mod reference;
+mod repeats;
 mod sequence;
+mod workers;
 pub mod yardstick;
+mod zeroed;
 
 pub use blocks::{
     BlockCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece, Shard, Spectrum,
@@ -35,4 +38,5 @@ pub use fearless_simd::Level;
 pub use job::Monitor;
 pub use lags::{LagCounts, LagScan, Lagged};
 pub use pack::PackedSequence;
+pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};

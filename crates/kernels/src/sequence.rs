@@ -192,6 +192,17 @@ impl<'a> Sequence<'a> {
     /// the oldest the most significant. They must fit in 64 bits.
     #[inline]
     pub fn block(&self, position: u64, k: usize) -> u64 {
+        let (packed, width) = (self.packed_block(position, k), self.width());
+        if self.alphabet == 1 << width {
+            return packed;
+        }
+        let digits = (0..k).rev().map(|i| packed >> (i * width) & ((1 << width) - 1));
+        digits.fold(0, |code, digit| code * self.alphabet as u64 + digit)
+    }
+
+    /// The bits of the `k` symbols from `position` on.
+    #[inline]
+    pub(crate) fn packed_block(&self, position: u64, k: usize) -> u64 {
         let width = self.width();
         let bit = (self.offset + position) * width as u64;
         let rest = &self.bytes[(bit / 8) as usize..];
@@ -204,12 +215,7 @@ impl<'a> Sequence<'a> {
             bytes = bytes.map(u8::reverse_bits);
         }
         let word = u128::from_be_bytes(bytes) << (bit % 8) >> 64;
-        let packed = (word >> (64 - k * width)) as u64;
-        if self.alphabet == 1 << width {
-            return packed;
-        }
-        let digits = (0..k).rev().map(|i| packed >> (i * width) & ((1 << width) - 1));
-        digits.fold(0, |code, digit| code * self.alphabet as u64 + digit)
+        (word >> (64 - k * width)) as u64
     }
 
     /// The bytes that hold `positions`, borrowed where they already form a [`Tile`] and otherwise

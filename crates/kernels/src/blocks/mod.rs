@@ -4,14 +4,20 @@
 //! so that codes sort as blocks do.
 
 mod counts;
+mod edges;
+mod fold;
 mod seams;
 mod shard;
+mod sort;
 mod spectrum;
 
 pub use counts::BlockCounts;
 pub(crate) use counts::Collector;
+pub(crate) use edges::Edges;
+pub(crate) use fold::Fold;
 pub use seams::seams;
 pub use shard::{DenseCounts, Entry, Piece, Shard};
+pub(crate) use sort::{merge_equal, places, sort};
 pub use spectrum::{OrderCounts, Spectrum};
 
 use crate::{Error, Result, Sequence, symbol_width};

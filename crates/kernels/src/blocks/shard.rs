@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::places;
+
 /// The number of counts in a piece.
 const PIECE_CELLS: usize = 1 << 14;
 
@@ -105,10 +107,7 @@ impl<'a> Shard<'a> {
                 counts.read(codes.start as u64, scratch);
                 Piece::Dense { first: codes.start as u64, counts: scratch }
             }
-            Cells::Sparse(entries) => {
-                let below = |bound| entries.partition_point(|e| u128::from(e.code) < bound);
-                Piece::Sparse(&entries[below(codes.start)..below(codes.end)])
-            }
+            Cells::Sparse(entries) => Piece::Sparse(&entries[places(entries, codes)]),
         }
     }
 

@@ -49,3 +49,52 @@ pub struct OrderCounts {
     /// For the same runs, N(c) of the context that they start with.
     pub head_contexts: Spectrum,
 }
+
+/// A [`Spectrum`] in the making: an array for small counts and a map for the others.
+#[derive(Clone, Default)]
+pub(crate) struct Histogram {
+    small: Vec<u64>,
+    large: BTreeMap<u64, u64>,
+    misses: u64,
+}
+
+impl Histogram {
+    /// The array stays within the second-level cache.
+    const MAX_SMALL: u64 = 1 << 15;
+
+    pub fn add(&mut self, count: u64, times: u64) {
+        // The array grows only as far as the slow additions so far have paid for.
+        if (self.small.len() as u64..Self::MAX_SMALL.min(16 * self.misses)).contains(&count) {
+            self.small.resize((count as usize + 1).next_power_of_two(), 0);
+        }
+        match self.small.get_mut(count as usize) {
+            Some(seen) => *seen += times,
+            None => {
+                self.misses += 1;
+                *self.large.entry(count).or_default() += times;
+            }
+        }
+    }
+
+    pub fn add_each(&mut self, mut counts: impl Iterator<Item = u64>) {
+        loop {
+            let small = &mut self.small[..];
+            let miss = counts
+                .find(|&count| small.get_mut(count as usize).map(|seen| *seen += 1).is_none());
+            match miss {
+                Some(count) => self.add(count, 1),
+                None => return,
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.iter().for_each(|(count, times)| self.add(count, times));
+    }
+
+    /// Pairs of a count and how often it was seen; a count may come twice.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> {
+        let small = (0..).zip(self.small.iter().copied()).filter(|&(_, times)| times > 0);
+        small.chain(self.large.iter().map(|(&count, &times)| (count, times)))
+    }
+}

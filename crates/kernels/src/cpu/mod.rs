@@ -5,6 +5,7 @@ mod lags;
 
 use fearless_simd::Level;
 
+use crate::blocks::{Edges, Fold};
 use crate::job::Job;
 use crate::kernels::{Kernels, ShardSink};
 use crate::{LagCounts, LagScan, OrderCounts, Result, Sequence};
@@ -28,11 +29,15 @@ impl Kernels for Cpu {
 
     fn count_orders(
         &self,
-        _job: Job,
+        job: Job,
         sequence: Sequence,
         max_order: usize,
     ) -> Result<Vec<OrderCounts>> {
-        Ok(crate::reference::count_orders(sequence, max_order))
+        let k = max_order + 1;
+        let (edges, job) = Edges::new(job, sequence, k)?;
+        let mut fold = Fold::new(sequence.alphabet(), k, &edges);
+        self.count_blocks(job, &[sequence], k, &mut |shard| fold.add(job, shard))?;
+        Ok(fold.finish())
     }
 
     fn scan_lags(&self, job: Job, scan: &LagScan) -> Result<LagCounts> {

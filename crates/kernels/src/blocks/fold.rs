@@ -1,0 +1,243 @@
+//! From the table of the longest blocks to the counts of every order.
+//!
+//! The blocks form a tree: the parent of a block is the block without its newest symbol. Summing
+//! children gives their parent's count as a context, and adding its tails gives its count as a
+//! block. Each piece of the table climbs this tree on its own, in cache, for as long as all of a
+//! parent's children are in the piece. The few parents that straddle pieces are finished at the end.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::edges::{Edges, Head};
+use super::sort::{merge_equal, places};
+use super::spectrum::Histogram;
+use super::{Entry, OrderCounts, Piece, Shard};
+use crate::Result;
+use crate::job::Job;
+use crate::workers::share;
+
+/// Folds the shards of a table of `k`-blocks, in any order.
+pub(crate) struct Fold<'a> {
+    tree: Tree<'a>,
+    parts: Vec<Seen>,
+}
+
+struct Tree<'a> {
+    alphabet: u64,
+    k: usize,
+    edges: &'a Edges,
+}
+
+/// What one thread has seen, for each block length.
+type Seen = Vec<Length>;
+
+#[derive(Clone, Default)]
+struct Length {
+    as_contexts: Histogram,
+    as_blocks: Histogram,
+    /// Counts that are the same in both roles, for lack of tails.
+    as_both: Histogram,
+    head_contexts: Histogram,
+    head_blocks: Histogram,
+    /// The sums so far of parents that straddle pieces.
+    straddling: BTreeMap<u64, u64>,
+}
+
+/// The counts of a range of blocks of one length.
+enum Layer {
+    Dense { first: u64, counts: Vec<u64> },
+    Sparse(Vec<Entry>),
+}
+
+impl<'a> Fold<'a> {
+    pub fn new(alphabet: usize, k: usize, edges: &'a Edges) -> Self {
+        Self { tree: Tree { alphabet: alphabet as u64, k, edges }, parts: Vec::new() }
+    }
+
+    pub fn add(&mut self, job: Job, shard: &Shard) -> Result<()> {
+        let ranges = shard.piece_ranges();
+        let start = || Ok((vec![Length::default(); self.tree.k + 1], Vec::new()));
+        let parts = share(ranges.len(), usize::MAX, start, |(seen, scratch), piece| {
+            let codes = ranges[piece].clone();
+            let mut layer = match shard.piece(codes.clone(), scratch) {
+                Piece::Sparse(entries) => Layer::Sparse(entries.to_vec()),
+                Piece::Dense { first, .. } => {
+                    Layer::Dense { first, counts: std::mem::take(scratch) }
+                }
+            };
+            self.tree.climb(seen, codes, &mut layer);
+            if let Layer::Dense { counts, .. } = layer {
+                *scratch = counts;
+            }
+            job.advance(0)
+        })?;
+        self.parts.extend(parts.into_iter().map(|(seen, _)| seen));
+        if self.parts.len() > 1 {
+            self.parts = self.parts.drain(..).reduce(merge).into_iter().collect();
+        }
+        Ok(())
+    }
+
+    /// The counts of orders `0..k`, once every shard has been added.
+    pub fn finish(mut self) -> Vec<OrderCounts> {
+        let mut seen = self.parts.pop().expect("the shards cover every code");
+        for len in (0..self.tree.k).rev() {
+            for (code, sum) in std::mem::take(&mut seen[len].straddling) {
+                let mut layer = Layer::Dense { first: code, counts: vec![sum] };
+                self.tree.settle(
+                    &mut seen[len],
+                    len,
+                    code.into()..u128::from(code) + 1,
+                    &mut layer,
+                );
+                if len > 0 {
+                    let parent = seen[len - 1].straddling.entry(code / self.tree.alphabet);
+                    *parent.or_default() += layer.get(code);
+                }
+            }
+        }
+        let order = |lengths: &[Length]| {
+            let (contexts, blocks) = (&lengths[0], &lengths[1]);
+            OrderCounts {
+                blocks: blocks.as_blocks.iter().chain(blocks.as_both.iter()).collect(),
+                contexts: contexts.as_contexts.iter().chain(contexts.as_both.iter()).collect(),
+                head_blocks: blocks.head_blocks.iter().collect(),
+                head_contexts: contexts.head_contexts.iter().collect(),
+            }
+        };
+        seen.windows(2).map(order).collect()
+    }
+}
+
+fn merge(mut seen: Seen, other: Seen) -> Seen {
+    for (length, other) in seen.iter_mut().zip(other) {
+        length.as_contexts.merge(&other.as_contexts);
+        length.as_blocks.merge(&other.as_blocks);
+        length.as_both.merge(&other.as_both);
+        length.head_contexts.merge(&other.head_contexts);
+        length.head_blocks.merge(&other.head_blocks);
+        for (code, sum) in other.straddling {
+            *length.straddling.entry(code).or_default() += sum;
+        }
+    }
+    seen
+}
+
+impl Tree<'_> {
+    /// Takes the `k`-blocks of `codes` as far up as they are whole.
+    fn climb(&self, seen: &mut Seen, mut codes: Range<u128>, layer: &mut Layer) {
+        let alphabet = u128::from(self.alphabet);
+        for len in (0..=self.k).rev() {
+            self.settle(&mut seen[len], len, codes.clone(), layer);
+            if len == 0 {
+                return;
+            }
+            let parents = codes.start.div_ceil(alphabet)..codes.end / alphabet;
+            let first_whole = (parents.start * alphabet).min(codes.end);
+            let whole = first_whole..(parents.end * alphabet).max(first_whole);
+            for orphans in [codes.start..whole.start, whole.end..codes.end] {
+                if !orphans.is_empty() {
+                    let parent = seen[len - 1].straddling.entry((orphans.start / alphabet) as u64);
+                    *parent.or_default() += layer.sum(orphans);
+                }
+            }
+            if whole.is_empty() {
+                return;
+            }
+            layer.fold(whole, self.alphabet);
+            codes = parents;
+        }
+    }
+
+    /// Records the blocks of `codes` as contexts, adds their tails, and records them as blocks.
+    fn settle(&self, seen: &mut Length, len: usize, codes: Range<u128>, layer: &mut Layer) {
+        let unit = u128::from(self.alphabet).pow((self.k - len) as u32);
+        let heads = self.edges.heads_in(codes.start * unit..codes.end * unit);
+        let tails = self.edges.tails.get(len).map_or(&[][..], |all| &all[places(all, codes)]);
+        layer.record_heads(&mut seen.head_contexts, heads, unit, len + 1);
+        if tails.is_empty() {
+            layer.record(&mut seen.as_both);
+        } else {
+            layer.record(&mut seen.as_contexts);
+            layer.add(tails);
+            layer.record(&mut seen.as_blocks);
+        }
+        layer.record_heads(&mut seen.head_blocks, heads, unit, len);
+    }
+}
+
+impl Layer {
+    fn get(&self, code: u64) -> u64 {
+        match self {
+            Self::Dense { first, counts } => counts[(code - first) as usize],
+            Self::Sparse(_) => self.sum(code.into()..u128::from(code) + 1),
+        }
+    }
+
+    fn sum(&self, codes: Range<u128>) -> u64 {
+        match self {
+            Self::Dense { .. } => codes.map(|code| self.get(code as u64)).sum(),
+            Self::Sparse(entries) => entries[places(entries, codes)].iter().map(|e| e.count).sum(),
+        }
+    }
+
+    fn record(&self, histogram: &mut Histogram) {
+        match self {
+            Self::Dense { counts, .. } => histogram.add_each(counts.iter().copied()),
+            Self::Sparse(entries) => histogram.add_each(entries.iter().map(|entry| entry.count)),
+        }
+    }
+
+    /// Records, for each head of at least `min_len` symbols, the count of the block that it starts
+    /// with. A block of this layer stands for `unit` of the longest.
+    fn record_heads(&self, histogram: &mut Histogram, heads: &[Head], unit: u128, min_len: usize) {
+        let mut heads = heads.iter().filter(|head| head.len >= min_len).peekable();
+        while let Some(head) = heads.next() {
+            let code = u64::try_from(unit).map_or(0, |unit| head.code / unit);
+            let end = (u128::from(code) + 1) * unit;
+            let more = std::iter::from_fn(|| heads.next_if(|head| u128::from(head.code) < end));
+            histogram.add(self.get(code), 1 + more.count() as u64);
+        }
+    }
+
+    fn add(&mut self, tails: &[Entry]) {
+        match self {
+            Self::Dense { first, counts } => {
+                tails.iter().for_each(|tail| counts[(tail.code - *first) as usize] += tail.count);
+            }
+            Self::Sparse(entries) => {
+                entries.extend(tails);
+                entries.sort_by_key(|entry| entry.code);
+                merge_equal(entries);
+            }
+        }
+    }
+
+    /// Becomes the parents of `codes`, which are whole families.
+    fn fold(&mut self, codes: Range<u128>, alphabet: u64) {
+        match self {
+            Self::Dense { first, counts } => {
+                let (skip, family) = ((codes.start as u64 - *first) as usize, alphabet as usize);
+                let families =
+                    counts[skip..][..(codes.end - codes.start) as usize].chunks_exact(family);
+                let parents: Vec<u64> = match family {
+                    2 => families.map(|pair| pair[0] + pair[1]).collect(),
+                    _ => families.map(|children| children.iter().sum()).collect(),
+                };
+                counts.clear();
+                counts.extend(parents);
+                *first = codes.start as u64 / alphabet;
+            }
+            Self::Sparse(entries) => {
+                let kept = places(entries, codes);
+                entries.truncate(kept.end);
+                entries.drain(..kept.start);
+                match alphabet.is_power_of_two() {
+                    true => entries.iter_mut().for_each(|entry| entry.code >>= alphabet.ilog2()),
+                    false => entries.iter_mut().for_each(|entry| entry.code /= alphabet),
+                }
+                merge_equal(entries);
+            }
+        }
+    }
+}

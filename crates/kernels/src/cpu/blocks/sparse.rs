@@ -1,0 +1,63 @@
+//! Counts by sorting, for blocks so long that most never occur.
+
+use std::ops::Range;
+
+use super::Pass;
+use super::windows::Reader;
+use crate::blocks::{merge_equal, sort};
+use crate::kernels::ShardSink;
+use crate::workers::share;
+use crate::{Entry, Result, Shard};
+
+/// The memory that an entry of the list may come to need: itself, a batch of codes as long as the
+/// list, their entries, and the space to merge them.
+pub(super) const BYTES_PER_ENTRY: u64 = 80;
+
+/// Counts in as many passes as it takes for each one's list to fit in memory.
+pub(super) fn count(pass: &Pass, space: u128, sink: &mut ShardSink) -> Result<()> {
+    let most = (pass.job.memory / BYTES_PER_ENTRY).max(16) as usize;
+    let mut codes = 0..space;
+    while !codes.is_empty() {
+        pass.begin();
+        let entries = list(pass, &mut codes, most)?;
+        sink(&Shard::sparse(codes.clone(), &entries))?;
+        // Guess that the next codes are as common as these.
+        let span = (codes.end - codes.start) * most as u128 * 7 / 8 / entries.len().max(1) as u128;
+        codes = codes.end..space.min(codes.end + span.max(1));
+    }
+    Ok(())
+}
+
+/// The blocks of `codes` that occur. Should there be more than `most`, `codes` is cut short.
+///
+/// Codes are sorted in batches that grow with the list, so repetitive input takes little memory.
+pub(super) fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<Vec<Entry>> {
+    let mut entries = Vec::<Entry>::new();
+    let mut done = 0;
+    while done < pass.tasks.len() {
+        let batch_len = (4 * entries.len()).max(1 << 22).min(most) as u64;
+        let tasks =
+            ((batch_len / pass.tasks[done].len()) as usize).clamp(1, pass.tasks.len() - done);
+        let start = || Ok((Reader::new(pass.level, pass.windows), Vec::new()));
+        let batches = share(tasks, usize::MAX, start, |(reader, batch), task| {
+            reader.codes(pass.tasks[done + task], codes.clone(), &mut |codes| batch.extend(codes));
+            pass.done(done + task)
+        })?;
+        done += tasks;
+
+        let mut batch: Vec<u64> = batches.into_iter().flat_map(|(_, batch)| batch).collect();
+        sort(&mut batch, |&code| code);
+        let counted =
+            batch.chunk_by(u64::eq).map(|same| Entry { code: same[0], count: same.len() as u64 });
+        entries.extend(counted);
+        drop(batch);
+        // A stable sort only has to merge the old list with the new.
+        entries.sort_by_key(|entry| entry.code);
+        merge_equal(&mut entries);
+        if entries.len() > most {
+            codes.end = entries[most * 3 / 4].code.into();
+            entries.truncate(most * 3 / 4);
+        }
+    }
+    Ok(entries)
+}

@@ -1,0 +1,37 @@
+//! Shares numbered tasks among threads that each keep a state, such as a table of their own.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::Result;
+
+/// How many threads would work on `tasks`. A single task starts no thread pool.
+pub(crate) fn threads_for(tasks: usize) -> usize {
+    if tasks > 1 { tasks.min(rayon::current_num_threads()) } else { 1 }
+}
+
+/// Runs tasks `0..tasks` on at most `max_threads` threads, and returns each thread's state.
+pub(crate) fn share<S: Send>(
+    tasks: usize,
+    max_threads: usize,
+    start: impl Fn() -> Result<S> + Sync,
+    work: impl Fn(&mut S, usize) -> Result<()> + Sync,
+) -> Result<Vec<S>> {
+    let next = AtomicUsize::new(0);
+    let worker = |_| {
+        let mut state = start()?;
+        loop {
+            match next.fetch_add(1, Relaxed) {
+                task if task < tasks => {
+                    work(&mut state, task).inspect_err(|_| next.store(tasks, Relaxed))?
+                }
+                _ => return Ok(state),
+            }
+        }
+    };
+    match threads_for(tasks).min(max_threads) {
+        1 => Ok(vec![worker(0)?]),
+        threads => (0..threads).into_par_iter().with_max_len(1).map(worker).collect(),
+    }
+}

@@ -1,0 +1,202 @@
+//! Every CPU back end, vector level and thread count counts blocks as the reference does.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use lagscan_kernels::yardstick::rolling_count;
+use lagscan_kernels::{
+    Backend, BitOrder, Engine, Error, Level, Monitor, PackedSequence, Sequence, Settings,
+    longest_block, reference, seams,
+};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// The scalar back end, and each level that this CPU has with its own number of threads.
+fn engines(memory: Option<u64>) -> Vec<Engine> {
+    let best = Level::new();
+    let levels = [
+        Some(best),
+        #[cfg(target_arch = "x86_64")]
+        best.as_avx2().map(Level::Avx2),
+        #[cfg(target_arch = "x86_64")]
+        best.as_sse4_2().map(Level::Sse4_2),
+    ];
+    let simd = levels.into_iter().flatten().zip([3, 1, 2]).map(|(level, threads)| Settings {
+        backend: Backend::Simd,
+        level: Some(level),
+        threads: NonZeroUsize::new(threads),
+        ..Settings::default()
+    });
+    let all = simd.chain([Settings { backend: Backend::Scalar, ..Settings::default() }]);
+    all.map(|settings| Engine::new(Settings { memory, ..settings }).unwrap()).collect()
+}
+
+/// Runs of about `run` symbols between gaps and record breaks, in which a symbol repeats the one
+/// before with probability `sticky`.
+fn sample(
+    rng: &mut impl Rng,
+    alphabet: usize,
+    len: usize,
+    run: usize,
+    sticky: f64,
+) -> PackedSequence {
+    let mut packed = PackedSequence::new(alphabet).unwrap();
+    let (mut left, mut symbol) = (len, 0);
+    while left > 0 {
+        let run = rng.random_range(1..=2 * run).min(left);
+        let next = |_| {
+            if !rng.random_bool(sticky) {
+                symbol = rng.random_range(0..alphabet) as u8;
+            }
+            symbol
+        };
+        packed.push(&(0..run).map(next).collect::<Vec<_>>()).unwrap();
+        match rng.random_range(0..3) {
+            0 => packed.end_record(),
+            gap => packed.push_missing(gap),
+        }
+        left -= run;
+    }
+    packed
+}
+
+fn random_bytes(len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    Xoshiro256PlusPlus::seed_from_u64(7).fill_bytes(&mut bytes);
+    bytes
+}
+
+/// The blocks that occur, and the number of shards that they came in.
+fn visit(engine: &Engine, parts: &[Sequence], k: usize) -> (Vec<(u64, u64)>, usize) {
+    let (mut entries, mut shards, mut next) = (Vec::new(), 0, 0);
+    let outcome = engine.visit_blocks(parts, k, |shard| {
+        assert_eq!(shard.codes().start, next);
+        (next, shards) = (shard.codes().end, shards + 1);
+        for codes in shard.piece_ranges() {
+            entries
+                .extend(shard.piece(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
+        }
+        Ok::<(), Error>(())
+    });
+    outcome.unwrap();
+    assert_eq!(next, (parts[0].alphabet() as u128).pow(k as u32));
+    (entries, shards)
+}
+
+#[track_caller]
+fn check_blocks(engines: &[Engine], sequence: Sequence, k: usize) {
+    let expected: Vec<_> = reference::count_blocks(sequence, k).into_iter().collect();
+    for (i, engine) in engines.iter().enumerate() {
+        let (alphabet, len) = (sequence.alphabet(), sequence.len());
+        let equal = visit(engine, &[sequence], k).0 == expected;
+        assert!(equal, "engine {i}, alphabet {alphabet}, length {len}, k = {k}");
+    }
+}
+
+#[test]
+fn small_sequences_of_every_kind() {
+    let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(1));
+    for case in 0..400 {
+        let alphabet = [1, 2, 2, 2, 3, 4, 5, 8, 20, 37, 128, 255, 256][case % 13];
+        let (len, run) = (rng.random_range(0..1 << (case % 12)), 1 << rng.random_range(0..14));
+        let packed = sample(rng, alphabet, len, run, [0.0, 0.5, 0.99][case % 3]);
+        let sequence = packed.view().slice(rng.random_range(0..9)..u64::MAX);
+        let k = rng.random_range(1..=longest_block(alphabet) >> (case / 3 % 3));
+        check_blocks(&engines, sequence, k);
+        let expected = reference::count_orders(sequence, k - 1);
+        for engine in &engines {
+            assert_eq!(engine.count_orders(sequence, k - 1).unwrap(), expected, "case {case}");
+        }
+    }
+}
+
+#[test]
+fn long_bits_of_every_block_length_in_both_bit_orders() {
+    let (engines, bytes) = (engines(None), random_bytes((3 << 17) + 5));
+    for k in 1..=22 {
+        let bits = Sequence::bits(&bytes, [BitOrder::Msb, BitOrder::Lsb][k % 2]).slice(3..u64::MAX);
+        let expected = rolling_count(bits, k).unwrap();
+        for engine in &engines {
+            let counts = engine.count_blocks(bits, k).unwrap();
+            assert!((0..).zip(&expected).all(|(code, &n)| counts.get(code) == n), "k = {k}");
+        }
+    }
+}
+
+#[test]
+fn the_rolling_counter_matches_the_reference() {
+    let bytes = random_bytes((1 << 19) + 9);
+    for (k, len) in [(1, 77), (13, 12), (20, 999), (3, u64::MAX)] {
+        let bits = Sequence::bits(&bytes, BitOrder::Msb).slice(5..len);
+        let occurring = (0..).zip(rolling_count(bits, k).unwrap()).filter(|&(_, n)| n > 0);
+        assert_eq!(occurring.collect::<BTreeMap<_, _>>(), reference::count_blocks(bits, k));
+    }
+}
+
+#[test]
+fn long_sequences_with_many_runs_and_skewed_counts() {
+    let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(2));
+    let cases = [
+        (4, 5, 100, 0.0),
+        (4, 11, 100, 0.9),
+        (3, 13, 50, 0.8),
+        (20, 2, 9999, 0.0),
+        (2, 21, 1 << 20, 0.99),
+        (256, 3, 30, 0.9),
+    ];
+    for (alphabet, k, run, sticky) in cases {
+        check_blocks(&engines, sample(rng, alphabet, 2_200_000, run, sticky).view(), k);
+    }
+}
+
+#[test]
+fn a_memory_cap_means_more_passes_and_the_same_counts() {
+    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(3);
+    for (alphabet, k, len) in [(2, 17, 60_000), (3, 11, 60_000), (2, 64, 6000), (5, 9, 6000)] {
+        let packed = sample(rng, alphabet, len, 1000, 0.3);
+        let (sequence, engines) = (packed.view(), engines(Some(100_000)));
+        assert!(visit(&engines[0], &[sequence], k).1 > 1);
+        check_blocks(&engines, sequence, k);
+        let expected = reference::count_orders(sequence, k - 1);
+        for engine in &engines {
+            assert_eq!(engine.count_orders(sequence, k - 1).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
+fn a_count_past_32_bits_is_exact() {
+    let zeros = vec![0; (1 << 29) + 1];
+    let bits = Sequence::bits(&zeros, BitOrder::Msb);
+    let engine = Engine::new(Settings { backend: Backend::Simd, ..Settings::default() }).unwrap();
+    assert_eq!(engine.count_blocks(bits, 3).unwrap().get(0), (1 << 32) + 6);
+}
+
+#[test]
+fn seams_wrap_each_record_but_not_across_a_gap() {
+    let mut packed = PackedSequence::new(10).unwrap();
+    for record in [&[&[1, 2, 3][..]][..], &[&[4]], &[&[5], &[6, 7]], &[&[8], &[]]] {
+        for (i, run) in record.iter().enumerate() {
+            packed.push_missing(i as u64);
+            packed.push(run).unwrap();
+        }
+        packed.end_record();
+    }
+    let seams = seams(packed.view(), 3).unwrap();
+    let (entries, _) = visit(&Engine::default(), &[packed.view(), seams.view()], 3);
+    assert_eq!(entries, [(123, 1), (231, 1), (312, 1), (444, 1), (675, 1)]);
+}
+
+#[test]
+fn a_cancelled_count_stops() {
+    struct Cancel;
+    impl Monitor for Cancel {
+        fn cancelled(&self) -> bool {
+            true
+        }
+    }
+    let engine = Engine::new(Settings { monitor: Some(Arc::new(Cancel)), ..Settings::default() });
+    let outcome = engine.unwrap().count_blocks(Sequence::bits(&[7; 99], BitOrder::Msb), 4);
+    assert!(matches!(outcome, Err(Error::Cancelled)));
+}
