@@ -28,12 +28,12 @@ impl Column {
     }
 
     /// `self * last.values + last`, where both are present.
-    pub fn append(&self, mut last: Self) -> Self {
+    pub fn append(mut self, mut last: Self) -> Self {
         let radix = last.values;
         last.values *= self.values;
         last.present.keep(&self.present, true);
         if radix.is_power_of_two() {
-            last.digits.extend_from_slice(&self.digits);
+            last.digits.append(&mut self.digits);
             return last;
         }
         last.digits.resize(digits_for(last.values), self.present.blank());
@@ -57,7 +57,7 @@ impl Column {
         let was_value = self.equals(value);
         for (place, digit) in self.digits.iter_mut().enumerate() {
             let filler = if value >> place & 1 == 1 { u64::MAX } else { 0 };
-            digit.update(&self.present, |digit, present| digit & present | filler & !present);
+            digit.update(&self.present, move |digit, present| digit & present | filler & !present);
         }
         self.present = Plane::ones(was_value.level, len);
         self.present.keep(&was_value, false);

@@ -12,11 +12,13 @@ use std::collections::BTreeMap;
 
 use fearless_simd::dispatch;
 use num_complex::Complex64;
+use rayon::prelude::*;
 
 use super::Correlator;
 use super::frame::Frame;
+use super::plane::Plane;
 use super::tally::Tally;
-use super::transform::Transform;
+use super::transform::{TASK_POINTS, Transform};
 
 const EXACT_UP_TO: u64 = 1 << 42;
 
@@ -28,56 +30,81 @@ pub(super) struct Fourier<'a> {
     sums: BTreeMap<(usize, usize), Vec<Complex64>>,
     frames: u64,
     spare: Vec<Vec<Complex64>>,
-    strips: Vec<Complex64>,
 }
 
 impl<'a> Fourier<'a> {
     pub fn new(transform: &'a Transform, hold: bool) -> Self {
         let (sums, spare) = Default::default();
-        Self { transform, hold, sums, frames: 0, spare, strips: transform.buffer() }
+        Self { transform, hold, sums, frames: 0, spare }
     }
 
     fn buffer(&mut self) -> Vec<Complex64> {
         self.spare.pop().unwrap_or_else(|| self.transform.buffer())
     }
+
+    fn spectrum(&mut self, plane: &Plane, half: usize, len: usize) -> Vec<Complex64> {
+        let mut spectrum = self.buffer();
+        self.transform.forward(plane, half, len, &mut spectrum);
+        spectrum
+    }
+
+    /// Replaces each point of `result` by `combine` of it and the same points of `a` and `b`.
+    fn update(
+        &self,
+        result: &mut [Complex64],
+        [a, b]: [&[Complex64]; 2],
+        combine: impl Fn(Complex64, Complex64, Complex64) -> Complex64 + Sync,
+    ) {
+        #[inline(always)]
+        fn run<T: Copy>(result: &mut [T], a: &[T], b: &[T], combine: &impl Fn(T, T, T) -> T) {
+            for ((result, &a), &b) in result.iter_mut().zip(a).zip(b) {
+                *result = combine(*result, a, b);
+            }
+        }
+        let level = self.transform.level;
+        let parts = (
+            result.par_chunks_mut(TASK_POINTS),
+            a.par_chunks(TASK_POINTS),
+            b.par_chunks(TASK_POINTS),
+        );
+        parts
+            .into_par_iter()
+            .for_each(|(result, a, b)| dispatch!(level, _ => run(result, a, b, &combine)));
+    }
 }
 
 impl Correlator for Fourier<'_> {
     fn add(&mut self, frame: &Frame, tally: &mut Tally) {
-        let (transform, half) = (self.transform, frame.len.div_ceil(2));
-        let mut source = Vec::new();
-        for (symbol, plane) in &frame.source {
-            let mut spectrum = self.buffer();
-            transform.columns(plane, half, half + tally.lags - 1, &mut self.strips);
-            transform
-                .rows(&self.strips, vec![&mut spectrum], |_, _, row, to| to.copy_from_slice(row));
-            source.push((*symbol, spectrum));
-        }
+        let half = frame.len.div_ceil(2);
+        let spectrum = |(symbol, plane): &(usize, _)| {
+            (*symbol, self.spectrum(plane, half, half + tally.lags - 1))
+        };
+        let source: Vec<_> = frame.source.iter().map(spectrum).collect();
         frame.classes.for_each_value(&mut |class, mask| {
             tally.totals[class] += mask.count_ones();
-            let held: Vec<_> =
-                source.iter().map(|(symbol, _)| self.sums.remove(&(class, *symbol))).collect();
-            let keep: Vec<_> = held.iter().map(Option::is_some).collect();
-            let mut sums: Vec<_> =
-                held.into_iter().map(|sum| sum.unwrap_or_else(|| self.buffer())).collect();
-            transform.columns(&mask, half, half, &mut self.strips);
-            transform.rows(&self.strips, sums.iter_mut().collect(), |plane, start, row, sums| {
-                if !keep[plane] {
-                    sums.fill(Complex64::ZERO);
+            let mut spectrum = self.spectrum(&mask, half, half);
+            for (index, (symbol, past)) in source.iter().enumerate() {
+                let mut sum;
+                if let Some(earlier) = self.sums.remove(&(class, *symbol)) {
+                    sum = earlier;
+                    self.update(&mut sum, [&spectrum, past], |sum, a, b| sum + a * b.conj());
+                } else if index + 1 < source.len() {
+                    sum = self.buffer();
+                    self.update(&mut sum, [&spectrum, past], |_, a, b| a * b.conj());
+                } else {
+                    sum = std::mem::take(&mut spectrum);
+                    self.update(&mut sum, [past, past], |a, b, _| a * b.conj());
                 }
-                let factors = row.iter().zip(&source[plane].1[start..]);
-                dispatch!(transform.level, _ => for (sum, (a, b)) in sums.iter_mut().zip(factors) {
-                    *sum += a * b.conj();
-                });
-            });
-            self.sums.extend(source.iter().map(|(symbol, _)| (class, *symbol)).zip(sums));
-            if !self.hold {
-                self.finish(tally);
+                self.sums.insert((class, *symbol), sum);
+                if !self.hold {
+                    self.finish(tally);
+                }
             }
+            self.spare.extend((!spectrum.is_empty()).then_some(spectrum));
         });
         self.spare.extend(source.into_iter().map(|(_, spectrum)| spectrum));
         self.frames += 1;
-        if (self.frames + 1).pow(2) * 2 * transform.len() as u64 > EXACT_UP_TO {
+        if (self.frames + 1).pow(2) * 2 * self.transform.len() as u64 > EXACT_UP_TO {
             self.finish(tally);
         }
     }

@@ -1,6 +1,7 @@
 //! Counts by one increment for each position and lag: best for a lag or two, or a large alphabet.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
@@ -11,76 +12,104 @@ use super::plane::low_bits;
 use super::read;
 use crate::{LagScan, Lagged};
 
-/// A worker's copy of the table, in cells half as wide, so that more of it stays in the cache.
-pub(super) struct Histogram {
-    counts: Vec<u32>,
-    positions: u64,
+/// A worker's copy of the table, in narrow cells so that more of it stays in the cache.
+pub(super) struct Histogram<'a, 't> {
+    table: &'a Mutex<&'t mut [u64]>,
+    counts: Vec<u16>,
+    /// By lag, the positions that were counted in the first cell for want of a cell of their own.
+    absent: Vec<u64>,
 }
 
-impl Histogram {
-    pub fn new(cells: usize) -> Self {
-        Self { counts: crate::huge::zeros(cells), positions: 0 }
-    }
-
-    /// Whether another tile might overflow a cell.
-    pub fn is_full(&self) -> bool {
-        self.positions >= 1 << 31
+impl<'a, 't> Histogram<'a, 't> {
+    pub fn new(scan: &LagScan, table: &'a Mutex<&'t mut [u64]>) -> Self {
+        let counts = crate::huge::zeros(lock(table).len());
+        Self { table, counts, absent: vec![0; scan.lag_count() as usize] }
     }
 
     pub fn add(&mut self, level: Level, scan: &LagScan, positions: &Range<u64>) {
-        self.positions += positions.end - positions.start;
         let context = read::context(level, scan.target, scan.given, positions);
         let present = read::shifted(level, scan.target, 0, positions);
-        let cells = self.counts.len() / scan.lag_count() as usize;
-        for (lag, table) in scan.lags.clone().zip(self.counts.chunks_mut(cells)) {
-            let past =
-                read::lagged(level, scan.target, Lagged { series: scan.source, lag }, positions);
-            let cell = context.append(past).append(present.clone());
-            dispatch!(level, simd => match cell.digits.len() {
-                ..=8 => count::<_, 8>(simd, &cell, table),
-                9..=16 => count::<_, 16>(simd, &cell, table),
-                _ => count::<_, 32>(simd, &cell, table),
+        let columns = std::iter::repeat_n((context, present), self.absent.len());
+        let cells = self.counts.len() / self.absent.len();
+        for (index, (context, present)) in columns.enumerate() {
+            let past = Lagged { series: scan.source, lag: scan.lags.start + index as u64 };
+            let cell =
+                context.append(read::lagged(level, scan.target, past, positions)).append(present);
+            let counts = &mut self.counts[index * cells..][..cells];
+            let carry = |cell| lock(self.table)[index * cells + cell] += 1 << u16::BITS;
+            self.absent[index] += dispatch!(level, simd => match cell.digits.len() {
+                ..=8 => count::<_, 8>(simd, &cell, counts, &carry),
+                9..=16 => count::<_, 16>(simd, &cell, counts, &carry),
+                _ => count::<_, 32>(simd, &cell, counts, &carry),
             });
         }
     }
 
-    pub fn drain_into(&mut self, table: &mut [u64]) {
-        self.positions = 0;
-        for (sum, count) in table.iter_mut().zip(&mut self.counts).filter(|(_, count)| **count > 0)
-        {
-            *sum += u64::from(std::mem::take(count));
+    pub fn finish(self) {
+        let (mut table, cells) = (lock(self.table), self.counts.len() / self.absent.len());
+        for (sum, count) in table.iter_mut().zip(self.counts).filter(|&(_, count)| count > 0) {
+            *sum += u64::from(count);
+        }
+        for (sum, absent) in table.iter_mut().step_by(cells).zip(self.absent) {
+            *sum -= absent;
         }
     }
 }
 
-/// Counts the values of `cells`, which fit in `BITS` bits.
+fn lock<'a, 't>(table: &'a Mutex<&'t mut [u64]>) -> MutexGuard<'a, &'t mut [u64]> {
+    table.lock().expect("adding counts does not panic")
+}
+
+/// Counts the values of `cells`, which fit in `BITS` bits, and calls `carry` for a count that
+/// wraps. Returns how many absent values it counted as 0.
 #[inline(always)]
-fn count<S: Simd, const BITS: usize>(simd: S, cells: &Column, table: &mut [u32]) {
+fn count<S: Simd, const BITS: usize>(
+    simd: S,
+    cells: &Column,
+    counts: &mut [u16],
+    carry: &dyn Fn(usize),
+) -> u64 {
+    let mut absent = 0;
     for (vector, present) in cells.present.words.chunks_exact(S::u64s::LEN).enumerate() {
         let present = load_words(simd, present);
         if present.simd_eq(0).all_true() {
             continue;
         }
+        absent += present.count_zeros().reduce_sum();
         let mut rows = [S::u64s::splat(simd, 0); BITS];
         for (row, digit) in rows.iter_mut().zip(&cells.digits) {
             *row = load_words(simd, &digit.words[vector * S::u64s::LEN..]) & present;
         }
         transpose::<S>(&mut rows, 1);
-        for row in &rows {
-            // Whole words are loaded first, so that no increment waits for the address of another.
-            for &words in row.as_slice().as_chunks::<2>().0 {
-                for word in words {
-                    for field in 0..64 / BITS {
-                        // Only a symbol outside its alphabet has no cell.
-                        if let Some(count) =
-                            table.get_mut((word >> (field * BITS) & low_bits(BITS)) as usize)
-                        {
-                            *count += 1;
-                        }
+        increment::<S, BITS>(&rows, counts, carry);
+    }
+    absent
+}
+
+#[inline(never)]
+fn increment<S: Simd, const BITS: usize>(
+    rows: &[S::u64s; BITS],
+    counts: &mut [u16],
+    carry: &dyn Fn(usize),
+) {
+    #[cold]
+    fn rarely(carry: &dyn Fn(usize), cell: usize) {
+        carry(cell);
+    }
+    for row in rows {
+        // Whole words are loaded first, so that no increment waits for the address of another.
+        for &words in row.as_slice().as_chunks::<2>().0 {
+            for word in words {
+                for field in 0..64 / BITS {
+                    let cell = (word >> (field * BITS) & low_bits(BITS)) as usize;
+                    // Only a symbol outside its alphabet has no cell.
+                    let Some(count) = counts.get_mut(cell) else { continue };
+                    *count = count.wrapping_add(1);
+                    if *count == 0 {
+                        rarely(carry, cell);
                     }
                 }
             }
         }
-        table[0] -= present.count_zeros().reduce_sum() as u32;
     }
 }

@@ -109,22 +109,14 @@ impl Block<'_> {
     }
 
     fn histogram(&self, table: &mut [u64]) -> Result<()> {
-        let (cells, table) = (table.len(), Mutex::new(table));
-        let drain = |histogram: &mut Histogram| {
-            histogram.drain_into(&mut table.lock().expect("adding counts does not panic"));
-        };
+        let table = Mutex::new(table);
         self.on_each_worker(|| {
-            let mut histogram = Histogram::new(cells);
-            self.for_each_tile(|positions| {
-                histogram.add(self.problem.level, &self.scan, &positions);
-                if histogram.is_full() {
-                    drain(&mut histogram);
-                }
-            })?;
-            drain(&mut histogram);
+            let mut histogram = Histogram::new(&self.scan, &table);
+            self.for_each_tile(|tile| histogram.add(self.problem.level, &self.scan, &tile))?;
+            histogram.finish();
             Ok(())
-        })
-        .map(|_| ())
+        })?;
+        Ok(())
     }
 
     fn correlate<'c>(

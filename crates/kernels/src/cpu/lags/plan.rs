@@ -297,7 +297,7 @@ impl<'a> Problem<'a> {
         let moves = 64.0 * self.records.min(plan.tile) as f64;
         let frame = span / 8.0 * planes + (cells + planes) * (96.0 + 8.0 * lags);
         let method = match plan.method {
-            Method::Histogram => 4.0 * cells * lags,
+            Method::Histogram => (2.0 * cells + 8.0) * lags,
             Method::Popcount { .. } => frame + moves + (span + 2.0 * lags + 2048.0) * planes,
             Method::Vertical { stride } => {
                 let counters =
@@ -314,7 +314,7 @@ impl<'a> Problem<'a> {
             }
             Method::Fourier { hold } => {
                 let (height, width) = Transform::shape(plan.fourier_points());
-                let spectra = 1.5 + planes + if hold { cells } else { planes };
+                let spectra = 1.5 + planes + if hold { cells } else { 1.0 };
                 frame + moves + 16.0 * (height * width) as f64 * spectra
             }
         };

@@ -65,15 +65,13 @@ impl Plane {
 
     /// Replaces each word by `combine` of it and the same word of `other`.
     pub fn update(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) {
-        dispatch!(self.level, _ => for (word, &other) in self.words.iter_mut().zip(&other.words) {
-            *word = combine(*word, other);
-        });
+        dispatch!(self.level, _ => combine_words(&mut self.words, &other.words, &combine));
     }
 
     /// Keeps the positions at which `other` has `bit`.
     pub fn keep(&mut self, other: &Self, bit: bool) {
         let flip = if bit { 0 } else { u64::MAX };
-        self.update(other, |word, other| word & (other ^ flip));
+        self.update(other, move |word, other| word & (other ^ flip));
     }
 
     pub fn is_clear(&self) -> bool {
@@ -109,6 +107,14 @@ impl Plane {
             }
         }
         plane
+    }
+}
+
+/// A function of its own tells the compiler that its arguments do not overlap, so it vectorises.
+#[inline(always)]
+fn combine_words(words: &mut [u64], others: &[u64], combine: &impl Fn(u64, u64) -> u64) {
+    for (word, &other) in words.iter_mut().zip(others) {
+        *word = combine(*word, other);
     }
 }
 

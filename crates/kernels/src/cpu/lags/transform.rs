@@ -15,7 +15,7 @@ use super::plane::Plane;
 /// The columns that are transformed together.
 const STRIP: usize = 16;
 /// Fewer points than this are not worth a task.
-const TASK_POINTS: usize = 1 << 17;
+pub(super) const TASK_POINTS: usize = 1 << 17;
 
 pub(super) struct Transform {
     pub level: Level,
@@ -59,117 +59,145 @@ impl Transform {
         crate::huge::zeros(self.len())
     }
 
-    /// The twiddles of `row` in the strip that starts at `column`.
-    #[inline(always)]
-    fn twiddles(&self, row: usize, column: usize) -> impl Iterator<Item = Complex64> {
-        let (power, height) = (row * column, self.fine.len());
-        let first = self.coarse[power >> height.ilog2()] * self.fine[power & (height - 1)];
-        self.first_strip[row].iter().map(move |twiddle| twiddle * first)
-    }
-
-    /// Room for a strip, and the scratch that its transforms need.
-    fn strip_space(&self) -> [Vec<Complex64>; 2] {
-        let strip = STRIP * self.column_pitch();
-        [strip, self.down.get_inplace_scratch_len()].map(|len| vec![Complex64::ZERO; len])
-    }
-
-    /// More than the height, or the columns of a strip would compete for the same cache sets.
-    fn column_pitch(&self) -> usize {
-        self.down.len() + 4
-    }
-
-    fn transform_strip(&self, [columns, scratch]: &mut [Vec<Complex64>; 2]) {
-        for column in columns.chunks_exact_mut(self.column_pitch()) {
-            self.down.process_with_scratch(&mut column[..self.down.len()], scratch);
-        }
-    }
-
-    /// The first stage for the signal whose real part is `len` bits of `plane`, and whose imaginary
-    /// part is as many from `half` on. `strips` is indexed by `[strip][row][column]`.
-    pub fn columns(&self, plane: &Plane, half: usize, len: usize, strips: &mut [Complex64]) {
-        let (height, width, pitch) = (self.down.len(), self.along.len(), self.column_pitch());
-        let strips =
-            strips.par_chunks_mut(height * STRIP).with_min_len(TASK_POINTS / (height * STRIP));
-        strips.enumerate().for_each_init(|| self.strip_space(), |space, (index, strip)| {
-            dispatch!(self.level, _ => for row in 0..height {
-                let at = row * width + index * STRIP;
-                let inside = (1 << len.saturating_sub(at).min(STRIP)) - 1;
-                let (real, imaginary) = (plane.word_at(at) & inside, plane.word_at(half + at) & inside);
-                let pairs = [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)].map(|(re, im)| Complex64 { re, im });
-                for column in 0..STRIP {
-                    let pair = real >> column & 1 | (imaginary >> column & 1) << 1;
-                    space[0][column * pitch + row] = pairs[pair as usize];
-                }
-            });
-            self.transform_strip(space);
-            dispatch!(self.level, _ => for (row, points) in strip.chunks_exact_mut(STRIP).enumerate() {
-                for (column, twiddle) in self.twiddles(row, index * STRIP).enumerate() {
-                    points[column] = space[0][column * pitch + row] * twiddle;
-                }
+    /// Transforms the signal whose real part is `len` bits of `plane`, and whose imaginary part is
+    /// as many from `half` on.
+    pub fn forward(&self, plane: &Plane, half: usize, len: usize, spectrum: &mut [Complex64]) {
+        self.for_each_strip(spectrum, |strip, rows| {
+            strip.read_bits(plane, half, len);
+            strip.transform();
+            dispatch!(self.level, _ => for (row, points) in rows.into_iter().enumerate() {
+                points.copy_from_slice(&self.twiddled(strip.row(row), row, strip.column));
             });
         });
-    }
-
-    /// The second stage. For each row and each of `outputs`, `combine` gets the index of the
-    /// output, where the row starts, its spectrum, and the same row of the output.
-    pub fn rows(
-        &self,
-        strips: &[Complex64],
-        outputs: Vec<&mut Vec<Complex64>>,
-        combine: impl Fn(usize, usize, &[Complex64], &mut [Complex64]) + Sync,
-    ) {
-        let (height, width) = (self.down.len(), self.along.len());
-        let mut rows: Vec<Vec<_>> = (0..height).map(|_| Vec::new()).collect();
-        for output in outputs {
-            rows.iter_mut()
-                .zip(output.chunks_exact_mut(width))
-                .for_each(|(row, part)| row.push(part));
-        }
-        let space =
-            || [width, self.along.get_inplace_scratch_len()].map(|len| vec![Complex64::ZERO; len]);
-        let rows = rows.into_par_iter().with_min_len(TASK_POINTS / width).enumerate();
-        rows.for_each_init(space, |[points, scratch], (row, outputs)| {
-            let strips = strips.as_chunks::<STRIP>().0.chunks_exact(height);
-            for (points, strip) in points.as_chunks_mut().0.iter_mut().zip(strips) {
-                *points = strip[row];
-            }
-            self.along.process_with_scratch(points, scratch);
-            for (index, output) in outputs.into_iter().enumerate() {
-                combine(index, row * width, points, output);
-            }
-        });
+        self.transform_rows(spectrum);
     }
 
     /// Adds to `counts` the start of the signal whose conjugate spectrum is `spectrum`.
     pub fn invert(&self, spectrum: &mut [Complex64], counts: &mut [u64]) {
-        let (height, width, pitch) = (self.down.len(), self.along.len(), self.column_pitch());
-        let scratch = || vec![Complex64::ZERO; self.along.get_inplace_scratch_len()];
-        let rows = spectrum.par_chunks_mut(width).with_min_len(TASK_POINTS / width);
-        rows.for_each_init(scratch, |scratch, row| self.along.process_with_scratch(row, scratch));
-
-        let mut strips: Vec<Vec<_>> = (0..width / STRIP).map(|_| Vec::new()).collect();
-        for row in counts.chunks_mut(width) {
-            strips.iter_mut().zip(row.chunks_mut(STRIP)).for_each(|(strip, part)| strip.push(part));
-        }
+        self.transform_rows(spectrum);
         let scale = (self.len() as f64).recip();
-        let strips =
-            strips.into_par_iter().with_min_len(TASK_POINTS / (height * STRIP)).enumerate();
-        strips.for_each_init(
-            || self.strip_space(),
-            |space, (index, strip)| {
-                dispatch!(self.level, _ => for row in 0..height {
-                    let points = &spectrum[row * width + index * STRIP..][..STRIP];
-                    for (column, twiddle) in self.twiddles(row, index * STRIP).enumerate() {
-                        space[0][column * pitch + row] = points[column] * twiddle;
-                    }
-                });
-                self.transform_strip(space);
-                for (row, counts) in strip.into_iter().enumerate() {
-                    for (column, count) in counts.iter_mut().enumerate() {
-                        *count += (space[0][column * pitch + row].re * scale + 0.5) as i64 as u64;
-                    }
+        self.for_each_strip(counts, |strip, rows| {
+            dispatch!(self.level, _ => for (row, points) in spectrum.chunks_exact(self.along.len()).enumerate() {
+                let points = points[strip.column..].first_chunk().expect("rows are whole strips");
+                strip.set_row(row, self.twiddled(*points, row, strip.column));
+            });
+            strip.transform();
+            for (row, counts) in rows.into_iter().enumerate() {
+                for (count, point) in counts.iter_mut().zip(strip.row(row)) {
+                    *count += (point.re * scale + 0.5) as i64 as u64;
                 }
-            },
-        );
+            }
+        });
+    }
+
+    fn transform_rows(&self, points: &mut [Complex64]) {
+        let width = self.along.len();
+        let scratch = || vec![Complex64::ZERO; self.along.get_inplace_scratch_len()];
+        let rows = points.par_chunks_mut(width).with_min_len(TASK_POINTS / width);
+        rows.for_each_init(scratch, |scratch, row| self.along.process_with_scratch(row, scratch));
+    }
+
+    /// Gives `visit` room for each strip, and that strip's part of each row of `matrix`.
+    fn for_each_strip<T: Send>(
+        &self,
+        matrix: &mut [T],
+        visit: impl Fn(&mut Strip, Vec<&mut [T]>) + Sync,
+    ) {
+        let (height, width) = (self.down.len(), self.along.len());
+        let mut rows: Vec<_> = matrix.chunks_mut(width).map(|row| row.chunks_mut(STRIP)).collect();
+        let parts = |column| (column, rows.iter_mut().filter_map(Iterator::next).collect());
+        let strips = (0..width).step_by(STRIP).map(parts);
+        let visit = |strip: &mut Strip, (column, rows)| {
+            strip.column = column;
+            visit(strip, rows);
+        };
+        if height * width < 2 * TASK_POINTS {
+            let mut strip = Strip::new(self);
+            strips.for_each(|rows| visit(&mut strip, rows));
+        } else {
+            strips.par_bridge().for_each_init(|| Strip::new(self), visit);
+        }
+    }
+
+    /// `points` of `row` in the strip that starts at `column`, times their twiddles.
+    #[inline(always)]
+    fn twiddled(
+        &self,
+        mut points: [Complex64; STRIP],
+        row: usize,
+        column: usize,
+    ) -> [Complex64; STRIP] {
+        let (power, height) = (row * column, self.fine.len());
+        let first = self.coarse[power >> height.trailing_zeros()] * self.fine[power & (height - 1)];
+        for (point, twiddle) in points.iter_mut().zip(&self.first_strip[row]) {
+            *point *= twiddle * first;
+        }
+        points
+    }
+}
+
+/// Some adjacent columns of the matrix, each contiguous.
+struct Strip<'a> {
+    of: &'a Transform,
+    /// The first of them.
+    column: usize,
+    points: Vec<Complex64>,
+    /// More than the height, or the columns would compete for the same cache sets.
+    pitch: usize,
+    scratch: Vec<Complex64>,
+}
+
+impl<'a> Strip<'a> {
+    fn new(of: &'a Transform) -> Self {
+        let pitch = of.down.len() + 4;
+        let [points, scratch] =
+            [STRIP * pitch, of.down.get_inplace_scratch_len()].map(bytemuck::zeroed_vec);
+        Self { of, column: 0, points, pitch, scratch }
+    }
+
+    /// See [`Transform::forward`].
+    fn read_bits(&mut self, plane: &Plane, half: usize, len: usize) {
+        let (height, width) = (self.of.down.len(), self.of.along.len());
+        let bits_of_row = |row: usize| {
+            let at = row * width + self.column;
+            let inside = (1 << len.saturating_sub(at).min(STRIP)) - 1;
+            [plane.word_at(at) & inside, plane.word_at(half + at) & inside]
+        };
+        let rows: Vec<_> = (0..height).map(bits_of_row).collect();
+        for (column, points) in self.points.chunks_exact_mut(self.pitch).enumerate() {
+            dispatch!(self.of.level, _ => expand(bytemuck::cast_slice_mut(points), rows.as_flattened(), column));
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, row: usize) -> [Complex64; STRIP] {
+        let mut points = [Complex64::ZERO; STRIP];
+        for (column, point) in points.iter_mut().enumerate() {
+            *point = self.points[column * self.pitch + row];
+        }
+        points
+    }
+
+    #[inline(always)]
+    fn set_row(&mut self, row: usize, points: [Complex64; STRIP]) {
+        let (columns, pitch) = (&mut self.points[row..], self.pitch);
+        for (column, point) in points.into_iter().enumerate() {
+            columns[column * pitch] = point;
+        }
+    }
+
+    fn transform(&mut self) {
+        let down = &self.of.down;
+        for column in self.points.chunks_exact_mut(self.pitch) {
+            down.process_with_scratch(&mut column[..down.len()], &mut self.scratch);
+        }
+    }
+}
+
+/// Sets each of `values` to one `bit` of its word.
+#[inline(always)]
+fn expand(values: &mut [f64], words: &[u64], bit: usize) {
+    for (value, word) in values.iter_mut().zip(words) {
+        *value = if word & 1 << bit == 0 { 0.0 } else { 1.0 };
     }
 }
