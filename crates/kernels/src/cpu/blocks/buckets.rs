@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use super::counters::{Carries, Slice};
 use crate::Result;
+use crate::cpu::prefetch;
 use crate::zeroed::Zeroed;
 
 /// How a table is cut up.
@@ -116,13 +117,3 @@ impl<'a, 'b, T: Place> Buckets<'a, 'b, T> {
     }
 }
 const PREFETCH: bool = true;
-
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has SSE, and a prefetch of any address is harmless.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    let _ = address;
-}

@@ -11,9 +11,12 @@ use rayon::prelude::*;
 use rustfft::{Fft, FftPlanner};
 
 use super::plane::Plane;
+use crate::cpu::prefetch;
 
 /// The columns that are transformed together.
 const STRIP: usize = 16;
+/// How many rows ahead a strip is fetched: they lie too far apart for the CPU to guess.
+const AHEAD: usize = 8;
 /// Fewer points than this are not worth a task.
 pub(super) const TASK_POINTS: usize = 1 << 17;
 
@@ -62,11 +65,12 @@ impl Transform {
     /// Transforms the signal whose real part is `len` bits of `plane`, and whose imaginary part is
     /// as many from `half` on.
     pub fn forward(&self, plane: &Plane, half: usize, len: usize, spectrum: &mut [Complex64]) {
-        self.for_each_strip(spectrum, |strip, rows| {
+        self.for_each_strip(spectrum, |strip, mut rows| {
             strip.read_bits(plane, half, len);
             strip.transform();
-            dispatch!(self.level, _ => for (row, points) in rows.into_iter().enumerate() {
-                points.copy_from_slice(&self.twiddled(strip.row(row), row, strip.column));
+            dispatch!(self.level, _ => for row in 0..rows.len() {
+                fetch(rows.get(row + AHEAD).map_or(&[], |points| points));
+                rows[row].copy_from_slice(&self.twiddled(strip.row(row), row, strip.column));
             });
         });
         self.transform_rows(spectrum);
@@ -76,14 +80,17 @@ impl Transform {
     pub fn invert(&self, spectrum: &mut [Complex64], counts: &mut [u64]) {
         self.transform_rows(spectrum);
         let scale = (self.len() as f64).recip();
-        self.for_each_strip(counts, |strip, rows| {
+        self.for_each_strip(counts, |strip, mut rows| {
             dispatch!(self.level, _ => for (row, points) in spectrum.chunks_exact(self.along.len()).enumerate() {
+                let ahead = (row + AHEAD) * self.along.len() + strip.column;
+                fetch(spectrum.get(ahead..ahead + STRIP).unwrap_or(&[]));
                 let points = points[strip.column..].first_chunk().expect("rows are whole strips");
                 strip.set_row(row, self.twiddled(*points, row, strip.column));
             });
             strip.transform();
-            for (row, counts) in rows.into_iter().enumerate() {
-                for (count, point) in counts.iter_mut().zip(strip.row(row)) {
+            for row in 0..rows.len() {
+                fetch(rows.get(row + AHEAD).map_or(&[], |counts| counts));
+                for (count, point) in rows[row].iter_mut().zip(strip.row(row)) {
                     *count += (point.re * scale + 0.5) as i64 as u64;
                 }
             }
@@ -191,6 +198,13 @@ impl<'a> Strip<'a> {
         for column in self.points.chunks_exact_mut(self.pitch) {
             down.process_with_scratch(&mut column[..down.len()], &mut self.scratch);
         }
+    }
+}
+
+#[inline(always)]
+fn fetch<T>(values: &[T]) {
+    for value in values.iter().step_by(64 / size_of::<T>()).chain(values.last()) {
+        prefetch(std::ptr::from_ref(value).cast());
     }
 }
 
