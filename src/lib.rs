@@ -8,8 +8,10 @@ mod error;
 mod findings;
 mod lags;
 mod model;
+mod order;
 mod output;
 pub mod plot;
+mod repeats;
 mod report;
 mod simulate;
 mod text;
@@ -22,6 +24,7 @@ pub use lagscan_kernels::{self as kernels, Backend, BitOrder, Engine, Monitor, S
 pub use lagscan_scoring::lags::{LagsOptions, Method, Stop, Threshold};
 pub use lagscan_scoring::{self as scoring, Finding};
 pub use model::Model;
+pub use order::{Order, OrderOptions, order};
 pub use output::write_file;
 pub use report::Report;
 pub use simulate::{PathFormat, SimulateOptions, Simulation, simulate, write_simulation};

@@ -5,6 +5,7 @@ mod error;
 mod finding;
 pub mod lags;
 pub mod mtd;
+pub mod order;
 mod stationarity;
 mod tail;
 

@@ -4,6 +4,7 @@ mod analysis;
 mod count;
 mod input;
 mod lags;
+mod order;
 mod progress;
 mod run;
 mod simulate;
@@ -18,6 +19,7 @@ use lagscan::Error;
 #[derive(Parser)]
 #[command(name = "lagscan", version)]
 enum Command {
+    Order(order::Args),
     Lags(lags::Args),
     Count(count::Args),
     Simulate(simulate::Args),
@@ -26,6 +28,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Lags(args) => args.run(),
+        Command::Order(args) => args.run(),
         Command::Count(args) => args.run(),
         Command::Simulate(args) => args.run(),
     };

@@ -1,0 +1,27 @@
+//! `lagscan order`.
+
+use lagscan::{OrderOptions, Result};
+
+use crate::analysis::{Analysis, print};
+
+/// Estimate the Markov order: how many symbols of the past matter
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  lagscan order dump.bin
+  lagscan order weather.csv --column state --max-order 6 --json")]
+pub struct Args {
+    /// Examine orders 0 to K [default: every order that could win by BIC]
+    #[arg(long, value_name = "K")]
+    max_order: Option<usize>,
+
+    #[command(flatten)]
+    analysis: Analysis,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let (sample, engine) = self.analysis.open()?;
+        let report = lagscan::order(&sample, &OrderOptions { max_order: self.max_order }, &engine)?;
+        print(&report, self.analysis.json)
+    }
+}
