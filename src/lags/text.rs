@@ -116,7 +116,8 @@ impl Lags {
 
 /// To three significant digits.
 fn significant(value: f64) -> String {
-    let decimals = if value == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
+    // The factor lets a value that rounds up to a power of ten count as that.
+    let decimals = if value == 0.0 { 0.0 } else { 2.0 - (value.abs() * 1.0005).log10().floor() };
     format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize)
 }
 

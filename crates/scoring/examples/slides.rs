@@ -159,7 +159,7 @@ fn main() {
     );
     print_header("Method");
     use Estimator::*;
-    for estimator in [Fsc(5), Test(None), Test(Some(0.5)), Oracle] {
+    for estimator in [Fsc(5), Test(None), Test(Some(0.2)), Oracle] {
         print_row(&estimator.name(), |size| {
             let rows = against_slides(estimator, size, runs);
             format!(

@@ -14,6 +14,7 @@
 mod bic;
 mod counter;
 mod cut;
+mod deviation;
 mod evidence;
 mod forward;
 mod options;

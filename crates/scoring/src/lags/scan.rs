@@ -14,6 +14,10 @@ const PARALLEL_CELLS: usize = 1 << 15;
 /// Tables larger than this gain nothing from being scanned at once.
 const MAX_SCAN_BYTES: u64 = 1 << 31;
 
+/// Where a lag's table is about as large as the data, it is the table that takes the time, and few
+/// enough lags are scanned at once to stay in the cache.
+const CACHED_BYTES: u64 = 1 << 23;
+
 /// The part of the data that is counted: see [`Request`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Span {
@@ -93,9 +97,12 @@ impl<'a> Scanner<'a> {
         span: &Span,
         mut visit: impl FnMut(&Tables),
     ) -> Result<()> {
+        let cells = self.shape.cells_given(given);
+        let wide = cells > span.len() / 16;
         // The rest is for the counts of the step before, for the scores and for the kernels.
-        let bytes = (self.counter.memory() / 4).min(MAX_SCAN_BYTES);
-        let at_once = (bytes / self.shape.cells_given(given).saturating_mul(8)).max(1);
+        let bytes =
+            (self.counter.memory() / 4).min(if wide { CACHED_BYTES } else { MAX_SCAN_BYTES });
+        let at_once = (bytes / cells.saturating_mul(8)).max(1);
         let keep = at_once >= self.candidates() as u64;
         let mut coarser = std::mem::take(&mut self.kept);
         if !(keep && self.extends_last(given, span)) {

@@ -44,9 +44,16 @@ impl Shares {
         Self { even: half / max_lag, harmonic: half / harmonic_sum }
     }
 
-    /// The logarithm of the least level at which `candidate` is significant.
-    fn ln_level(self, candidate: Candidate, table: Table) -> f64 {
-        ln_p_value(table) - libm::log(self.even + self.harmonic / candidate.lag as f64)
+    fn of(self, candidate: Candidate) -> f64 {
+        self.even + self.harmonic / candidate.lag as f64
+    }
+
+    /// The logarithm of the least level at which `candidate` is significant. As in Holm's method, the
+    /// other lags that are `held` need their shares no more, and leave them to the rest.
+    fn ln_level(self, candidate: Candidate, table: Table, held: &[Candidate]) -> f64 {
+        let others = held.iter().filter(|&&other| other != candidate);
+        let left = 1.0 - others.map(|&other| self.of(other)).sum::<f64>();
+        ln_p_value(table) - libm::log(self.of(candidate) / left)
     }
 }
 
@@ -157,7 +164,7 @@ impl Search<'_, '_> {
             if held.contains(&candidate) {
                 f64::INFINITY
             } else {
-                shares.ln_level(candidate, table)
+                shares.ln_level(candidate, table, held)
             }
         };
         self.scanner.scan(held, span, |tables| {
@@ -188,7 +195,8 @@ impl Search<'_, '_> {
                 _ => self.scanner.joint(&self.held, span)?,
             };
             let score = |&lag: &Candidate| {
-                (self.shares.ln_level(lag, joint.given(lag, &self.held).table()), lag)
+                let given = joint.given(lag, &self.held);
+                (self.shares.ln_level(lag, given.table(), &self.held), lag)
             };
             let worst = self.held.iter().map(score).max_by(by_level).expect("a lag is held");
             self.joint = Some(joint);

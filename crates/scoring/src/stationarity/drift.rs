@@ -25,7 +25,7 @@ const PARTS: usize = 8;
 /// `memory` gives that of a stretch of the data; it is seldom needed.
 pub(super) fn find(
     windows: &Windows,
-    scoring: &Scoring,
+    scoring: Scoring,
     memory: impl FnOnce() -> Memory,
     alphabet: &[String],
 ) -> Option<Finding> {
@@ -114,7 +114,7 @@ impl Census {
         (0..self.parts[0].len()).map(term).sum()
     }
 
-    fn variance(&self, scoring: &Scoring) -> f64 {
+    fn variance(&self, scoring: Scoring) -> f64 {
         let mean = self.mean(|symbol, _| scoring.of(symbol).into());
         self.mean(|symbol, _| (f64::from(scoring.of(symbol)) - mean).powi(2))
     }

@@ -1,60 +1,92 @@
 //! Reads a sample of a sequence as numbers.
 
-use std::ops::Range;
-
 use lagscan_kernels::Sequence;
 
 /// The most windows in a sample.
 pub(super) const WINDOWS: usize = 1024;
 
 /// A number for each symbol.
-pub(super) struct Scoring([u8; 256]);
-
-impl Scoring {
-    /// The symbol's rank, which suits ordered classes; and with more than two symbols also the
-    /// parity of the rank's bits, which tells what the rank misses, such as C or G from A or T.
-    pub fn all(alphabet: usize) -> impl Iterator<Item = Self> {
-        let scorings: [fn(usize) -> u8; 2] =
-            [|rank| rank as u8, |rank| rank.count_ones() as u8 & 1];
-        let needed = alphabet.saturating_sub(1).min(2);
-        scorings.into_iter().take(needed).map(|score| Self(std::array::from_fn(score)))
-    }
-
-    pub fn of(&self, symbol: u8) -> u8 {
-        self.0[usize::from(symbol)]
-    }
+#[derive(Clone, Copy)]
+pub(super) enum Scoring {
+    /// Its place in the alphabet, which suits ordered classes.
+    Rank,
+    /// The parity of the rank's bits, which tells what the rank misses, such as C or G from A or T.
+    Parity,
 }
 
-/// Visits the symbols at `positions`, none of which is missing.
-#[inline]
-fn for_each_symbol(sequence: Sequence, positions: Range<u64>, mut visit: impl FnMut(u8)) {
-    let (width, mut scratch) = (sequence.width(), Vec::new());
-    let (len, per_word) = ((positions.end - positions.start) as usize, 64 / width);
-    let tile = sequence.tile(positions, &mut scratch);
-    for first in (0..len).step_by(per_word) {
-        let mut word = tile.word(first * width);
-        for _ in 0..per_word.min(len - first) {
-            visit((word >> (64 - width)) as u8);
-            word <<= width;
+impl Scoring {
+    /// Those that differ on an alphabet of this size.
+    pub fn all(alphabet: usize) -> impl Iterator<Item = Self> {
+        [Self::Rank, Self::Parity].into_iter().take(alphabet.saturating_sub(1))
+    }
+
+    pub fn of(self, symbol: u8) -> u8 {
+        match self {
+            Self::Rank => symbol,
+            Self::Parity => symbol.count_ones() as u8 & 1,
+        }
+    }
+
+    /// The sum over the symbols of a word, whose lowest bits are those of `lowest`.
+    fn sum(self, word: u64, width: usize, lowest: u64) -> u64 {
+        let planes = (0..width).map(|bit| word >> bit & lowest);
+        match self {
+            Self::Rank => {
+                planes.rev().fold(0, |sum, plane| 2 * sum + u64::from(plane.count_ones()))
+            }
+            Self::Parity => planes.fold(0, |parity, plane| parity ^ plane).count_ones().into(),
         }
     }
 }
 
+/// Visits the symbols of each run, as many at a time as fit a word, the last in its lowest bits. With
+/// them come the position of the first and their number.
+#[inline]
+fn for_each_word(sequence: Sequence, mut visit: impl FnMut(u64, u64, usize)) {
+    let (width, mut scratch) = (sequence.width(), Vec::new());
+    let per_word = 64 / width;
+    for run in sequence.runs() {
+        let (tile, len) = (sequence.tile(run.start..run.end, &mut scratch), run.symbols() as usize);
+        for first in (0..len).step_by(per_word) {
+            let count = per_word.min(len - first);
+            visit(
+                tile.word(first * width) >> (64 - count * width),
+                run.start + first as u64,
+                count,
+            );
+        }
+    }
+}
+
+/// Visits each symbol with its position.
+#[inline]
+fn for_each_symbol(sequence: Sequence, mut visit: impl FnMut(u64, u8)) {
+    let width = sequence.width();
+    for_each_word(sequence, |word, first, count| {
+        let mut word = word << (64 - count * width);
+        for position in first..first + count as u64 {
+            visit(position, (word >> (64 - width)) as u8);
+            word <<= width;
+        }
+    });
+}
+
+/// The sum of the scores, and the number of symbols.
+fn totals(sequence: Sequence, scoring: Scoring) -> (f64, f64) {
+    let width = sequence.width();
+    let lowest = (u64::MAX >> (64 % width)) / ((1 << width) - 1);
+    let mut sum = 0;
+    for_each_word(sequence, |word, _, _| sum += scoring.sum(word, width, lowest));
+    (sum as f64, sequence.symbols() as f64)
+}
+
 /// The score of each position less the mean; 0 where it is missing.
-pub(super) fn scores(sequence: Sequence, scoring: &Scoring) -> Vec<f32> {
-    let (mut values, mut sum) = (Vec::with_capacity(sequence.len() as usize), 0);
-    for run in sequence.runs() {
-        values.resize(run.start as usize, 0.0);
-        for_each_symbol(sequence, run.start..run.end, |symbol| {
-            sum += u64::from(scoring.of(symbol));
-            values.push(f32::from(scoring.of(symbol)));
-        });
-    }
-    values.resize(sequence.len() as usize, 0.0);
-    let mean = (sum as f64 / sequence.symbols().max(1) as f64) as f32;
-    for run in sequence.runs() {
-        values[run.start as usize..run.end as usize].iter_mut().for_each(|value| *value -= mean);
-    }
+pub(super) fn scores(sequence: Sequence, scoring: Scoring) -> Vec<f32> {
+    let (sum, symbols) = totals(sequence, scoring);
+    let mean = (sum / symbols.max(1.0)) as f32;
+    let scores: [f32; 256] = std::array::from_fn(|rank| f32::from(scoring.of(rank as u8)) - mean);
+    let mut values = vec![0.0; sequence.len() as usize];
+    for_each_symbol(sequence, |at, symbol| values[at as usize] = scores[usize::from(symbol)]);
     values
 }
 
@@ -96,26 +128,17 @@ impl<'a> Windows<'a> {
         self.sequence.slice(start..end.min(start + self.len))
     }
 
-    /// Visits the symbols of a window, each with the one before it if that is in the same run.
+    /// Visits the symbols of a window, each with the one before it if that is there.
     pub fn for_each_pair(&self, index: usize, mut visit: impl FnMut(Option<u8>, u8)) {
-        let window = self.window(index);
-        for run in window.runs() {
-            let mut before = None;
-            for_each_symbol(window, run.start..run.end, |symbol| {
-                visit(before.replace(symbol), symbol)
-            });
-        }
+        let mut before = None;
+        for_each_symbol(self.window(index), |at, symbol| {
+            let before = before.replace((at, symbol)).filter(|before| before.0 + 1 == at);
+            visit(before.map(|before| before.1), symbol);
+        });
     }
 
-    pub fn deviations(&self, scoring: &Scoring) -> Deviations {
-        let totals = |index| {
-            let (window, mut sum) = (self.window(index), 0);
-            for run in window.runs() {
-                sum += sum_of_scores(window, run.start..run.end, scoring);
-            }
-            (sum as f64, window.symbols() as f64)
-        };
-        let totals: Vec<(f64, f64)> = (0..self.count).map(totals).collect();
+    pub fn deviations(&self, scoring: Scoring) -> Deviations {
+        let totals: Vec<_> = (0..self.count).map(|i| totals(self.window(i), scoring)).collect();
         let (sum, symbols) =
             totals.iter().fold((0.0, 0.0), |(s, n), total| (s + total.0, n + total.1));
         let mean = sum / f64::max(symbols, 1.0);
@@ -123,18 +146,4 @@ impl<'a> Windows<'a> {
         let filled = totals.iter().map(|total| total.1 > 0.0).collect();
         Deviations { values: totals.iter().map(deviation).collect(), filled }
     }
-}
-
-fn sum_of_scores(sequence: Sequence, positions: Range<u64>, scoring: &Scoring) -> u64 {
-    let mut sum = 0;
-    if sequence.alphabet() == 2 {
-        for start in positions.clone().step_by(64) {
-            sum += u64::from(
-                sequence.block(start, (positions.end - start).min(64) as usize).count_ones(),
-            );
-        }
-    } else {
-        for_each_symbol(sequence, positions, |symbol| sum += u64::from(scoring.of(symbol)));
-    }
-    sum
 }

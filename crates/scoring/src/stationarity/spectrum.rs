@@ -3,6 +3,8 @@
 //! A stationary chain with a strong lag has peaks as well, but they are only as high above their
 //! surroundings as its correlations allow. A line must stand higher than that.
 
+use std::cell::RefCell;
+
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex32;
 
@@ -22,6 +24,11 @@ const MAX_CORRELATION: f64 = 0.99;
 const FREQUENCY_ERROR: f64 = 0.3;
 /// The harmonics of the period hold at least this share of the lines' power.
 const HARMONIC_SHARE: f64 = 0.9;
+
+thread_local! {
+    /// A plan costs more than its transform, and a study analyses many series of one length.
+    static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new());
+}
 
 /// The power of a series under a Hann window, by the number of cycles that it holds.
 pub(super) struct Spectrum {
@@ -72,7 +79,7 @@ impl Period {
 
 impl Spectrum {
     /// Of nearly all of `series`, whose mean is 0: the transform is quickest at round lengths.
-    pub fn new(mut series: Vec<f32>, planner: &mut RealFftPlanner<f32>) -> Self {
+    pub fn new(mut series: Vec<f32>) -> Self {
         if series.len() < 4 * (LEAST_CYCLES + NEIGHBOURS) {
             return Self { power: Vec::new() };
         }
@@ -82,7 +89,7 @@ impl Spectrum {
             .into_iter()
             .find(|&len| len <= series.len());
         series.truncate(len.expect("there are 8 to 15 units"));
-        let transform = planner.plan_fft_forward(series.len());
+        let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(series.len()));
         let mut bins = transform.make_output_vec();
         transform.process(&mut series, &mut bins).expect("the lengths are the plan's");
         // Both ends are mirrors, and the window mixes each bin with its neighbours.
@@ -99,11 +106,11 @@ impl Spectrum {
     }
 
     /// The correlation at each lag from 0 to half the length; none for a short or constant series.
-    fn correlations(&self, planner: &mut RealFftPlanner<f32>) -> Vec<f64> {
+    fn correlations(&self) -> Vec<f64> {
         if self.power.iter().all(|&power| power == 0.0) {
             return Vec::new();
         }
-        let transform = planner.plan_fft_inverse(self.len());
+        let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_inverse(self.len()));
         let mut power: Vec<Complex32> = self.power.iter().map(|&power| power.into()).collect();
         let mut covariances = transform.make_output_vec();
         transform.process(&mut power, &mut covariances).expect("the power is real");
@@ -111,8 +118,8 @@ impl Spectrum {
     }
 
     /// The correlation at lag 1, and the largest at any lag once that is taken out of the series.
-    pub fn memory(&self, planner: &mut RealFftPlanner<f32>) -> Memory {
-        let correlations = self.correlations(planner);
+    pub fn memory(&self) -> Memory {
+        let correlations = self.correlations();
         let first = correlations.get(1).copied().unwrap_or(0.0);
         let residual = |r: &[f64]| (1.0 + first * first) * r[1] - first * (r[0] + r[2]);
         let beyond = largest(correlations.windows(3).map(residual)) / (1.0 - first * first);
@@ -120,12 +127,12 @@ impl Spectrum {
     }
 
     /// The period of the series, if it has one.
-    pub fn period(&self, planner: &mut RealFftPlanner<f32>) -> Option<Period> {
+    pub fn period(&self) -> Option<Period> {
         let lines = self.lines();
         let strongest = lines.iter().max_by(|a, b| a.power.total_cmp(&b.power))?.cycles;
         // Correlations that end sooner make peaks wider than the neighbourhood.
         let first_lag = 1 + self.len() / (8 * NEIGHBOURS);
-        let correlation = largest(self.correlations(planner).into_iter().skip(first_lag));
+        let correlation = largest(self.correlations().into_iter().skip(first_lag));
         let peak = inflation(correlation.min(MAX_CORRELATION));
         if !lines.iter().any(|line| line.height > peak) {
             return None;
@@ -152,28 +159,30 @@ impl Spectrum {
     fn lines(&self) -> Vec<Line> {
         let Some(last) = self.power.len().checked_sub(1) else { return Vec::new() };
         let power = |bin: usize| f64::from(self.power[bin.min(2 * last - bin)]);
+        let mut sums = Vec::with_capacity(last + SPILL + NEIGHBOURS + 2);
+        let mut total = 0.0;
+        sums.extend((0..last + SPILL + NEIGHBOURS + 2).map(|bin| {
+            let before = total;
+            total += power(bin);
+            before
+        }));
         let surprise = libm::log(last as f64 / LEVEL);
-        // Far below the strongest bin there is only the transform's rounding.
-        let total = f64::from(self.power.iter().sum::<f32>());
         let line = |bin: usize| {
-            let (before, own, after) = (power(bin - 1), power(bin), power(bin + 1));
-            if own <= before || own < after || own < 1e-6 * total {
+            let left = bin.saturating_sub(SPILL + NEIGHBOURS).max(1)..bin - SPILL;
+            let right = bin + SPILL + 1..bin + SPILL + 1 + NEIGHBOURS;
+            let sum = sums[left.end] - sums[left.start] + (sums[right.end] - sums[right.start]);
+            // Most bins fail this rough test. Far below the total there is only rounding.
+            let own = power(bin);
+            if own * (2 * NEIGHBOURS) as f64 <= surprise * sum || own < 1e-6 * total {
                 return None;
             }
-            let left = bin.saturating_sub(SPILL + NEIGHBOURS).max(1)..bin - SPILL;
-            let neighbours = left.chain(bin + SPILL + 1..=bin + SPILL + NEIGHBOURS);
-            let (mut sum, mut count) = (0.0, 0.0);
-            for neighbour in neighbours {
-                (sum, count) = (sum + power(neighbour), count + 1.0);
-                if own * (2 * NEIGHBOURS) as f64 <= surprise * sum {
-                    return None;
-                }
-            }
             // Under the window, two neighbours are worth one independent bin.
-            let height = own / (sum / 2.0 * libm::expm1(2.0 * surprise / count));
-            let [before, peak, after] = [before, own, after].map(f64::sqrt);
+            let independent = (left.len() + NEIGHBOURS) as f64 / 2.0;
+            let height = own / (sum / 2.0 * libm::expm1(surprise / independent));
+            let [before, peak, after] = [bin - 1, bin, bin + 1].map(|bin| power(bin).sqrt());
             let cycles = bin as f64 + 2.0 * (after - before) / (before + 2.0 * peak + after);
-            (height > 1.0).then_some(Line { cycles, power: own, height })
+            let is_peak = peak > before && peak >= after;
+            (is_peak && height > 1.0).then_some(Line { cycles, power: own, height })
         };
         (LEAST_CYCLES..=last).filter_map(line).collect()
     }
