@@ -52,12 +52,6 @@ impl Counters {
         planes.map(move |(i, (low, high))| Slice { first: i * len, low, high })
     }
 
-    /// Adds 1 at each of `places`.
-    pub fn increment(&mut self, places: &[u32]) {
-        Slice { first: 0, low: &mut self.low, high: &mut self.high }
-            .increment(places, &mut self.carries);
-    }
-
     /// Takes windows of `stride` blocks apart: adds to `counts` what the two planes hold of the
     /// blocks from `first` on, out of `space`.
     pub fn add_blocks(&self, level: Level, shape: Shape, first: usize, counts: &mut [u64]) {
@@ -75,7 +69,7 @@ impl Slice<'_> {
         let (low, high, first) = (&mut *self.low, &mut *self.high, self.first);
         let mut increment = |place: T| {
             let place = place.into() as usize;
-            let counter = unsafe { low.get_unchecked_mut(place) };
+            let counter = &mut low[place];
             *counter = counter.wrapping_add(1);
             if *counter == 0 {
                 carry(high, first, place, carries);
@@ -116,7 +110,7 @@ pub(super) struct Shape {
 fn add_plane(plane: &[u8], shift: u32, shape: Shape, first: usize, counts: &mut [u64]) {
     let Shape { alphabet, space, stride } = shape;
     let endings = alphabet.pow(stride as u32 - 1);
-    let blocks_at_once = (4096 / endings).max(1);
+    let blocks_at_once = (16384 / endings).max(1);
     let (mut sums, mut folded) = (Vec::<u32>::new(), Vec::new());
     for (i, counts) in counts.chunks_mut(blocks_at_once).enumerate() {
         let first = first + i * blocks_at_once;
@@ -126,11 +120,7 @@ fn add_plane(plane: &[u8], shift: u32, shape: Shape, first: usize, counts: &mut 
         );
         for before in 1..stride as u32 {
             folded.resize(sums.len() / alphabet, 0);
-            match alphabet {
-                2 => sum_groups(&sums, 2, &mut folded),
-                4 => sum_groups(&sums, 4, &mut folded),
-                _ => sum_groups(&sums, alphabet, &mut folded),
-            }
+            sum_groups(&sums, alphabet, &mut folded);
             std::mem::swap(&mut sums, &mut folded);
             let endings = endings / alphabet.pow(before);
             for beginning in 0..alphabet.pow(before) {
@@ -146,9 +136,19 @@ fn add_plane(plane: &[u8], shift: u32, shape: Shape, first: usize, counts: &mut 
     }
 }
 
+/// Sums over the newest symbol.
 #[inline(always)]
-fn sum_groups(values: &[u32], group: usize, sums: &mut [u32]) {
-    for (sum, values) in sums.iter_mut().zip(values.chunks_exact(group)) {
-        *sum = values.iter().sum();
+pub(super) fn sum_groups(values: &[u32], alphabet: usize, sums: &mut [u32]) {
+    #[inline(always)]
+    fn sum(values: &[u32], alphabet: usize, sums: &mut [u32]) {
+        for (sum, values) in sums.iter_mut().zip(values.chunks_exact(alphabet)) {
+            *sum = values.iter().sum();
+        }
+    }
+    // A constant lets the compiler use vectors.
+    match alphabet {
+        2 => sum(values, 2, sums),
+        4 => sum(values, 4, sums),
+        _ => sum(values, alphabet, sums),
     }
 }

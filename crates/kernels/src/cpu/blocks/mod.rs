@@ -1,12 +1,15 @@
 //! Block counts on the CPU.
 //!
-//! [`windows`] reads codes from the input. [`dense`] counts them in [`counters`], through [`buckets`]
-//! if the table is large; [`sparse`] sorts them. [`plan`] chooses.
+//! [`windows`] reads codes from the input. [`dense`] counts them, [`apart`] on each thread or through
+//! [`buckets`] in one large table of [`counters`]; [`sparse`] sorts them. [`plan`] chooses. The
+//! shortest blocks of bits need no codes: [`sliced`].
 
+mod apart;
 mod buckets;
 mod counters;
 mod dense;
 mod plan;
+mod sliced;
 mod sparse;
 mod windows;
 
@@ -23,9 +26,6 @@ use crate::{Result, Sequence, Shard, block_space};
 
 /// About how many blocks a thread takes at a time.
 const TASK_BLOCKS: u64 = 1 << 20;
-
-/// A table of blocks this small is added up once, on all threads, rather than each time it is read.
-const SMALL_TABLE: u128 = 1 << 18;
 
 /// One reading of the whole input.
 struct Pass<'a> {
@@ -79,6 +79,10 @@ pub(super) fn count(
     let pass =
         Pass { level, job, tasks: &tasks, windows: Windows { k, stride, left_over_by: None } };
     match plan {
+        _ if alphabet == 2 && k <= sliced::longest(level) && blocks / runs >= 1 << 11 => {
+            pass.begin();
+            sink(&Shard::dense(0..space, &sliced::count(&pass)?))
+        }
         None => sparse::count(&pass, space, sink),
         Some(plan) if stride > 1 => count_windows(&pass, work, plan, sink),
         Some(plan) => count_in_passes(&pass, plan, space as u64, sink),
@@ -116,11 +120,6 @@ fn count_windows(pass: &Pass, work: Work, plan: Dense, sink: &mut ShardSink) -> 
         _ => table.count_few(&rest, space)?,
     }
 
-    if space <= SMALL_TABLE && plan.threads > 1 {
-        let counts = table.to_vec(space as usize);
-        drop(table);
-        return sink(&Shard::dense(0..space, &counts));
-    }
     sink(&Shard::dense(0..space, &table))
 }
 

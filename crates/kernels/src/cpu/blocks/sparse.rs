@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::Pass;
-use super::windows::Reader;
 use crate::blocks::{merge_equal, sort};
 use crate::kernels::ShardSink;
 use crate::workers::share;
@@ -38,17 +39,19 @@ pub(super) fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<
         let batch_len = (4 * entries.len()).max(1 << 22).min(most) as u64;
         let tasks =
             ((batch_len / pass.tasks[done].len()) as usize).clamp(1, pass.tasks.len() - done);
-        let start = || Ok((Reader::new(pass.level, pass.windows), Vec::new()));
-        let batches = share(tasks, usize::MAX, start, |(reader, batch), task| {
-            reader.codes(pass.tasks[done + task], codes.clone(), &mut |codes| batch.extend(codes));
+        let start = || Ok((Vec::new(), Vec::new()));
+        let batches = share(tasks, usize::MAX, start, |(scratch, batch), task| {
+            let sequence = pass.tasks[done + task];
+            dispatch!(pass.level, simd => pass.windows.read(simd, sequence, codes, scratch, batch));
             pass.done(done + task)
         })?;
         done += tasks;
 
         let mut batch: Vec<u64> = batches.into_iter().flat_map(|(_, batch)| batch).collect();
-        sort(&mut batch, |&code| code);
-        let counted =
-            batch.chunk_by(u64::eq).map(|same| Entry { code: same[0], count: same.len() as u64 });
+        sort(&mut batch, |&offset| offset);
+        let counted = batch
+            .chunk_by(u64::eq)
+            .map(|same| Entry { code: codes.start as u64 + same[0], count: same.len() as u64 });
         entries.extend(counted);
         drop(batch);
         // A stable sort only has to merge the old list with the new.

@@ -1,22 +1,16 @@
-//! Reads the codes of windows of symbols, many at a time.
+//! Reads the codes of windows of symbols.
 //!
 //! A window of `k + stride - 1` symbols holds `stride` blocks, so reading one at every `stride`-th
 //! position meets each block once. The blocks at a run's end that fill no window are *left over*.
-//!
-//! Eight windows further on, the bits lie in their bytes just as before. So one byte shuffle and one
-//! vector of shifts, set up once for a run, cut out all of its windows.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u32x16, u64x8};
+use fearless_simd::prelude::*;
 
 use crate::{Sequence, Tile};
 
-/// How many codes are handed over at once: few enough to leave the first-level cache to the tables.
-const BATCH: usize = 512;
-
-/// The most windows in a vector.
-const LANES: usize = 16;
+/// How many codes are converted or filtered at once.
+const BATCH: usize = 256;
 
 /// Which windows of each run to read.
 #[derive(Clone, Copy, Debug)]
@@ -29,10 +23,19 @@ pub(super) struct Windows {
     pub left_over_by: Option<usize>,
 }
 
-impl Windows {
-    /// The longest step between windows that one 16-byte load can serve four of.
-    pub const MAX_STEP_BITS: usize = 24;
+/// Takes codes one by one. Unlike a closure, it is sure to be inlined, with the caller's instructions.
+pub(super) trait Take {
+    fn take(&mut self, code: u64);
+}
 
+impl Take for Vec<u64> {
+    #[inline(always)]
+    fn take(&mut self, code: u64) {
+        self.push(code);
+    }
+}
+
+impl Windows {
     /// The symbols in a window.
     pub fn symbols(self) -> usize {
         self.k + self.stride - 1
@@ -46,236 +49,159 @@ impl Windows {
             None => (0, blocks / self.stride as u64),
         }
     }
-}
 
-/// An unsigned integer that holds a window.
-trait Lane: bytemuck::Pod + fearless_simd::SimdIntElement {
-    type Vector<S: Simd>: SimdInt<S, Element = Self, ByteVector = u8x64<S>>;
-
-    /// The low bits of `value`.
-    fn cut(value: u64) -> Self;
-}
-
-impl Lane for u32 {
-    type Vector<S: Simd> = u32x16<S>;
-
-    fn cut(value: u64) -> Self {
-        value as u32
-    }
-}
-
-impl Lane for u64 {
-    type Vector<S: Simd> = u64x8<S>;
-
-    fn cut(value: u64) -> Self {
-        value
-    }
-}
-
-/// One thread's reader.
-pub(super) struct Reader {
-    level: Level,
-    windows: Windows,
-    scratch: Vec<u8>,
-}
-
-impl Reader {
-    pub fn new(level: Level, windows: Windows) -> Self {
-        Self { level, windows, scratch: Vec::new() }
-    }
-
-    /// Hands `take` the codes of the windows of `sequence` that lie in `codes`, less `codes.start`.
-    /// There are at most 2^32 such codes, and none that is handed over is beyond them.
-    pub fn offsets(&mut self, sequence: Sequence, codes: Range<u64>, take: &mut dyn FnMut(&[u32])) {
-        let symbols = self.windows.symbols();
-        let whole = codes == (0..(sequence.alphabet() as u64).pow(symbols as u32));
-        if whole && symbols * sequence.width() <= 25 {
-            return self.read::<u32>(sequence, &mut |codes| take(codes));
-        }
-        let (level, mut offsets) = (self.level, [0; BATCH + LANES]);
-        self.read::<u64>(sequence, &mut |batch| {
-            let kept = if whole { batch } else { keep(batch, codes.start, codes.end - 1) };
-            dispatch!(level, _ => {
-                for (offset, &code) in offsets.iter_mut().zip(&*kept) {
-                    *offset = (code - codes.start) as u32;
-                }
-            });
-            take(&offsets[..kept.len()]);
+    /// Hands `taker` the code of each window of `sequence` that lies in `codes`, less `codes.start`.
+    /// Whatever the bytes hold, it gets nothing beyond `codes`.
+    #[inline(always)]
+    pub fn read<S: Simd>(
+        self,
+        simd: S,
+        sequence: Sequence,
+        codes: &Range<u128>,
+        scratch: &mut Vec<u8>,
+        taker: &mut impl Take,
+    ) {
+        let width = sequence.width();
+        let cutter = Cutter { bits: self.symbols() * width, step: self.stride * width };
+        let tile = sequence.tile(0..sequence.len(), scratch);
+        let spans = sequence.runs().map(|run| {
+            let (skip, count) = self.in_run(run.blocks(self.k));
+            ((run.start + skip) as usize * width, count as usize)
         });
-    }
-
-    /// Hands `take` the codes of the windows of `sequence` that lie in `codes`.
-    pub fn codes(&mut self, sequence: Sequence, codes: Range<u128>, take: &mut dyn FnMut(&[u64])) {
-        let (first, last) = (codes.start as u64, (codes.end - 1) as u64);
-        self.read::<u64>(sequence, &mut |batch| take(keep(batch, first, last)));
-    }
-
-    fn read<T: Lane>(&mut self, sequence: Sequence, take: &mut dyn FnMut(&mut [T])) {
-        let (windows, scratch) = (self.windows, &mut self.scratch);
-        dispatch!(self.level, simd => read_runs(simd, windows, sequence, scratch, take));
-    }
-}
-
-/// Moves the codes from `first` to `last` to the front, without a branch, and returns them.
-fn keep(codes: &mut [u64], first: u64, last: u64) -> &mut [u64] {
-    let mut kept = 0;
-    for i in 0..codes.len() {
-        let code = codes[i];
-        codes[kept] = code;
-        kept += usize::from(code.wrapping_sub(first) <= last - first);
-    }
-    &mut codes[..kept]
-}
-
-#[inline(always)]
-fn read_runs<S: Simd, T: Lane>(
-    simd: S,
-    windows: Windows,
-    sequence: Sequence,
-    scratch: &mut Vec<u8>,
-    take: &mut dyn FnMut(&mut [T]),
-) {
-    let width = sequence.width();
-    let (bits, step) = (windows.symbols() * width, windows.stride * width);
-    let tile = sequence.tile(0..sequence.len(), scratch);
-    let radix = Radix::new(sequence.alphabet(), width, windows.symbols());
-    // A shuffle that moves whole bytes cannot fill a lane to its last seven bits.
-    let shuffles = bits + 7 <= 8 * size_of::<T>() && !is_scalar(simd);
-    let mut cutters: [Option<Cutter<S, T>>; 8] = [const { None }; 8];
-
-    let (mut batch, mut filled) = ([T::zeroed(); BATCH + LANES], 0);
-    for run in sequence.runs() {
-        let (skip, count) = windows.in_run(run.blocks(windows.k));
-        let (mut bit, mut count) = ((run.start + skip) as usize * width, count as usize);
-        while count > 0 {
-            let taken = count.min(BATCH - filled);
-            if shuffles {
-                let (byte, phase) = ((tile.first_bit + bit) / 8, (tile.first_bit + bit) % 8);
-                let cutter =
-                    cutters[phase].get_or_insert_with(|| Cutter::new(simd, phase, step, bits));
-                cutter.cut(&tile.bytes[byte..], &mut batch[filled..], taken);
-            } else {
-                cut_words(tile, bit, step, bits, &mut batch[filled..filled + taken]);
+        if *codes == (0..1 << cutter.bits) {
+            for (bit, count) in spans {
+                cutter.cut(tile, bit, count, taker);
             }
-            (bit, count, filled) = (bit + taken * step, count - taken, filled + taken);
-            if filled == BATCH {
-                radix.convert(simd, &mut batch[..BATCH]);
-                take(&mut batch[..BATCH]);
-                filled = 0;
+            return;
+        }
+
+        let radix = Radix::new(sequence.alphabet(), width, self.symbols());
+        let mut batch = Batch { codes: [0; BATCH], len: 0 };
+        for (mut bit, mut count) in spans {
+            while count > 0 {
+                let taken = count.min(BATCH - batch.len);
+                cutter.cut(tile, bit, taken, &mut batch);
+                (bit, count) = (bit + taken * cutter.step, count - taken);
+                if batch.len == BATCH {
+                    batch.pass_on(simd, &radix, codes, taker);
+                }
             }
         }
-    }
-    radix.convert(simd, &mut batch[..filled.next_multiple_of(LANES)]);
-    take(&mut batch[..filled]);
-}
-
-/// Whether the level lacks byte shuffles, so that they would be emulated.
-#[inline(always)]
-fn is_scalar<S: Simd>(simd: S) -> bool {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    return simd.level().as_sse4_2().is_none();
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    return simd.level().is_fallback();
-}
-
-#[inline(always)]
-fn cut_words<T: Lane>(tile: Tile, bit: usize, step: usize, bits: usize, codes: &mut [T]) {
-    let per_word = (64 - bits) / step + 1;
-    for (i, codes) in codes.chunks_mut(per_word).enumerate() {
-        let mut word = tile.word(bit + i * per_word * step);
-        for code in codes {
-            *code = T::cut(word >> (64 - bits));
-            word <<= step;
-        }
+        batch.pass_on(simd, &radix, codes, taker);
     }
 }
 
-/// Cuts a vector of windows out of four 16-byte loads.
-struct Cutter<S: Simd, T: Lane> {
-    simd: S,
-    loads: [usize; 4],
-    shuffle: u8x64<S>,
-    left: T::Vector<S>,
-    right: u32,
+/// Cuts windows of `bits` bits, `step` bits apart, out of a tile.
+#[derive(Clone, Copy)]
+struct Cutter {
+    bits: usize,
     step: usize,
 }
 
-impl<S: Simd, T: Lane> Cutter<S, T> {
+impl Cutter {
+    /// The bits that a load of eight bytes is sure to give, wherever in a byte they start.
+    const LOADED_BITS: usize = 57;
+
     #[inline(always)]
-    fn new(simd: S, phase: usize, step: usize, bits: usize) -> Self {
-        let size = size_of::<T>();
-        let start = |lane: usize| phase + lane * step;
-        let loads = std::array::from_fn(|load| start(load * 16 / size) / 8);
-        let source =
-            |byte: usize| start(byte / size) / 8 - loads[byte / 16] + size - 1 - byte % size;
-        Self {
-            simd,
-            loads,
-            shuffle: u8x64::from_slice(
-                simd,
-                &std::array::from_fn::<u8, 64, _>(|byte| source(byte) as u8),
-            ),
-            left: T::Vector::<S>::from_fn(simd, |lane| T::cut(start(lane) as u64 % 8)),
-            right: (8 * size - bits) as u32,
-            step,
+    fn cut(self, tile: Tile, bit: usize, count: usize, taker: &mut impl Take) {
+        let done = if self.bits + 7 * self.step <= Self::LOADED_BITS {
+            self.cut_groups::<8>(tile, bit, count, taker)
+        } else if self.bits + 3 * self.step <= Self::LOADED_BITS {
+            self.cut_groups::<4>(tile, bit, count, taker)
+        } else {
+            0
+        };
+        for window in done..count {
+            taker.take(tile.word(bit + window * self.step) >> (64 - self.bits));
         }
     }
 
-    /// Writes `count` windows, and arbitrary values up to the end of the last vector.
+    /// Takes `N` windows from each load, newest first, and returns how many it took in all.
     #[inline(always)]
-    fn cut(&self, bytes: &[u8], codes: &mut [T], count: usize) {
-        let Self { simd, loads, shuffle, left, right, step } = *self;
-        let lanes = T::Vector::<S>::LEN;
-        for (i, codes) in codes[..count.next_multiple_of(lanes)].chunks_exact_mut(lanes).enumerate()
-        {
-            let bytes: &[u8; 80] =
-                bytes[i * step * lanes / 8..].first_chunk().expect("tiles are padded");
-            let [a, b, c, d] = [
-                u8x16::from_slice(simd, &bytes[..16]),
-                u8x16::from_slice(simd, &bytes[loads[1] % 64..][..16]),
-                u8x16::from_slice(simd, &bytes[loads[2] % 64..][..16]),
-                u8x16::from_slice(simd, &bytes[loads[3] % 64..][..16]),
-            ];
-            let loaded = a.combine(b).combine(c.combine(d));
-            let words =
-                T::Vector::<S>::from_bytes(simd.swizzle_dyn_within_blocks_u8x64(loaded, shuffle));
-            (words << left >> right).store_slice(codes);
+    fn cut_groups<const N: usize>(
+        self,
+        tile: Tile,
+        bit: usize,
+        count: usize,
+        taker: &mut impl Take,
+    ) -> usize {
+        let (mask, unused) = ((1 << self.bits) - 1, 64 - self.bits - (N - 1) * self.step);
+        let mut bit = tile.first_bit + bit;
+        for _ in 0..count / N {
+            let bytes = tile.bytes[bit / 8..bit / 8 + 8].try_into().expect("these are eight bytes");
+            let mut word = u64::from_be_bytes(bytes) >> (unused - bit % 8);
+            for _ in 0..N {
+                taker.take(word & mask);
+                word >>= self.step;
+            }
+            bit += N * self.step;
+        }
+        count / N * N
+    }
+}
+
+/// Packed windows that wait to be converted and filtered.
+struct Batch {
+    codes: [u64; BATCH],
+    len: usize,
+}
+
+impl Take for Batch {
+    #[inline(always)]
+    fn take(&mut self, code: u64) {
+        self.codes[self.len % BATCH] = code;
+        self.len += 1;
+    }
+}
+
+impl Batch {
+    #[inline(always)]
+    fn pass_on<S: Simd>(
+        &mut self,
+        simd: S,
+        radix: &Radix,
+        codes: &Range<u128>,
+        taker: &mut impl Take,
+    ) {
+        radix.convert(simd, &mut self.codes);
+        // Which codes are in range cannot be predicted, so they are gathered without a branch.
+        let (first, last_offset) = (codes.start as u64, (codes.end - 1 - codes.start) as u64);
+        let (mut offsets, mut kept) = ([0; BATCH], 0);
+        for code in &self.codes[..std::mem::take(&mut self.len)] {
+            let offset = code.wrapping_sub(first);
+            offsets[kept % BATCH] = offset;
+            kept += usize::from(offset <= last_offset);
+        }
+        for &offset in &offsets[..kept] {
+            taker.take(offset);
         }
     }
 }
 
-/// Turns packed symbols into a number in base `alphabet`: pairs first, then pairs of pairs, and so
-/// on. A symbol beyond the alphabet gives a wrong code, but never one beyond the table.
+/// Turns packed symbols into a number in base `alphabet`: pairs first, then pairs of pairs, and so on.
 struct Radix {
     /// For each round: the bits of a group, a mask of every other group, and by how much the packed
     /// form overrates a unit of the upper group of a pair.
     rounds: Vec<(u32, u64, u64)>,
-    last_code: u64,
 }
 
 impl Radix {
     fn new(alphabet: usize, width: usize, symbols: usize) -> Self {
-        let groups = (0..).map(|round| 1 << round).take_while(|&group| group < symbols.max(2));
+        let groups = (0..).map(|round| 1 << round).take_while(|&group| group < symbols);
         let round = |group: usize| {
             let bits = group * width;
             let mask = (0..64).step_by(2 * bits).fold(0, |mask, at| mask | ((1 << bits) - 1) << at);
             (bits as u32, mask, (1 << bits) - (alphabet as u64).pow(group as u32))
         };
-        Self {
-            rounds: groups.filter(|_| alphabet != 1 << width).map(round).collect(),
-            last_code: ((alphabet as u128).pow(symbols as u32) - 1) as u64,
-        }
+        Self { rounds: groups.filter(|_| alphabet != 1 << width).map(round).collect() }
     }
 
     #[inline(always)]
-    fn convert<S: Simd, T: Lane>(&self, simd: S, codes: &mut [T]) {
+    fn convert<S: Simd>(&self, simd: S, codes: &mut [u64; BATCH]) {
         for &(bits, mask, excess) in &self.rounds {
-            let last = T::Vector::<S>::simd_from(simd, T::cut(self.last_code));
-            let is_last = Some(bits) == self.rounds.last().map(|round| round.0);
-            for codes in codes.chunks_exact_mut(T::Vector::<S>::LEN) {
-                let packed = T::Vector::<S>::from_slice(simd, codes);
-                let joined = packed - ((packed >> bits) & T::cut(mask)) * T::cut(excess);
-                if is_last { joined.min(last) } else { joined }.store_slice(codes);
+            for codes in codes.chunks_exact_mut(S::u64s::LEN) {
+                let packed = S::u64s::from_slice(simd, codes);
+                (packed - ((packed >> bits) & mask) * excess).store_slice(codes);
             }
         }
     }
