@@ -19,7 +19,7 @@ mod text;
 pub use count::{Count, CountFormat, CountOptions, count, write_counts};
 pub use error::{Error, Result};
 pub use lags::{Lags, lags};
-pub use lagscan_input::{ReadOptions, Sample, Summary};
+pub use lagscan_input::{Element, Format, ReadOptions, Sample, SharedBytes, Summary};
 pub use lagscan_kernels::{self as kernels, Backend, BitOrder, Engine, Monitor, Settings};
 pub use lagscan_scoring::lags::{LagsOptions, Method, Stop, Threshold};
 pub use lagscan_scoring::{self as scoring, Finding};

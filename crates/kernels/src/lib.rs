@@ -37,6 +37,6 @@ pub use error::{Error, Result};
 pub use fearless_simd::Level;
 pub use job::Monitor;
 pub use lags::{LagCounts, LagScan, Lagged};
-pub use pack::PackedSequence;
+pub use pack::{PackedSequence, append_bits, pack_symbols};
 pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};

@@ -7,7 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use crate::{Error, Result};
 
 /// Which end of a byte holds its oldest bit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum BitOrder {
     /// Most significant first, as in NIST's test suite and `numpy.packbits`.
     #[default]

@@ -1,0 +1,223 @@
+//! Binary items of one size: one symbol a byte, the data of an `.npy` file, and slices in memory.
+
+use lagscan_kernels::Level;
+
+use super::coder::{Class, Coder, leading_bytes};
+use super::tokens::Spellings;
+use crate::error::Fault;
+use crate::piece::{Piece, Sheet};
+use crate::pipeline::{Chunk, Parser, Places};
+use crate::reader::Reader;
+use crate::source::Source;
+use crate::value::{Value, Vocabulary, utf8};
+use crate::{Error, Format, Result};
+
+/// What an item holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Unsigned,
+    Signed,
+    Float,
+    /// UTF-8, padded with zeros.
+    ByteString,
+    /// UTF-32, padded with zeros.
+    String,
+}
+
+mod sealed {
+    pub trait Sealed: bytemuck::NoUninit {
+        const KIND: super::Kind;
+    }
+}
+
+/// A type whose slices [`Sample::from_values`](crate::Sample::from_values) reads: `bool`, the
+/// integers up to 64 bits, and the floats.
+pub trait Element: sealed::Sealed {}
+
+macro_rules! elements {
+    ($kind:ident: $($type:ty),*) => {$(
+        impl Element for $type {}
+        impl sealed::Sealed for $type {
+            const KIND: Kind = Kind::$kind;
+        }
+    )*};
+}
+elements!(Unsigned: bool, u8, u16, u32, u64, usize);
+elements!(Signed: i8, i16, i32, i64, isize);
+elements!(Float: f32, f64);
+
+/// The type of an array's items.
+#[derive(Clone, Copy)]
+pub(super) struct Item {
+    pub kind: Kind,
+    pub bytes: usize,
+    pub big_endian: bool,
+}
+
+impl Item {
+    /// The bits of an item of up to 8 bytes.
+    #[inline]
+    fn bits(self, item: &[u8]) -> u64 {
+        let shift = |bits, &byte| bits << 8 | u64::from(byte);
+        match item.try_into() {
+            _ if self.big_endian => item.iter().fold(0, shift),
+            Ok(word) => u64::from_le_bytes(word),
+            Err(_) => item.iter().rfold(0, shift),
+        }
+    }
+
+    fn signed(self, item: &[u8]) -> i64 {
+        let spare = 64 - 8 * self.bytes;
+        (self.bits(item) << spare) as i64 >> spare
+    }
+
+    /// The item as a number, unless it is a string. An `f32` becomes the number that it prints as,
+    /// so that 0.1 is not above a break at 0.1.
+    #[inline]
+    fn number(self, item: &[u8]) -> Option<f64> {
+        Some(match (self.kind, self.bytes) {
+            (Kind::Unsigned, _) => self.bits(item) as f64,
+            (Kind::Signed, _) => self.signed(item) as f64,
+            (Kind::Float, 8) => f64::from_bits(self.bits(item)),
+            (Kind::Float, _) => f32::from_bits(self.bits(item) as u32).to_string().parse().ok()?,
+            (Kind::ByteString | Kind::String, _) => return None,
+        })
+    }
+
+    /// The item as a table would spell it.
+    fn token(self, item: &[u8]) -> std::result::Result<String, String> {
+        let character = |unit| char::from_u32(self.bits(unit) as u32);
+        let text = match self.kind {
+            Kind::Unsigned => self.bits(item).to_string(),
+            Kind::Signed => self.signed(item).to_string(),
+            Kind::Float => {
+                self.number(item).filter(|x| !x.is_nan()).map_or(String::new(), |x| x.to_string())
+            }
+            Kind::ByteString => utf8(item)?.to_owned(),
+            Kind::String => item
+                .chunks(4)
+                .map(character)
+                .collect::<Option<_>>()
+                .ok_or("a string is not Unicode; save the array again")?,
+        };
+        Ok(text.trim_end_matches('\0').to_owned())
+    }
+}
+
+const BYTE: Item = Item { kind: Kind::Unsigned, bytes: 1, big_endian: false };
+
+pub(super) fn read_bytes(source: Source, reader: &mut Reader) -> Result<()> {
+    let guessed = reader.options.format == Format::Auto;
+    reader.parse(source, &Array { guessed, ..Array::new(BYTE, None, reader) }).map(drop)
+}
+
+pub(crate) fn read_values<T: Element>(
+    values: &[T],
+    row_length: Option<usize>,
+    reader: &mut Reader,
+) -> Result<()> {
+    if let Some(length) = row_length.filter(|&length| !values.len().is_multiple_of(length)) {
+        return Err(Error::content(format!(
+            "{} values do not fill rows of {length}",
+            values.len()
+        )));
+    }
+    let item =
+        Item { kind: T::KIND, bytes: size_of::<T>(), big_endian: cfg!(target_endian = "big") };
+    let array = Array::new(item, row_length.map(|length| length as u64), reader);
+    reader.parse(Source::whole(bytemuck::cast_slice(values)), &array).map(drop)
+}
+
+pub(super) struct Array {
+    item: Item,
+    /// The items of a record, unless all are one.
+    row_length: Option<u64>,
+    vocabulary: Vocabulary,
+    binned: bool,
+    /// Whether the format was guessed from samples in which every byte was below 16.
+    guessed: bool,
+    level: Level,
+}
+
+impl Array {
+    pub fn new(item: Item, row_length: Option<u64>, reader: &Reader) -> Self {
+        Self {
+            item,
+            // A single column is one record.
+            row_length: row_length.filter(|&length| length > 1),
+            vocabulary: Vocabulary::new(reader.options, true),
+            binned: reader.options.classes().is_some(),
+            guessed: false,
+            level: reader.context.level,
+        }
+    }
+
+    fn symbol(&self, item: &[u8]) -> std::result::Result<Option<Value>, String> {
+        let symbol = self.vocabulary.symbol(&self.item.token(item)?)?;
+        if self.guessed && item[0] >= 16 && symbol.is_some() && !self.vocabulary.is_custom() {
+            return Err(format!(
+                "a byte of {} follows bytes that were all below 16, so the format is unclear; give --format bits or --format bytes",
+                item[0]
+            ));
+        }
+        Ok(symbol)
+    }
+
+    /// Codes integers below 256, given their low bytes.
+    fn parse_small(&self, low: &[u8], piece: &mut Piece) -> std::result::Result<(), Fault> {
+        let mut coder = Coder::new(self.level, |byte| {
+            let item = u64::from(byte).to_le_bytes();
+            Ok(self.symbol(&item[..self.item.bytes])?.map_or(Class::Missing, Class::Symbol))
+        });
+        let scaled = |fault: Fault| Fault { offset: fault.offset * self.item.bytes, ..fault };
+        coder.run(low, 0, piece).map(drop).map_err(scaled)
+    }
+
+    fn parse_items(&self, bytes: &[u8], piece: &mut Piece) -> std::result::Result<(), Fault> {
+        let size = self.item.bytes;
+        if !self.binned && size == 1 {
+            return self.parse_small(bytes, piece);
+        }
+        if !self.binned
+            && matches!(self.item.kind, Kind::Signed | Kind::Unsigned)
+            && !self.item.big_endian
+            && let Some(low) = leading_bytes(self.level, bytes, &[0; 7][..size - 1])
+        {
+            return self.parse_small(&low, piece);
+        }
+        let mut spellings = Spellings::default();
+        for (index, item) in bytes.chunks_exact(size).enumerate() {
+            let pushed = if self.binned {
+                let number = match self.item.number(item) {
+                    Some(number) => Ok(self.vocabulary.unless_missing(number)),
+                    None => self.item.token(item).and_then(|token| self.vocabulary.number(&token)),
+                };
+                number.map(|number| piece.push_number(number))
+            } else {
+                spellings.push(item, piece, || self.symbol(item))
+            };
+            pushed.map_err(Fault::at(index * size))?;
+        }
+        Ok(())
+    }
+}
+
+impl Parser for Array {
+    fn cut(&self, window: &[u8]) -> usize {
+        window.len() - window.len() % self.item.bytes
+    }
+
+    fn parse(&self, chunk: Chunk, sheet: &mut Sheet) -> std::result::Result<(), Fault> {
+        let piece = &mut sheet.pieces[0];
+        let outcome = self.parse_items(chunk.bytes, piece);
+        if let Some(length) = self.row_length {
+            let first = length - chunk.offset / self.item.bytes as u64 % length;
+            piece.breaks.extend((first..=piece.len as u64).step_by(length as usize));
+        }
+        outcome
+    }
+
+    fn places(&self) -> Places {
+        Places::Items(self.item.bytes)
+    }
+}

@@ -1,0 +1,173 @@
+//! FASTA and FASTQ.
+//!
+//! Both can be cut into chunks anywhere but in a header or a read, so even one chromosome on one
+//! line is parsed on all threads and in bounded memory, which readers of whole records cannot do.
+
+use lagscan_kernels::Level;
+
+use super::coder::{Class, Coder};
+use super::letters::{Kind, Letters};
+use super::{head, is_comment, is_line_end, last_line_start, line_end, lines};
+use crate::error::Fault;
+use crate::piece::Sheet;
+use crate::pipeline::{Chunk, Parser, Places};
+use crate::reader::Reader;
+use crate::source::Source;
+use crate::{Format, Result};
+
+/// The lines of `head` from the first header on.
+fn content(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(head).map(|(_, line)| line).skip_while(|line| line[0] == b';' || is_comment(line))
+}
+
+/// Which of the two formats the text that starts with `head` has, if either.
+pub(crate) fn recognise(head: &[u8]) -> Option<Format> {
+    let lines: Vec<&[u8]> = content(head).take(64).collect();
+    let is_sequence = |line: &[u8]| {
+        line.trim_ascii().iter().all(|byte| byte.is_ascii_alphanumeric() || b"-.*? ".contains(byte))
+    };
+    // A column of classes such as `>10`, `0` and `1-5` has no letters.
+    let is_class = |line: &[u8]| line.len() < 8 && !line.iter().any(u8::is_ascii_alphabetic);
+    match lines[..] {
+        [[b'>', ..], ..] if !lines.iter().all(|line| is_class(line)) => {
+            let first = lines.iter().find(|line| !matches!(line[0], b'>' | b';'));
+            first.is_none_or(|line| is_sequence(line)).then_some(Format::Fasta)
+        }
+        [[b'@', ..], [b'+', ..], ..] | [[b'@', ..], _, [b'+', ..], ..] => Some(Format::Fastq),
+        [[b'@', ..], read, ..] if read.len() >= 16 && is_sequence(read) => Some(Format::Fastq),
+        _ => None,
+    }
+}
+
+pub(super) fn read(format: Format, mut source: Source, reader: &mut Reader) -> Result<()> {
+    let lines: Vec<&[u8]> = content(head(&mut source, 1 << 14)?).collect();
+    let sample: Vec<&[u8]> = if format == Format::Fasta {
+        lines.into_iter().filter(|line| !matches!(line[0], b'>' | b';' | b'`')).collect()
+    } else {
+        let follows_header = |&i: &usize| {
+            lines[i - 1][0] == b'@' && lines.get(i + 1).map_or(i == 1, |next| next[0] == b'+')
+        };
+        (1..lines.len()).filter(follows_header).map(|i| lines[i]).collect()
+    };
+    let kind = Kind::bases(&sample.concat()).unwrap_or(Kind::Residues);
+    let (letters, level) = (Letters::new(kind, reader)?, reader.context.level);
+    match format {
+        Format::Fasta => reader.parse(source, &Fasta { letters, level }).map(drop),
+        _ => reader.parse(source, &Fastq { letters, level }).map(drop),
+    }
+}
+
+fn class(letters: &Letters, byte: u8) -> std::result::Result<Class, String> {
+    if byte.is_ascii() {
+        letters.class(byte.into())
+    } else {
+        Err("a sequence has a character that is not ASCII; correct it".into())
+    }
+}
+
+struct Fasta {
+    letters: Letters,
+    level: Level,
+}
+
+/// What starts a header, and what starts a comment. Each lasts to the end of its line.
+const MARKS: &[u8] = b">;#`";
+
+impl Parser for Fasta {
+    fn cut(&self, window: &[u8]) -> usize {
+        let start = last_line_start(window);
+        let in_header = MARKS.iter().any(|&mark| memchr::memchr(mark, &window[start..]).is_some());
+        if in_header { start } else { window.len() }
+    }
+
+    fn parse(
+        &self,
+        Chunk { bytes, .. }: Chunk,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<(), Fault> {
+        let piece = &mut sheet.pieces[0];
+        let mut coder = Coder::new(self.level, |byte| {
+            if MARKS.contains(&byte) { Ok(Class::Stop) } else { class(&self.letters, byte) }
+        });
+        let mut at = coder.run(bytes, 0, piece)?;
+        while let Some(&mark) = bytes.get(at) {
+            if mark == b'>' {
+                piece.end_record();
+            } else if at > 0 && !is_line_end(bytes[at - 1]) {
+                let cause = format!("{:?} stands in a sequence; correct it", char::from(mark));
+                return Err(Fault { offset: at, cause });
+            }
+            at = coder.run(bytes, line_end(bytes, at), piece)?;
+        }
+        Ok(())
+    }
+
+    fn places(&self) -> Places {
+        Places::Lines(0)
+    }
+}
+
+struct Fastq {
+    letters: Letters,
+    level: Level,
+}
+
+impl Parser for Fastq {
+    /// Before the last `@` line that has a `+` line two lines below it. A quality line may start
+    /// with `@` too, but two lines below it is a sequence.
+    fn cut(&self, window: &[u8]) -> usize {
+        let is_start =
+            |&at: &usize| window[at - 1] == b'\n' || window[at - 1] == b'\r' && window[at] != b'\n';
+        let ends = memchr::memrchr2_iter(b'\n', b'\r', &window[..window.len() - 1]);
+        let starts: Vec<usize> = ends.map(|end| end + 1).filter(is_start).take(16).collect();
+        let header =
+            starts.windows(3).find(|lines| (window[lines[2]], window[lines[0]]) == (b'@', b'+'));
+        // With this many lines and no read among them, the parser has a fault to report.
+        header.map_or(if starts.len() == 16 { window.len() } else { 0 }, |lines| lines[2])
+    }
+
+    fn parse(
+        &self,
+        Chunk { bytes, .. }: Chunk,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<(), Fault> {
+        let piece = &mut sheet.pieces[0];
+        let mut coder = Coder::new(self.level, |byte| {
+            if is_line_end(byte) { Ok(Class::Stop) } else { class(&self.letters, byte) }
+        });
+        let after = |end: usize| {
+            (end + 1 + usize::from(bytes[end..].starts_with(b"\r\n"))).min(bytes.len())
+        };
+        let fault = |offset, cause: &str| {
+            let cause = format!(
+                "{cause}; FASTQ has four lines to a read, so the file is truncated, damaged or wrapped"
+            );
+            Err(Fault { offset, cause })
+        };
+        let mut at = 0;
+        loop {
+            at = bytes.len() - bytes[at..].trim_ascii_start().len();
+            match bytes.get(at) {
+                None => return Ok(()),
+                Some(b'@') => piece.end_record(),
+                Some(_) => return fault(at, "a read's first line must start with @"),
+            }
+            let before = piece.len;
+            let plus = after(coder.run(bytes, after(line_end(bytes, at)), piece)?);
+            if bytes.get(plus) != Some(&b'+') {
+                return fault(plus, "a read's third line must start with +");
+            }
+            let bare = bytes.get(plus + 1) == Some(&b'\n');
+            let quality = if bare { plus + 2 } else { after(line_end(bytes, plus)) };
+            at = line_end(bytes, quality);
+            let (bases, marks) = (piece.len - before, bytes[quality..at].trim_ascii_end().len());
+            if bases != marks {
+                return fault(quality, &format!("a read of {bases} bases has {marks} qualities"));
+            }
+        }
+    }
+
+    fn places(&self) -> Places {
+        Places::Lines(0)
+    }
+}

@@ -1,0 +1,113 @@
+//! Numbers and words, one token a symbol: the cells of a table, and lists in memory.
+
+use foldhash::HashMap;
+
+use crate::piece::{Piece, Sheet};
+use crate::reader::Reader;
+use crate::spool::BATCH;
+use crate::value::{Value, Vocabulary, utf8};
+use crate::{Error, Result};
+
+/// The code of each spelling met in one piece, so that a spelling is interpreted only once.
+#[derive(Default)]
+pub(super) struct Spellings {
+    /// Those of up to 8 bytes, by their length and bytes.
+    short: HashMap<(u8, u64), Option<u8>>,
+    long: HashMap<Box<[u8]>, Option<u8>>,
+}
+
+impl Spellings {
+    /// Adds the symbol that is spelt `token` to `piece`. If it is new, `meaning` says which it is.
+    #[inline]
+    pub fn push(
+        &mut self,
+        token: &[u8],
+        piece: &mut Piece,
+        meaning: impl FnOnce() -> std::result::Result<Option<Value>, String>,
+    ) -> std::result::Result<(), String> {
+        let word = || token.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let key = (token.len() <= 8).then(|| (token.len() as u8, word()));
+        let known = key.map_or_else(|| self.long.get(token), |key| self.short.get(&key));
+        let code = match known {
+            Some(&code) => code,
+            None => {
+                let code = meaning()?.map(|value| piece.code(value)).transpose()?;
+                match key {
+                    Some(key) => self.short.insert(key, code),
+                    None => self.long.insert(token.into(), code),
+                };
+                code
+            }
+        };
+        piece.push(code);
+        Ok(())
+    }
+}
+
+/// How the tokens of one column are read.
+pub(super) struct Field {
+    pub vocabulary: Vocabulary,
+    /// Whether they are kept as numbers, to be cut into classes.
+    pub binned: bool,
+}
+
+impl Field {
+    #[inline]
+    pub fn push(
+        &self,
+        token: &[u8],
+        spellings: &mut Spellings,
+        piece: &mut Piece,
+    ) -> std::result::Result<(), String> {
+        if self.binned {
+            piece.push_number(self.vocabulary.number(clean(token)?)?);
+            return Ok(());
+        }
+        spellings.push(token, piece, || self.vocabulary.symbol(clean(token)?))
+    }
+}
+
+/// A token without the padding and the quotes around it.
+pub(super) fn clean(token: &[u8]) -> std::result::Result<&str, String> {
+    let text = utf8(token)?;
+    let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}'));
+    let unquoted = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    Ok(unquoted('"').or_else(|| unquoted('\'')).unwrap_or(text))
+}
+
+/// Reads records of tokens that are in memory.
+pub(crate) fn read(
+    records: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
+    reader: &mut Reader,
+) -> Result<()> {
+    if reader.options.names_columns() {
+        return Err(Error::content("a list has no columns; pass the column itself"));
+    }
+    let binned = reader.options.classes().is_some();
+    let field = Field { vocabulary: Vocabulary::new(reader.options, true), binned };
+    let Reader { columns, context, .. } = reader;
+    let (mut sheet, mut spellings) = (Sheet::default(), Spellings::default());
+    columns.reset(&mut sheet);
+    let mut count = 0_u64;
+    for record in records {
+        for token in record {
+            count += 1;
+            let piece = &mut sheet.pieces[0];
+            let pushed = field.push(token.as_ref().as_bytes(), &mut spellings, piece);
+            if pushed.is_err() || piece.len == BATCH {
+                piece.seal(context.level);
+                columns.append(&mut sheet, context)?;
+                if columns.wanted() == Some(0) {
+                    return Ok(());
+                }
+                pushed.map_err(|cause| Error::content(format!("value {count}: {cause}")))?;
+                context.check_cancelled()?;
+                columns.reset(&mut sheet);
+                spellings = Spellings::default();
+            }
+        }
+        sheet.pieces[0].end_record();
+    }
+    sheet.pieces[0].seal(context.level);
+    columns.append(&mut sheet, context)
+}

@@ -1,0 +1,127 @@
+//! Gathers the rows of each group into one record, however the groups are interleaved.
+
+use foldhash::HashMap;
+use lagscan_kernels::{Layout, Sequence};
+
+use crate::piece::Piece;
+use crate::spool::{BATCH, Context, Spool};
+use crate::store::Store;
+use crate::value::Value;
+use crate::{Error, Result};
+
+/// What a group's entry in the map takes, beside its name.
+const ENTRY_BYTES: u64 = 96;
+
+/// The group of each row of a chunk.
+#[derive(Default)]
+pub(crate) struct RowGroups {
+    /// The groups' names, in the order in which they came.
+    pub names: Vec<String>,
+    /// An index into `names` for each row.
+    pub rows: Vec<u32>,
+}
+
+/// The group of each row so far. Groups are numbered in the order in which they came.
+#[derive(Default)]
+pub(crate) struct Groups {
+    numbers: HashMap<String, u32>,
+    bytes: u64,
+    pub rows: Store<u32>,
+}
+
+impl Groups {
+    /// Adds the first `len` rows of a chunk.
+    pub fn append(&mut self, chunk: &RowGroups, len: usize, context: &Context) -> Result<()> {
+        let mut numbers = Vec::with_capacity(chunk.names.len());
+        for name in &chunk.names {
+            let next = self.numbers.len() as u32;
+            numbers.push(*self.numbers.entry(name.clone()).or_insert_with(|| {
+                self.bytes += ENTRY_BYTES + name.len() as u64;
+                next
+            }));
+        }
+        if self.bytes > context.engine.memory() / 2 || self.numbers.len() > i32::MAX as usize {
+            return Err(Error::content(format!(
+                "the names of {} groups do not fit in memory; check --group, or raise --memory",
+                self.numbers.len()
+            )));
+        }
+        self.rows.tail.extend(chunk.rows[..len].iter().map(|&row| numbers[row as usize]));
+        self.rows.settle(&context.budget)
+    }
+}
+
+/// Rearranges `spool` into one record for each group, given the group of each position, and keeps
+/// the first `limit` symbols. It takes one pass for each stretch of the result that fits in memory.
+pub(crate) fn gather(
+    spool: Spool,
+    group_at: impl Fn(u64) -> usize,
+    limit: Option<u64>,
+    context: &Context,
+) -> Result<Spool> {
+    let old = spool.finish(context)?;
+    let layout = Layout { runs: &old.runs, record_breaks: &[] };
+    let sequence = Sequence::packed(&old.packed, old.values.len().max(1), old.len)?;
+    let sequence = sequence.with_layout(layout);
+
+    let mut starts = vec![0_u64];
+    for group in (0..old.len).map(&group_at) {
+        starts.resize(starts.len().max(group + 2), 0);
+        starts[group + 1] += 1;
+    }
+    for group in 1..starts.len() {
+        starts[group] += starts[group - 1];
+    }
+
+    let mut gathered = Spool::default();
+    let mut piece = Piece::default();
+    let mut ends = starts.iter().copied().peekable();
+    let stretch = (context.engine.memory() / 8).max(BATCH as u64);
+    for first in (0..old.len).step_by(stretch as usize) {
+        let mut codes: Vec<Option<u8>> = vec![None; stretch.min(old.len - first) as usize];
+        let mut next = starts.clone();
+        let mut runs = sequence.runs().peekable();
+        for position in 0..old.len {
+            let place = &mut next[group_at(position)];
+            runs.next_if(|run| run.end == position);
+            if let Some(code) = codes.get_mut(place.wrapping_sub(first) as usize) {
+                let present = runs.peek().is_some_and(|run| run.start <= position);
+                *code = present.then(|| sequence.symbol(position));
+            }
+            *place += 1;
+        }
+        for batch in codes.chunks(BATCH) {
+            context.check_cancelled()?;
+            fill(&mut piece, batch, &old.values);
+            let end = gathered.len + batch.len() as u64;
+            while let Some(at) = ends.next_if(|&at| at <= end) {
+                piece.breaks.push(at - gathered.len);
+            }
+            let last = limit.and_then(|limit| piece.position_after(limit - gathered.symbols));
+            match last {
+                Some(len) => piece.truncate(len, context.level),
+                None => piece.seal(context.level),
+            }
+            gathered.append(&piece, context)?;
+            if last.is_some() {
+                return Ok(gathered);
+            }
+        }
+    }
+    Ok(gathered)
+}
+
+/// Makes `piece` hold `codes` of this alphabet, renumbered as they come.
+fn fill(piece: &mut Piece, codes: &[Option<u8>], alphabet: &[Value]) {
+    piece.reset(&Vec::new());
+    let mut renumbered = [None; 256];
+    for code in codes {
+        let code = code.map(|code| {
+            *renumbered[usize::from(code)].get_or_insert_with(|| {
+                piece.values.push(alphabet[usize::from(code)].clone());
+                (piece.values.len() - 1) as u8
+            })
+        });
+        piece.push(code);
+    }
+}

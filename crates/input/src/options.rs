@@ -1,0 +1,119 @@
+//! How to read input, in the words of the command's flags.
+
+use std::fmt;
+
+use lagscan_kernels::BitOrder;
+
+use crate::{Error, Result};
+
+/// How symbols are laid out in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// Whichever the content shows.
+    #[default]
+    Auto,
+    /// Eight symbols a byte.
+    Bits,
+    /// One symbol a byte.
+    Bytes,
+    /// One symbol a character, white space ignored.
+    Text,
+    /// Numbers or words in one column, one row or a CSV or TSV.
+    Table,
+    /// Sequences under `>` lines.
+    Fasta,
+    /// Reads of four lines each.
+    Fastq,
+    /// A NumPy array.
+    Npy,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        serde::Serialize::serialize(self, f)
+    }
+}
+
+/// How to read input.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOptions {
+    /// The format.
+    pub format: Format,
+    /// Which end of a byte of packed bits is the oldest.
+    pub bit_order: BitOrder,
+    /// The column of a table to read: a name in any letter case, or a number from 1.
+    pub column: Option<String>,
+    /// The column that says which record a row belongs to.
+    pub group: Option<String>,
+    /// Other columns to read beside the main one, aligned with it in positions and records.
+    #[serde(alias = "source")]
+    pub sources: Vec<String>,
+    /// Whether a table's first row names its columns. By default its content decides.
+    pub header: Option<bool>,
+    /// Whether each line of text or of a table is a record.
+    pub per_line: bool,
+    /// Cuts numbers into this many equally frequent classes.
+    pub bins: Option<usize>,
+    /// Cuts numbers at these ascending values; a number equal to one falls in the class below it.
+    pub breaks: Vec<f64>,
+    /// What marks a missing value, instead of the usual marks.
+    pub missing: Option<Vec<String>>,
+    /// The symbols, where some may not occur. If empty, those that occur.
+    pub alphabet: Vec<String>,
+    /// Only this many symbols.
+    pub limit: Option<u64>,
+}
+
+impl ReadOptions {
+    /// The number of classes that numbers are cut into, if they are.
+    pub(crate) fn classes(&self) -> Option<usize> {
+        self.bins.or((!self.breaks.is_empty()).then_some(self.breaks.len() + 1))
+    }
+
+    /// Whether columns of a table are asked for.
+    pub(crate) fn names_columns(&self) -> bool {
+        self.column.is_some() || self.group.is_some() || !self.sources.is_empty()
+    }
+
+    /// Refuses options that contradict each other.
+    pub(crate) fn check(&self) -> Result<()> {
+        let ascending = self.breaks.is_sorted_by(|a, b| a < b);
+        let cause = if self.limit == Some(0) {
+            "--limit must be at least 1"
+        } else if self.bins.is_some() && !self.breaks.is_empty() {
+            "give --bins or --breaks, not both"
+        } else if self.classes().is_some_and(|classes| !(2..=256).contains(&classes)) {
+            "--bins and --breaks make 2 to 256 classes"
+        } else if !ascending || !self.breaks.iter().all(|at| at.is_finite()) {
+            "--breaks must be finite numbers in ascending order"
+        } else if self.alphabet.len() > 256 {
+            "--alphabet can name at most 256 symbols"
+        } else if self.per_line && self.names_columns() {
+            "--per-line reads along rows, so it cannot go with --column, --group or --source"
+        } else {
+            return Ok(());
+        };
+        Err(Error::InvalidArgument(cause.into()))
+    }
+
+    /// Refuses options that would have no effect on this format.
+    pub(crate) fn check_for(&self, format: Format) -> Result<()> {
+        use Format::{Bits, Bytes, Npy, Table, Text};
+        let flags = if self.names_columns() && format != Table {
+            "--column, --group or --source"
+        } else if self.per_line && !matches!(format, Text | Table) {
+            "--per-line"
+        } else if self.classes().is_some() && !matches!(format, Bytes | Table | Npy) {
+            "--bins or --breaks"
+        } else if self.missing.is_some() && format == Bits {
+            "--missing"
+        } else {
+            return Ok(());
+        };
+        Err(Error::content(format!(
+            "it is read as {format}, which takes no {flags}; leave that out or give another --format"
+        )))
+    }
+}

@@ -1,0 +1,168 @@
+//! What a parser makes of one chunk of input: a piece of each column, under an alphabet of its own.
+
+use lagscan_kernels::{Level, Run, pack_symbols, symbol_width};
+
+use crate::groups::RowGroups;
+use crate::value::Value;
+
+pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with --bins N, or read single characters with --format text";
+
+/// The pieces of one chunk, the main column first. Each thread has one, and uses it again and again.
+#[derive(Default)]
+pub(crate) struct Sheet {
+    pub pieces: Vec<Piece>,
+    pub groups: RowGroups,
+    /// Empty rows that stand before a row of values.
+    pub empty_rows: u64,
+}
+
+impl Sheet {
+    /// An empty sheet for another thread, which knows the same symbols.
+    pub fn blank_copy(&self) -> Self {
+        let blank = |piece: &Piece| Piece { values: piece.values.clone(), ..Piece::default() };
+        Self { pieces: self.pieces.iter().map(blank).collect(), ..Self::default() }
+    }
+}
+
+/// Consecutive positions of one column.
+#[derive(Default)]
+pub(crate) struct Piece {
+    /// The symbol of each code: those that the column was known to have, then new ones as they came.
+    pub values: Vec<Value>,
+    /// The number of positions.
+    pub len: usize,
+    /// The code at each position, and scratch space after them.
+    codes: Vec<u8>,
+    /// The codes at the width of `values`, once the piece is sealed.
+    pub packed: Vec<u8>,
+    /// The number at each position, in place of a code, if the column is to be cut into classes.
+    pub numbers: Vec<f64>,
+    /// The stretches of missing values.
+    pub gaps: Vec<Run>,
+    /// The positions at which a record ends.
+    pub breaks: Vec<u64>,
+}
+
+impl Piece {
+    /// Empties the piece, for a column that is known to have these symbols.
+    pub fn reset(&mut self, known: &Vec<Value>) {
+        if self.values != *known {
+            self.values.clone_from(known);
+        }
+        self.len = 0;
+        self.packed.clear();
+        self.numbers.clear();
+        self.gaps.clear();
+        self.breaks.clear();
+    }
+
+    /// The code of `value`, which is a new one if need be.
+    pub fn code(&mut self, value: Value) -> Result<u8, String> {
+        let code = self.values.iter().position(|known| *known == value);
+        let code = u8::try_from(code.unwrap_or(self.values.len())).map_err(|_| TOO_MANY_SYMBOLS)?;
+        if usize::from(code) == self.values.len() {
+            self.values.push(value);
+        }
+        Ok(code)
+    }
+
+    /// Space for `count` more codes. Whoever fills it adds to `len`.
+    #[inline(always)]
+    pub fn room(&mut self, count: usize) -> &mut [u8] {
+        if self.codes.len() < self.len + count {
+            self.codes.resize((self.len + count).next_multiple_of(1024), 0);
+        }
+        &mut self.codes[self.len..][..count]
+    }
+
+    /// Adds a code, or a missing value.
+    #[inline(always)]
+    pub fn push(&mut self, code: Option<u8>) {
+        let Some(code) = code else { return self.push_missing(1) };
+        self.room(1)[0] = code;
+        self.len += 1;
+    }
+
+    pub fn push_missing(&mut self, count: usize) {
+        self.room(count).fill(0);
+        self.add_gap(count);
+    }
+
+    /// Adds a number, or NaN for a missing value.
+    #[inline]
+    pub fn push_number(&mut self, number: f64) {
+        self.numbers.push(number);
+        if number.is_nan() { self.add_gap(1) } else { self.len += 1 }
+    }
+
+    fn add_gap(&mut self, count: usize) {
+        let (start, end) = (self.len as u64, (self.len + count) as u64);
+        match self.gaps.last_mut() {
+            Some(gap) if gap.end == start => gap.end = end,
+            _ => self.gaps.push(Run { start, end }),
+        }
+        self.len += count;
+    }
+
+    #[inline]
+    pub fn end_record(&mut self) {
+        if self.breaks.last() != Some(&(self.len as u64)) {
+            self.breaks.push(self.len as u64);
+        }
+    }
+
+    /// The stretches between the gaps, some of which may be empty.
+    pub fn runs(&self) -> impl Iterator<Item = Run> {
+        let starts = [0].into_iter().chain(self.gaps.iter().map(|gap| gap.end));
+        let ends = self.gaps.iter().map(|gap| gap.start).chain([self.len as u64]);
+        starts.zip(ends).map(|(start, end)| Run { start, end })
+    }
+
+    /// Packs the codes, unless the parser gave numbers or packed bits.
+    pub fn seal(&mut self, level: Level) {
+        if self.is_staged() && self.packed.is_empty() {
+            let width = symbol_width(self.values.len());
+            pack_symbols(level, &self.codes[..self.len], width, &mut self.packed);
+        }
+    }
+
+    fn is_staged(&self) -> bool {
+        self.numbers.is_empty() && self.codes.len() >= self.len
+    }
+
+    /// The position after the first `symbols` symbols, if there are that many.
+    pub fn position_after(&self, mut symbols: u64) -> Option<usize> {
+        self.runs().find_map(|run| {
+            let position = (symbols <= run.symbols()).then(|| (run.start + symbols) as usize);
+            symbols = symbols.saturating_sub(run.symbols());
+            position
+        })
+    }
+
+    /// Keeps the first `len` positions, and forgets the symbols that came later.
+    pub fn truncate(&mut self, len: usize, level: Level) {
+        let had_codes = self.is_staged();
+        self.len = len.min(self.len);
+        let end = self.len as u64;
+        self.numbers.truncate(self.len);
+        self.breaks.retain(|&at| at < end);
+        self.gaps.retain(|gap| gap.start < end);
+        if let Some(gap) = self.gaps.last_mut() {
+            gap.end = gap.end.min(end);
+        }
+        if had_codes {
+            let largest = self.codes[..self.len].iter().max();
+            self.values.truncate(largest.map_or(0, |&code| usize::from(code) + 1));
+            self.packed.clear();
+            self.seal(level);
+        }
+    }
+
+    /// Makes this a piece of `bits`, whose symbols are `0` and `1`.
+    pub fn set_bits(&mut self, bits: impl ExactSizeIterator<Item = u8>) {
+        self.values = Value::numbered(2);
+        self.len = 8 * bits.len();
+        self.codes.clear();
+        self.packed.extend(bits);
+    }
+}

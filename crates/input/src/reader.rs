@@ -1,0 +1,237 @@
+//! Reads inputs one after another into the columns of one sample.
+
+use lagscan_kernels::{Backend, Engine, Level};
+
+use crate::bins::{self, Cuts};
+use crate::groups::{self, Groups};
+use crate::piece::{Piece, Sheet};
+use crate::pipeline::{self, Parser};
+use crate::source::Source;
+use crate::spool::{Context, Spool};
+use crate::store::Budget;
+use crate::value::Value;
+use crate::{Error, Format, ReadOptions, Result, Sample, SharedBytes, detect, formats};
+
+/// Where the sheets go: the main column, then the sources.
+pub(crate) struct Columns {
+    pub spools: Vec<Spool>,
+    groups: Option<Groups>,
+    pub limit: Option<u64>,
+    /// Empty rows that were passed over.
+    pub empty_rows: u64,
+}
+
+impl Columns {
+    /// How many more symbols are wanted, if there is a limit.
+    pub fn wanted(&self) -> Option<u64> {
+        self.limit.map(|limit| limit - self.spools[0].symbols)
+    }
+
+    /// Empties `sheet`, and tells it the symbols found so far, so that its codes will be theirs.
+    pub fn reset(&self, sheet: &mut Sheet) {
+        sheet.pieces.resize_with(self.spools.len(), Piece::default);
+        for (piece, spool) in sheet.pieces.iter_mut().zip(&self.spools) {
+            piece.reset(&spool.values);
+        }
+        sheet.groups.names.clear();
+        sheet.groups.rows.clear();
+        sheet.empty_rows = 0;
+    }
+
+    /// Adds as much of a sheet of sealed pieces as the limit allows.
+    pub fn append(&mut self, sheet: &mut Sheet, context: &Context) -> Result<()> {
+        let mut end = self.wanted().and_then(|wanted| sheet.pieces[0].position_after(wanted));
+        // A fault may have left a row half read.
+        let grouped = self.groups.as_ref().map(|_| sheet.groups.rows.len());
+        let whole_rows = sheet.pieces.iter().map(|piece| piece.len).chain(grouped).min();
+        if whole_rows < Some(end.unwrap_or(sheet.pieces[0].len)) {
+            end = whole_rows;
+        }
+        for (piece, spool) in sheet.pieces.iter_mut().zip(&mut self.spools) {
+            if let Some(end) = end {
+                piece.truncate(end, context.level);
+            }
+            spool.append(piece, context)?;
+        }
+        self.empty_rows += sheet.empty_rows;
+        let len = sheet.pieces[0].len;
+        self.groups.as_mut().map_or(Ok(()), |groups| groups.append(&sheet.groups, len, context))
+    }
+}
+
+/// A sample that is being read.
+pub(crate) struct Reader<'a> {
+    pub options: &'a ReadOptions,
+    pub context: Context<'a>,
+    pub columns: Columns,
+    /// What messages call the input that is being read.
+    name: String,
+    /// The format of the first input.
+    format: Option<Format>,
+    /// The headers of the source columns.
+    pub source_names: Vec<String>,
+    /// Packed bits that are the whole sample as they stand.
+    borrowed_bits: Option<SharedBytes>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(options: &'a ReadOptions, engine: &'a Engine) -> Result<Self> {
+        options.check()?;
+        let scalar = engine.backend_used() == Backend::Scalar;
+        let level = if scalar { Level::baseline() } else { Level::new() };
+        let context = Context { engine, level, budget: Budget::new(engine.memory()) };
+        let mut spools: Vec<_> = (0..=options.sources.len()).map(|_| Spool::default()).collect();
+        if options.classes().is_some() {
+            spools[0].numbers = Some(Default::default());
+        } else {
+            spools[0].learn(&declared(options), &context)?;
+        }
+        let groups = options.group.as_ref().map(|_| Groups::default());
+        Ok(Self {
+            options,
+            context,
+            columns: Columns { spools, groups, limit: options.limit, empty_rows: 0 },
+            name: String::new(),
+            format: None,
+            source_names: options.sources.clone(),
+            borrowed_bits: None,
+        })
+    }
+
+    /// Adds the content of a file as further records. If it is the only input and `owner` keeps it
+    /// alive, packed bits are not copied.
+    pub fn read(&mut self, name: &str, source: Source, owner: Option<&SharedBytes>) -> Result<()> {
+        let mut source: Source = source;
+        let monitor = self.context.engine.monitor();
+        let at_hand = source.peek(0)?.len();
+        monitor.begin("reading", at_hand as u64);
+        source.monitor = Some(monitor);
+        let (source, format) = detect::open(source, self.options, &self.context)?;
+        self.read_as(name, format, source, owner)
+    }
+
+    /// As [`Reader::read`], for content that is known to be of this format as it stands.
+    pub fn read_as(
+        &mut self,
+        name: &str,
+        format: Format,
+        source: Source,
+        owner: Option<&SharedBytes>,
+    ) -> Result<()> {
+        self.add(name, format, |reader| {
+            let declared = &reader.columns.spools[0].values;
+            let plain = declared.is_empty() || *declared == Value::numbered(2);
+            let owner = owner.filter(|bytes| !(***bytes).as_ref().is_empty());
+            if format == Format::Bits && plain && source.is_borrowed() && owner.is_some() {
+                reader.borrowed_bits = owner.cloned();
+                return Ok(());
+            }
+            formats::read(format, source, reader)
+        })
+    }
+
+    /// Adds the records that `read` finds in an input of this format.
+    pub fn add(
+        &mut self,
+        name: &str,
+        format: Format,
+        read: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.options.check_for(format)?;
+        name.clone_into(&mut self.name);
+        let first = *self.format.get_or_insert(format);
+        let (len, known) = (self.main().len, self.main().values.len());
+        read(self)?;
+        if self.borrowed_bits.is_none() && self.main().len == len {
+            return Err(Error::content(format!("read as {format}, it holds no symbols")));
+        }
+        if format != first && self.main().values.len() > known {
+            return Err(Error::content(format!(
+                "it is read as {format} and has other symbols than the first file, which is read as {first}; give --format, or --alphabet if they belong together"
+            )));
+        }
+        self.columns.spools.iter_mut().for_each(Spool::end_record);
+        Ok(())
+    }
+
+    pub fn main(&mut self) -> &mut Spool {
+        &mut self.columns.spools[0]
+    }
+
+    /// Parses `source` to its end or to the limit, and returns how many bytes that took.
+    pub fn parse(&mut self, source: Source, parser: &dyn Parser) -> Result<u64> {
+        pipeline::run(source, parser, &mut self.columns, &self.context)
+    }
+
+    /// Tells the user something about the input that is being read.
+    pub fn notice(&self, message: &str) {
+        self.context.engine.monitor().notice(&format!("{}: {message}", self.name));
+    }
+
+    /// Cuts numbers into classes, gathers groups and sorts the alphabets.
+    pub fn finish(mut self, name: String) -> Result<Sample> {
+        if let Some(bits) = self.borrowed_bits {
+            return Ok(Sample::from_borrowed_bits(name, bits, self.options));
+        }
+        if self.main().symbols == 0 {
+            return Err(Error::content("every value is missing; check --column and --missing"));
+        }
+        let groups = self.columns.groups.take().map(|groups| groups.rows.freeze()).transpose()?;
+        let names = [&name].into_iter().chain(&self.source_names);
+        let mut samples = Vec::new();
+        for (mut spool, name) in std::mem::take(&mut self.columns.spools).into_iter().zip(names) {
+            if spool.symbols == 0 {
+                return Err(Error::content(format!("every value of column {name} is missing")));
+            }
+            let breaks = self.classify(&mut spool, samples.is_empty())?;
+            if let Some(groups) = &groups {
+                let values = spool.values.clone();
+                let group_at = |position| groups[position as usize] as usize;
+                spool = groups::gather(spool, group_at, None, &self.context)?;
+                spool.learn(&values, &self.context)?;
+            }
+            self.notice_lookalikes(&spool.values);
+            let format = self.format.expect("symbols have been read");
+            let spooled = spool.finish(&self.context)?;
+            samples.push(Sample::from_spooled(name.clone(), format, spooled, breaks));
+        }
+        Ok(samples.remove(0).with_sources(samples))
+    }
+
+    /// Cuts a column of numbers into classes. Sources have their own units, so where the main
+    /// column is cut at given values, they are cut into as many equally frequent classes.
+    fn classify(&self, spool: &mut Spool, main: bool) -> Result<Vec<f64>> {
+        let Some(classes) = self.options.classes() else { return Ok(Vec::new()) };
+        let given = main && self.options.bins.is_none();
+        let cuts = if given { Cuts::At(&self.options.breaks) } else { Cuts::Equal(classes) };
+        let breaks = bins::classify(spool, cuts, &self.context)?;
+        if (1..classes - 1).contains(&breaks.len()) {
+            let found = breaks.len() + 1;
+            self.notice(&format!("ties leave only {found} of {classes} classes; see --breaks"));
+        }
+        let declared = declared(self.options);
+        if main && !declared.is_empty() {
+            if let Some(class) = spool.values.iter().find(|class| !declared.contains(class)) {
+                let cause = format!("class {} is not in the alphabet; check --bins", class.name);
+                return Err(Error::content(cause));
+            }
+            spool.learn(&declared, &self.context)?;
+        }
+        Ok(breaks)
+    }
+
+    /// Points out words that differ only in letter case or in a final full stop.
+    fn notice_lookalikes(&self, values: &[Value]) {
+        let words = values.iter().filter(|value| value.number.is_none() && value.name.len() > 1);
+        let mut seen = foldhash::HashMap::default();
+        for Value { name, .. } in words.filter(|_| self.options.alphabet.is_empty()) {
+            if let Some(other) = seen.insert(name.trim_end_matches('.').to_lowercase(), name) {
+                return self.notice(&format!("{other:?} and {name:?} count as different symbols"));
+            }
+        }
+    }
+}
+
+fn declared(options: &ReadOptions) -> Vec<Value> {
+    options.alphabet.iter().map(|name| Value::new(name)).collect()
+}

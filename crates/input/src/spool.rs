@@ -1,0 +1,208 @@
+//! Joins the pieces of one column into a packed sequence.
+//!
+//! The alphabet is found on the way. A new symbol takes the next code, and what is stored is packed
+//! again only when codes need another bit, or at the end if they are out of order. Most inputs show
+//! all their symbols in the first piece, and are packed once.
+
+use lagscan_kernels::{Engine, Level, Run, append_bits, pack_symbols, symbol_width};
+
+use crate::piece::{Piece, TOO_MANY_SYMBOLS};
+use crate::store::{Budget, Frozen, Store};
+use crate::value::Value;
+use crate::{Error, Result};
+
+/// Positions that are packed again at a time. A multiple of 8, so that each batch starts a byte.
+pub(crate) const BATCH: usize = 1 << 16;
+
+/// What all stages of reading one sample share.
+pub(crate) struct Context<'a> {
+    pub engine: &'a Engine,
+    pub level: Level,
+    pub budget: Budget,
+}
+
+impl Context<'_> {
+    pub fn check_cancelled(&self) -> Result<()> {
+        let cancelled = self.engine.monitor().cancelled();
+        if cancelled { Err(lagscan_kernels::Error::Cancelled.into()) } else { Ok(()) }
+    }
+}
+
+/// One column, as far as it has been read.
+#[derive(Default)]
+pub(crate) struct Spool {
+    /// The symbol of each code.
+    pub values: Vec<Value>,
+    /// The number of positions, and of those that are not missing.
+    pub len: u64,
+    pub symbols: u64,
+    /// The numbers, if the column is yet to be cut into classes. Otherwise it has `packed` codes.
+    pub numbers: Option<Store<f64>>,
+    packed: Store<u8>,
+    runs: Store<Run>,
+    breaks: Store<u64>,
+    /// Where the last record starts.
+    record_start: u64,
+    /// The number of records before it.
+    ended_records: u64,
+}
+
+/// A finished column.
+pub(crate) struct Spooled {
+    pub values: Vec<Value>,
+    pub len: u64,
+    pub packed: Frozen<u8>,
+    pub runs: Frozen<Run>,
+    pub breaks: Frozen<u64>,
+}
+
+impl Spool {
+    /// The number of records that are not empty.
+    pub fn records(&self) -> u64 {
+        self.ended_records + u64::from(self.len > self.record_start)
+    }
+
+    /// Adds `values` to the alphabet, and returns their codes.
+    pub fn learn(&mut self, values: &[Value], context: &Context) -> Result<Vec<u8>> {
+        let mut all = self.values.clone();
+        all.extend(values.iter().filter(|value| !self.values.contains(value)).cloned());
+        all[self.values.len()..].sort_by(Value::order);
+        all.dedup();
+        if all.len() > 256 {
+            return Err(Error::content(TOO_MANY_SYMBOLS));
+        }
+        if symbol_width(all.len()) > symbol_width(self.values.len()) {
+            self.recode(&all, context)?;
+        }
+        self.values = all;
+        Ok(codes_among(values, &self.values))
+    }
+
+    /// Adds a sealed piece at the end.
+    pub fn append(&mut self, piece: &Piece, context: &Context) -> Result<()> {
+        if let Some(numbers) = &mut self.numbers {
+            numbers.tail.extend_from_slice(&piece.numbers);
+            numbers.settle(&context.budget)?;
+        } else if piece.values == self.values {
+            self.append_packed(self.len, &piece.packed, piece.len, context)?;
+        } else {
+            let codes = self.learn(&piece.values, context)?;
+            self.append_recoded(self.len, &piece.packed, piece.len as u64, &codes, context)?;
+        }
+        self.append_layout(piece);
+        self.runs.settle(&context.budget)?;
+        self.breaks.settle(&context.budget)
+    }
+
+    pub fn end_record(&mut self) {
+        self.add_break(self.len);
+    }
+
+    /// Writes codes, one a byte, at position `at`, which is where those written so far end.
+    pub fn append_codes(&mut self, at: u64, codes: &[u8], context: &Context) -> Result<()> {
+        let mut packed = Vec::new();
+        pack_symbols(context.level, codes, symbol_width(self.values.len()), &mut packed);
+        self.append_packed(at, &packed, codes.len(), context)?;
+        context.check_cancelled()
+    }
+
+    /// Sorts the alphabet and stops growing.
+    pub fn finish(mut self, context: &Context) -> Result<Spooled> {
+        let mut sorted = self.values.clone();
+        sorted.sort_by(Value::order);
+        if sorted != self.values {
+            self.recode(&sorted, context)?;
+        }
+        let (runs, breaks) = (self.runs.freeze()?, self.breaks.freeze()?);
+        Ok(Spooled { values: sorted, len: self.len, packed: self.packed.freeze()?, runs, breaks })
+    }
+
+    /// Packs what is stored again, under another alphabet that has all the symbols of this one.
+    pub fn recode(&mut self, values: &[Value], context: &Context) -> Result<()> {
+        let codes = codes_among(&self.values, values);
+        self.values = values.to_vec();
+        let old = std::mem::take(&mut self.packed).freeze()?;
+        self.append_recoded(0, &old, self.len, &codes, context)
+    }
+
+    /// Writes `len` packed symbols at position `at`, each `i` as `codes[i]`.
+    fn append_recoded(
+        &mut self,
+        at: u64,
+        packed: &[u8],
+        len: u64,
+        codes: &[u8],
+        context: &Context,
+    ) -> Result<()> {
+        let width = symbol_width(codes.len());
+        let mut table = [0; 256];
+        table[..codes.len()].copy_from_slice(codes);
+        let mut batch = Vec::new();
+        for (start, bytes) in (0..len).step_by(BATCH).zip(packed.chunks(BATCH / 8 * width)) {
+            batch.clear();
+            for octet in bytes.chunks(width) {
+                let word = octet.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+                let word = word << (8 * (8 - octet.len()));
+                let code = |i: usize| table[(word << (i * width) >> (64 - width)) as usize & 255];
+                batch.extend(std::array::from_fn::<u8, 8, _>(code));
+            }
+            batch.truncate((len - start).min(BATCH as u64) as usize);
+            self.append_codes(at + start, &batch, context)?;
+        }
+        Ok(())
+    }
+
+    fn append_packed(
+        &mut self,
+        at: u64,
+        bytes: &[u8],
+        len: usize,
+        context: &Context,
+    ) -> Result<()> {
+        let width = symbol_width(self.values.len()) as u64;
+        append_bits(&mut self.packed.tail, at * width, bytes, len as u64 * width);
+        self.packed.settle(&context.budget)
+    }
+
+    fn append_layout(&mut self, piece: &Piece) {
+        let offset = self.len;
+        let mut breaks = piece.breaks.iter().map(|at| offset + at).peekable();
+        for run in piece.runs() {
+            let (mut start, end) = (offset + run.start, offset + run.end);
+            while let Some(at) = breaks.next_if(|&at| at <= end) {
+                self.add_run(start, at);
+                self.add_break(at);
+                start = start.max(at);
+            }
+            self.add_run(start, end);
+        }
+        self.len += piece.len as u64;
+    }
+
+    #[inline]
+    fn add_run(&mut self, start: u64, end: u64) {
+        if start >= end {
+            return;
+        }
+        self.symbols += end - start;
+        match self.runs.tail.last_mut() {
+            Some(run) if run.end == start && start != self.record_start => run.end = end,
+            _ => self.runs.tail.push(Run { start, end }),
+        }
+    }
+
+    #[inline]
+    fn add_break(&mut self, at: u64) {
+        if at > self.record_start {
+            self.breaks.tail.push(at);
+            self.record_start = at;
+            self.ended_records += 1;
+        }
+    }
+}
+
+/// The code of each of `values` in an `alphabet` that has them all.
+fn codes_among(values: &[Value], alphabet: &[Value]) -> Vec<u8> {
+    let code = |value| alphabet.iter().position(|known| known == value);
+    values.iter().map(|value| code(value).expect("the alphabet has every value") as u8).collect()
+}

@@ -1,0 +1,177 @@
+//! What a token means: a symbol, however it is spelt, a number to be cut into classes, or a gap.
+
+use std::cmp::Ordering;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::ReadOptions;
+use crate::error::quoted;
+
+/// What R, pandas, databases and spreadsheets write for a missing value.
+const USUAL_MISSING: &[&str] = &[
+    "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "<NA>", "NULL", "null", "?", "#N/A", "#NUM!",
+    "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NULL!",
+];
+
+/// Marks that are missing values among numbers, but may be symbols among words.
+const MISSING_AMONG_NUMBERS: &[&str] = &["None", "none", "na", "missing", ".", "-", "--"];
+
+/// A symbol. `1`, `1.0` and `1e0` are the same one, but `01` is a code of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Value {
+    pub name: String,
+    pub number: Option<f64>,
+}
+
+impl Value {
+    pub fn new(token: &str) -> Self {
+        let token = token.trim();
+        let signed = token.replacen('\u{2212}', "-", 1);
+        let Some(number) = signed.parse::<f64>().ok().filter(|number| !number.is_nan()) else {
+            return Self { name: token.nfc().collect(), number: None };
+        };
+        let name = if token.starts_with('0') && token.bytes().all(|byte| byte.is_ascii_digit()) {
+            token.to_owned()
+        } else if let Ok(whole) = signed.parse::<i128>() {
+            whole.to_string()
+        } else if number.is_finite() {
+            (number + 0.0).to_string()
+        } else {
+            signed
+        };
+        Self { name, number: Some(number) }
+    }
+
+    /// The symbols `0..count`.
+    pub fn numbered(count: usize) -> Vec<Self> {
+        (0..count).map(|number| Self::new(&number.to_string())).collect()
+    }
+
+    /// Numbers by value, then words.
+    pub fn order(&self, other: &Self) -> Ordering {
+        let number = |value: &Self| value.number.unwrap_or(f64::NAN);
+        number(self).total_cmp(&number(other)).then_with(|| self.name.cmp(&other.name))
+    }
+}
+
+/// Which mark stands before the fraction of a number.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Decimal {
+    #[default]
+    Point,
+    Comma,
+    Either,
+}
+
+/// The rules by which the tokens of one column are read.
+#[derive(Clone, Default)]
+pub(crate) struct Vocabulary {
+    /// The user's marks for a missing value, which replace the usual ones.
+    missing: Option<Vec<Value>>,
+    /// The user's alphabet, or nothing.
+    declared: Vec<Value>,
+    /// Whether the tokens are numbers, so that a word among them is a mistake.
+    pub numeric: bool,
+    pub decimal: Decimal,
+}
+
+impl Vocabulary {
+    /// The rules of the main column, or of another, for which the declared alphabet does not hold.
+    pub fn new(options: &ReadOptions, main: bool) -> Self {
+        let values = |tokens: &Vec<String>| tokens.iter().map(|token| Value::new(token)).collect();
+        let declares = main && options.classes().is_none();
+        Self {
+            missing: options.missing.as_ref().map(values),
+            declared: if declares { values(&options.alphabet) } else { Vec::new() },
+            ..Self::default()
+        }
+    }
+
+    /// Whether the user has named `value` as a symbol.
+    pub fn declares(&self, value: &Value) -> bool {
+        self.declared.contains(value)
+    }
+
+    /// Whether the user has said what is missing, or what the symbols are.
+    pub fn is_custom(&self) -> bool {
+        self.missing.is_some() || !self.declared.is_empty()
+    }
+
+    /// Whether `value` marks a gap, given whether it `usually` does in this format.
+    pub fn is_missing(&self, value: &Value, usually: bool) -> bool {
+        match &self.missing {
+            Some(marks) => marks.contains(value),
+            None => usually && !self.declares(value),
+        }
+    }
+
+    /// The value of a token, or `None` if it is missing.
+    pub fn value(&self, token: &str) -> Option<Value> {
+        let mut value = Value::new(token);
+        if self.decimal != Decimal::Point && token.contains(',') {
+            let pointed = Value::new(&token.replacen(',', ".", 1));
+            value = if pointed.number.is_some() { pointed } else { value };
+        }
+        let name = value.name.as_str();
+        let usually =
+            USUAL_MISSING.contains(&name) || self.numeric && MISSING_AMONG_NUMBERS.contains(&name);
+        (!name.is_empty() && !self.is_missing(&value, usually)).then_some(value)
+    }
+
+    /// The symbol that a token stands for, or `None` if it is missing.
+    pub fn symbol(&self, token: &str) -> Result<Option<Value>, String> {
+        self.value(token).map(|value| self.admit(value)).transpose()
+    }
+
+    /// Checks that `value` can be a symbol.
+    pub fn admit(&self, value: Value) -> Result<Value, String> {
+        // Open classes such as `6+`, `1-5` and `>10` are at home among numbers.
+        let is_class = |name: &str| {
+            name.bytes().all(|byte| b"0123456789+-<>=".contains(&byte)) && !name.ends_with('-')
+        };
+        let cause = match value.number {
+            _ if self.declares(&value) => return Ok(value),
+            _ if !self.declared.is_empty() => {
+                "is not in the alphabet; add it to --alphabet or to --missing"
+            }
+            Some(number) if number.fract() != 0.0 => {
+                "is a real number; cut such values into classes with --bins N or --breaks A,B, or name them as symbols with --alphabet"
+            }
+            None if self.numeric && !is_class(&value.name) => {
+                "stands among numbers; correct it, or name it in --missing or in --alphabet"
+            }
+            _ => return Ok(value),
+        };
+        Err(format!("{} {cause}", quoted(&value.name)))
+    }
+
+    /// The number that a token stands for; NaN if it is missing.
+    pub fn number(&self, token: &str) -> Result<f64, String> {
+        if self.decimal == Decimal::Comma && token.contains('.') && self.value(token).is_some() {
+            let token = quoted(token);
+            return Err(format!(
+                "{token} has a point, but its column has decimal commas; save numbers without thousands separators"
+            ));
+        }
+        if let Ok(number) = token.parse() {
+            return Ok(self.unless_missing(number));
+        }
+        self.value(token).map_or(Ok(f64::NAN), |value| {
+            value.number.ok_or_else(|| {
+                let token = quoted(token);
+                format!("{token} is not a plain number, so it cannot be cut into classes; correct it or name it in --missing")
+            })
+        })
+    }
+
+    /// `number`, or NaN if the user marks gaps with it.
+    pub fn unless_missing(&self, number: f64) -> f64 {
+        let mut marks = self.missing.iter().flatten();
+        if marks.any(|mark| mark.number == Some(number)) { f64::NAN } else { number + 0.0 }
+    }
+}
+
+/// Bytes of a file as text.
+pub(crate) fn utf8(bytes: &[u8]) -> Result<&str, String> {
+    str::from_utf8(bytes).map_err(|_| "the text is not UTF-8; save it as UTF-8".into())
+}
