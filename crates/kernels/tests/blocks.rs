@@ -125,6 +125,33 @@ fn long_bits_of_every_block_length_in_both_bit_orders() {
 }
 
 #[test]
+fn bits_that_turn_constant_after_a_fair_start() {
+    let mut bytes = random_bytes(4 << 20);
+    bytes[3 << 20..].fill(0);
+    let bits = Sequence::bits(&bytes, BitOrder::Msb);
+    for k in [9, 15, 21] {
+        let expected: Vec<_> =
+            (0..).zip(rolling_count(bits, k).unwrap()).filter(|&(_, n)| n > 0).collect();
+        assert!(
+            engines(None).iter().all(|engine| visit(engine, &[bits], k).0 == expected),
+            "k = {k}"
+        );
+    }
+}
+
+#[test]
+fn periodic_sequences_with_long_blocks() {
+    let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(4));
+    for (alphabet, k) in [(2, 23), (2, 64), (3, 17), (4, 29), (256, 4)] {
+        let pattern: Vec<u8> = (0..101).map(|_| rng.random_range(0..alphabet) as u8).collect();
+        let mut packed = PackedSequence::from_symbols(&pattern.repeat(11_000), alphabet).unwrap();
+        packed.push_missing(1);
+        packed.push(&[0; 99]).unwrap();
+        check_blocks(&engines, packed.view(), k);
+    }
+}
+
+#[test]
 fn the_rolling_counter_matches_the_reference() {
     let bytes = random_bytes((1 << 19) + 9);
     for (k, len) in [(1, 77), (13, 12), (20, 999), (3, u64::MAX)] {

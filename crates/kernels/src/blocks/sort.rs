@@ -15,6 +15,12 @@ pub(crate) fn sort<T: Send, K: Ord>(list: &mut [T], code: impl Fn(&T) -> K + Syn
     }
 }
 
+/// Sorts by code, with one entry for each.
+pub(crate) fn tidy(entries: &mut Vec<Entry>) {
+    sort(entries, |entry| entry.code);
+    merge_equal(entries);
+}
+
 /// Adds up neighbours of equal code.
 pub(crate) fn merge_equal(entries: &mut Vec<Entry>) {
     entries.dedup_by(|next, kept| {

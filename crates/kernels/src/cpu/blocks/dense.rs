@@ -6,8 +6,8 @@ use fearless_simd::Level;
 
 use super::counters::{Counters, Shape};
 use super::plan::Dense;
-use super::{Pass, apart, buckets, sparse};
-use crate::blocks::{merge_equal, places, sort};
+use super::{Pass, apart, buckets};
+use crate::blocks::{places, tidy};
 use crate::zeroed::Zeroed;
 use crate::{DenseCounts, Entry, Result};
 
@@ -56,34 +56,26 @@ impl Table {
             }
             Some(partition) => buckets::count::<u32>(pass, partition, codes)?,
         };
-        let alphabet = pass.alphabet();
+        let mut carries = std::mem::take(&mut counters.carries.places);
+        carries.sort_unstable();
+        let carried = carries.chunk_by(u32::eq).flat_map(|same| {
+            pass.blocks_of(Entry {
+                code: self.first + u64::from(same[0]),
+                count: (same.len() as u64) << 16,
+            })
+        });
+        self.add_list(carried.collect());
         let shape = Shape {
-            alphabet,
-            space: alphabet.pow(pass.windows.k as u32),
+            alphabet: pass.alphabet,
+            space: pass.space() as usize,
             stride: pass.windows.stride,
         };
-        counters.carries.places.sort_unstable();
-        for carries in std::mem::take(&mut counters.carries.places).chunk_by(u32::eq) {
-            let (window, count) =
-                (self.first + u64::from(carries[0]), (carries.len() as u64) << 16);
-            let block = |after| window / (alphabet as u64).pow(after) % shape.space as u64;
-            self.list
-                .extend((0..shape.stride as u32).map(|after| Entry { code: block(after), count }));
-        }
         self.windows.push((shape, counters));
-        self.add_list(Vec::new());
         Ok(())
     }
 
-    /// Adds the blocks of `pass`, which are few, by sorting them.
-    pub fn count_few(&mut self, pass: &Pass, space: u128) -> Result<()> {
-        self.add_list(sparse::list(pass, &mut (0..space), usize::MAX)?);
-        Ok(())
-    }
-
-    fn add_list(&mut self, entries: Vec<Entry>) {
+    pub fn add_list(&mut self, entries: Vec<Entry>) {
         self.list.extend(entries);
-        sort(&mut self.list, |entry| entry.code);
-        merge_equal(&mut self.list);
+        tidy(&mut self.list);
     }
 }

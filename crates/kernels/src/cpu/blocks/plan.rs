@@ -3,13 +3,14 @@
 //! A longer stride means fewer increments but a larger table, which is slower to reach and to take
 //! apart. The costs were measured on an AMD Zen 3; they only steer, and never change a count.
 
+use super::apart;
 use super::buckets::Partition;
 use super::counters::BYTES_PER_COUNTER;
 use super::sparse::BYTES_PER_ENTRY;
 use crate::longest_block;
 
 /// The bytes of last-level cache that the tables of all threads may count on.
-const SHARED_CACHE: u64 = 16 << 20;
+const SHARED_CACHE: u64 = 8 << 20;
 
 /// The most counters of a pass: their places are 32-bit.
 const MAX_COUNTERS: u64 = 1 << 32;
@@ -43,6 +44,13 @@ pub(super) struct Dense {
     cycles: f64,
 }
 
+impl Dense {
+    /// Whether it takes so many increments that repetitive input is worth looking for.
+    pub fn is_slow(self) -> bool {
+        self.partition.is_some() || self.counters > 1 << 20
+    }
+}
+
 impl Work {
     /// The fastest way with a stride up to `max_stride`, or `None` if that is sorting.
     pub fn plan(self, max_stride: usize) -> Option<Dense> {
@@ -57,21 +65,24 @@ impl Work {
     /// With a table for each thread.
     fn apart(self, stride: usize) -> Option<Dense> {
         let (blocks, counters, memory) = self.sizes(stride)?;
-        let bytes = counters.checked_mul(size_of::<u32>() as u64)?;
-        if bytes > SHARED_CACHE / self.threads.clamp(2, 8) as u64 {
+        if counters > SHARED_CACHE / self.threads.clamp(2, 8) as u64 {
             return None;
         }
-        // Taking the windows apart needs as much again.
-        let threads = self.threads.min((memory / (2 * bytes + 8 * blocks)) as usize);
-        let increment = match bytes {
-            ..=0x8000 => 1.4,
-            ..=0x1_0000 => 1.6,
-            ..=0x4_0000 => 2.0,
-            ..=0x8_0000 => 2.3,
-            _ => 3.5,
+        let threads =
+            self.threads.min((memory / (apart::BYTES_PER_WINDOW * counters + 8 * blocks)) as usize);
+        // The larger sizes are fast only while other programs leave the last-level cache alone.
+        let increment = match counters.next_power_of_two().ilog2() {
+            ..=13 => 1.4,
+            14..=15 => 1.65,
+            16 => 2.0,
+            17..=18 => 2.35,
+            19 => 2.8,
+            20 => 3.4,
+            21 => 4.0,
+            _ => 5.0,
         };
         let cycles = self.reading_cycles(stride, increment) * self.threads as f64 / threads as f64
-            + (counters * 5 + blocks * 6) as f64 * threads as f64;
+            + (counters * 7 + blocks * 6) as f64 * threads as f64;
         (threads > 0).then_some(Dense { stride, counters, partition: None, threads, cycles })
     }
 

@@ -15,12 +15,11 @@ use crate::{Entry, Result, Shard};
 pub(super) const BYTES_PER_ENTRY: u64 = 80;
 
 /// Counts in as many passes as it takes for each one's list to fit in memory.
-pub(super) fn count(pass: &Pass, space: u128, sink: &mut ShardSink) -> Result<()> {
+pub(super) fn count(pass: &Pass, sink: &mut ShardSink) -> Result<()> {
     let most = (pass.job.memory / BYTES_PER_ENTRY).max(16) as usize;
-    let mut codes = 0..space;
+    let (space, mut codes) = (pass.space(), 0..pass.space());
     while !codes.is_empty() {
-        pass.begin();
-        let entries = list(pass, &mut codes, most)?;
+        let entries = list(pass.begin(), &mut codes, most)?;
         sink(&Shard::sparse(codes.clone(), &entries))?;
         // Guess that the next codes are as common as these.
         let span = (codes.end - codes.start) * most as u128 * 7 / 8 / entries.len().max(1) as u128;
@@ -29,10 +28,15 @@ pub(super) fn count(pass: &Pass, space: u128, sink: &mut ShardSink) -> Result<()
     Ok(())
 }
 
+/// The blocks of a pass that is known to have few.
+pub(super) fn list_all(pass: &Pass) -> Result<Vec<Entry>> {
+    list(pass, &mut (0..pass.space()), usize::MAX)
+}
+
 /// The blocks of `codes` that occur. Should there be more than `most`, `codes` is cut short.
 ///
 /// Codes are sorted in batches that grow with the list, so repetitive input takes little memory.
-pub(super) fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<Vec<Entry>> {
+fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<Vec<Entry>> {
     let mut entries = Vec::<Entry>::new();
     let mut done = 0;
     while done < pass.tasks.len() {

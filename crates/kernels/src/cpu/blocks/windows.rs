@@ -50,6 +50,11 @@ impl Windows {
         }
     }
 
+    /// How many windows `sequence` has.
+    pub fn count(self, sequence: Sequence) -> u64 {
+        sequence.runs().map(|run| self.in_run(run.blocks(self.k)).1).sum()
+    }
+
     /// Hands `taker` the code of each window of `sequence` that lies in `codes`, less `codes.start`.
     /// Whatever the bytes hold, it gets nothing beyond `codes`.
     #[inline(always)]
