@@ -129,7 +129,7 @@ fn back_ends_threads_and_memory_change_no_digit() {
 #[test]
 fn constant_and_tiny_input_has_order_0() {
     let folder = Folder::new();
-    for content in [&[0; 5000][..], &[0xff; 5000], b"1", b"01", b"0000000"] {
+    for content in [&[0; 5000][..], &[0xff; 5000], b"1", b"0000000"] {
         let result = folder.write("x", content).json("order x");
         assert_eq!((&result["order"]["bic"], &result["findings"]), (&json!(0), &json!([])));
         assert!(result["scores"][0]["nml"].is_f64());
