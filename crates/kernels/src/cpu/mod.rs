@@ -54,3 +54,11 @@ fn prefetch(address: *const u8) {
     }
     let _ = address;
 }
+
+/// Asks for the cache lines of `values`.
+#[inline(always)]
+fn prefetch_all<T>(values: &[T]) {
+    for offset in (0..size_of_val(values)).step_by(64) {
+        prefetch(values.as_ptr().cast::<u8>().wrapping_add(offset));
+    }
+}

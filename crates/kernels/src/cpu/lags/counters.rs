@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::bits::{add_sixteen, full_add, half_add, load_bytes, transpose};
 use super::windows::Windows;
+use crate::cpu::prefetch_all;
 
 /// The most windows that are added at a time, with the low digits in registers.
 pub(super) const BATCH: usize = 128;
@@ -32,7 +33,7 @@ impl<S: Simd> Counters<S> {
     }
 
     /// Adds `bits` of the windows of the first `count` of `positions`, and overwrites those.
-    #[inline(always)]
+    #[inline(never)]
     pub fn add(
         &mut self,
         simd: S,
@@ -42,6 +43,9 @@ impl<S: Simd> Counters<S> {
         count: usize,
     ) {
         self.windows += count;
+        if let Some(digits) = self.planes.iter().find_map(|plane| plane.first()) {
+            prefetch_all(digits);
+        }
         let offsets = &mut positions[..count.next_multiple_of(16)];
         offsets[count..].fill(0);
         simd.vectorize(
@@ -64,7 +68,11 @@ impl<S: Simd> Counters<S> {
                             vec![[S::u64s::splat(simd, 0); DIGITS]; bits.div_ceil(8 * S::u8s::LEN)];
                     }
                     assert!(farthest as usize + plane.len() * S::u8s::LEN <= bytes.len());
-                    for (vector, digits) in plane.iter_mut().enumerate() {
+                    for vector in 0..plane.len() {
+                        if let Some(next) = plane.get(vector + 1) {
+                            prefetch_all(next);
+                        }
+                        let digits = &mut plane[vector];
                         // SAFETY: just asserted for the last vector at the largest offset.
                         unsafe {
                             add_vectors(simd, digits, &bytes[vector * S::u8s::LEN..], offsets)

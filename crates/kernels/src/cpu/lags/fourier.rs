@@ -19,6 +19,8 @@ use super::frame::Frame;
 use super::plane::Plane;
 use super::tally::Tally;
 use super::transform::{TASK_POINTS, Transform};
+use crate::Result;
+use crate::job::Job;
 
 const EXACT_UP_TO: u64 = 1 << 42;
 
@@ -26,6 +28,7 @@ pub(super) struct Fourier<'a> {
     transform: &'a Transform,
     /// Whether there is room to sum spectra over frames.
     hold: bool,
+    job: Job<'a>,
     /// By class and plane.
     sums: BTreeMap<(usize, usize), Vec<Complex64>>,
     frames: u64,
@@ -33,9 +36,9 @@ pub(super) struct Fourier<'a> {
 }
 
 impl<'a> Fourier<'a> {
-    pub fn new(transform: &'a Transform, hold: bool) -> Self {
+    pub fn new(transform: &'a Transform, hold: bool, job: Job<'a>) -> Self {
         let (sums, spare) = Default::default();
-        Self { transform, hold, sums, frames: 0, spare }
+        Self { transform, hold, job, sums, frames: 0, spare }
     }
 
     fn buffer(&mut self) -> Vec<Complex64> {
@@ -74,13 +77,21 @@ impl<'a> Fourier<'a> {
 }
 
 impl Correlator for Fourier<'_> {
-    fn add(&mut self, frame: &Frame, tally: &mut Tally) {
+    fn add(&mut self, frame: &Frame, tally: &mut Tally) -> Result<()> {
         let half = frame.len.div_ceil(2);
         let spectrum = |(symbol, plane): &(usize, _)| {
             (*symbol, self.spectrum(plane, half, half + tally.lags - 1))
         };
         let source: Vec<_> = frame.source.iter().map(spectrum).collect();
+        let mut outcome = Ok(());
         frame.classes.for_each_value(&mut |class, mask| {
+            // One frame may be the whole input.
+            if outcome.is_ok() {
+                outcome = self.job.advance(0);
+            }
+            if outcome.is_err() {
+                return;
+            }
             tally.totals[class] += mask.count_ones();
             let mut spectrum = self.spectrum(&mask, half, half);
             for (index, (symbol, past)) in source.iter().enumerate() {
@@ -107,6 +118,7 @@ impl Correlator for Fourier<'_> {
         if (self.frames + 1).pow(2) * 2 * self.transform.len() as u64 > EXACT_UP_TO {
             self.finish(tally);
         }
+        outcome
     }
 
     fn finish(&mut self, tally: &mut Tally) {

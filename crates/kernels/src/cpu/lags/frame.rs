@@ -13,7 +13,7 @@ use fearless_simd::Level;
 
 use super::plane::{Move, Plane};
 use super::{column::Column, read};
-use crate::{LagCounts, LagScan};
+use crate::{LagCounts, LagScan, Result};
 
 /// The classes whose positions are not counted, because their sum with the others is known.
 #[derive(Clone, Copy)]
@@ -41,8 +41,8 @@ pub(super) fn for_each_frame(
     spared: Spared,
     positions: Range<u64>,
     longest: usize,
-    visit: &mut dyn FnMut(&Frame),
-) {
+    mut visit: impl FnMut(&Frame) -> Result<()>,
+) -> Result<()> {
     let reach = scan.lags.end - 1;
     let space = (reach - scan.lags.start) as usize;
     let origin = positions.start.saturating_sub(reach);
@@ -56,15 +56,13 @@ pub(super) fn for_each_frame(
         let at = pieces.last().map_or(0, |last| last.end() + space);
         let mut piece = Piece { present, record_start, at };
         if piece.end() > longest {
-            visit(&Frame::new(level, scan, spared, &pieces));
+            visit(&Frame::new(level, scan, spared, &pieces))?;
             pieces.clear();
             piece.at = 0;
         }
         pieces.push(piece);
     }
-    if !pieces.is_empty() {
-        visit(&Frame::new(level, scan, spared, &pieces));
-    }
+    if pieces.is_empty() { Ok(()) } else { visit(&Frame::new(level, scan, spared, &pieces)) }
 }
 
 /// The part of a frame that one record fills.

@@ -7,6 +7,7 @@
 
 mod bits;
 mod column;
+mod cost;
 mod counters;
 mod fourier;
 mod frame;
@@ -45,7 +46,7 @@ const _: () = assert!(cfg!(target_endian = "little"), "windows are read from pla
 
 /// A way to sum, for each class of a frame and each plane of its source, the windows of the class.
 trait Correlator {
-    fn add(&mut self, frame: &Frame, tally: &mut Tally);
+    fn add(&mut self, frame: &Frame, tally: &mut Tally) -> Result<()>;
     /// Moves to `tally` whatever `add` has held back.
     fn finish(&mut self, _tally: &mut Tally) {}
 }
@@ -103,7 +104,7 @@ impl Block<'_> {
             }),
             Method::Fourier { hold } => {
                 let transform = Transform::new(level, self.plan.fourier_points());
-                self.correlate(table, &|_| Box::new(Fourier::new(&transform, hold)))
+                self.correlate(table, &|_| Box::new(Fourier::new(&transform, hold, self.job)))
             }
         }
     }
@@ -112,7 +113,10 @@ impl Block<'_> {
         let table = Mutex::new(table);
         self.on_each_worker(|| {
             let mut histogram = Histogram::new(&self.scan, &table);
-            self.for_each_tile(|tile| histogram.add(self.problem.level, &self.scan, &tile))?;
+            self.for_each_tile(|tile| {
+                histogram.add(self.problem.level, &self.scan, &tile);
+                Ok(())
+            })?;
             histogram.finish();
             Ok(())
         })?;
@@ -129,19 +133,12 @@ impl Block<'_> {
             let (mut tally, mut margins) = (Tally::new(scan, classes), Tally::new(scan, 1));
             let mut correlator = correlator(&tally);
             self.for_each_tile(|positions| {
-                frame::for_each_frame(
-                    level,
-                    scan,
-                    spared,
-                    positions,
-                    self.plan.tile,
-                    &mut |frame| {
-                        correlator.add(frame, &mut tally);
-                        if let Spared::Present(_) = spared {
-                            margins.add_margins(frame);
-                        }
-                    },
-                );
+                frame::for_each_frame(level, scan, spared, positions, self.plan.tile, |frame| {
+                    if let Spared::Present(_) = spared {
+                        margins.add_margins(frame);
+                    }
+                    correlator.add(frame, &mut tally)
+                })
             })?;
             correlator.finish(&mut tally);
             Ok((tally, margins))
@@ -159,7 +156,7 @@ impl Block<'_> {
     }
 
     /// Visits tiles that no other worker has taken, until there are none.
-    fn for_each_tile(&self, mut visit: impl FnMut(Range<u64>)) -> Result<()> {
+    fn for_each_tile(&self, mut visit: impl FnMut(Range<u64>) -> Result<()>) -> Result<()> {
         let (all, tile) = (&self.scan.positions, self.plan.tile as u64);
         loop {
             let start = all.start + tile * self.next_tile.fetch_add(1, Ordering::Relaxed);
@@ -167,7 +164,7 @@ impl Block<'_> {
                 return Ok(());
             }
             let len = tile.min(all.end - start);
-            visit(start..start + len);
+            visit(start..start + len)?;
             let progress = |lags: u64| len * lags / self.problem.lags as u64;
             self.job.advance(progress(self.share.end) - progress(self.share.start))?;
         }

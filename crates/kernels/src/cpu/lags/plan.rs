@@ -1,9 +1,6 @@
 //! Chooses the method and the sizes that should be quickest within the memory cap.
-//!
-//! Costs are in cycles, as measured on one machine. They only need to rank the methods.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::column::digits_for;
 use super::frame::Spared;
@@ -50,6 +47,11 @@ impl Plan {
     pub fn fourier_points(&self) -> usize {
         self.tile.div_ceil(2) + self.block - 1
     }
+
+    /// Whether threads share each transform, rather than take a tile each.
+    pub fn is_parallel_inside(&self) -> bool {
+        matches!(self.method, Method::Fourier { .. }) && self.fourier_points() >= 1 << 21
+    }
 }
 
 /// What is known of a scan before it starts.
@@ -62,11 +64,11 @@ pub(super) struct Problem<'a> {
     pub classes: usize,
     pub spared: Spared<'a>,
     /// About what share of the positions is not spared.
-    share: f64,
-    positions: usize,
-    records: usize,
+    pub share: f64,
+    pub positions: usize,
+    pub records: usize,
     /// The planes of the source that most frames have.
-    planes: usize,
+    pub planes: usize,
 }
 
 impl<'a> Problem<'a> {
@@ -81,6 +83,7 @@ impl<'a> Problem<'a> {
                 && (coarser.cells_per_lag() * last.series.alphabet() * 8) as u64
                     == scan.bytes_per_lag()
         });
+        // Sparing a present symbol counts the spaces between records instead, so they must be few.
         let (spared, spared_share) = if let Some((coarser, last)) = coarser {
             let (symbol, share) = commonest(last.series.slice(scan.positions.clone()));
             (Spared::Given(symbol, coarser), share)
@@ -106,6 +109,7 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// The quickest plan that fits the memory, or else an error that names the least that would.
     pub fn plan(&self, job: Job) -> Result<Plan> {
         let methods = [
             Method::Histogram,
@@ -138,16 +142,6 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// The combinations of classes that groups of `stride` positions can have.
-    fn queues(&self, stride: usize) -> f64 {
-        (self.classes.next_power_of_two() as f64 + 1.0).powi(stride as i32)
-    }
-
-    /// Those of them that are likely to occur.
-    fn combinations(&self, stride: usize) -> f64 {
-        (self.counted_classes() + 1.0).powi(stride as i32).min(self.positions as f64)
-    }
-
     /// The best sizes for `method`, shrunk as far as `memory` demands, if that is possible.
     pub fn fit(&self, method: Method, memory: u64) -> Plan {
         let cells = self.classes * self.scan.source.alphabet();
@@ -167,6 +161,7 @@ impl<'a> Problem<'a> {
                 Plan { block: plan.block.div_ceil(2), ..plan },
                 Plan { workers: plan.workers.div_ceil(2), ..plan },
             ];
+            // The time that each byte saved would cost.
             let price = |to: &Plan| {
                 (self.time(to) - self.time(&plan)) / (self.bytes(&plan) - self.bytes(to))
             };
@@ -194,15 +189,13 @@ impl<'a> Problem<'a> {
         let tile = tile.min(self.framed(block) as usize).max(1);
         let mut plan = Plan { method, block, tile, tiles_held: 1, workers: 1 };
         if let Method::Vertical { stride } = method {
-            let wanted =
-                (self.combinations(stride) * (2048 * stride) as f64).min(self.framed(block));
-            plan.tiles_held = (wanted.min((stride << 21) as f64 / self.planes.max(1) as f64)
-                / tile as f64)
-                .ceil()
-                .max(1.0) as usize;
+            // Enough for some batches of each combination, but no more than the last cache holds.
+            let wanted = (self.combinations(stride) * 2048.0).min(4e6 / self.planes.max(1) as f64);
+            let positions = (wanted * stride as f64).min(self.framed(block));
+            plan.tiles_held = (positions as usize).div_ceil(tile).max(1);
         }
-        let worth = self.cycles(&plan) / self.passes(&plan) / CYCLES_PER_WORKER;
-        if worth >= 2.0 && !self.is_parallel_inside(&plan) {
+        let worth = self.cycles_per_pass(&plan) / CYCLES_PER_WORKER;
+        if worth >= 2.0 && !plan.is_parallel_inside() {
             plan.workers = rayon::current_num_threads().min(worth as usize);
             if !matches!(method, Method::Fourier { .. }) {
                 plan.tile = tile.min(self.positions.div_ceil(plan.workers).max(SMALLEST_TILE));
@@ -212,118 +205,6 @@ impl<'a> Problem<'a> {
         plan.workers = plan.workers.max(1);
         plan
     }
-
-    fn is_parallel_inside(&self, plan: &Plan) -> bool {
-        matches!(plan.method, Method::Fourier { .. }) && plan.fourier_points() >= 1 << 21
-    }
-
-    fn time(&self, plan: &Plan) -> f64 {
-        let threads =
-            if self.is_parallel_inside(plan) { rayon::current_num_threads() } else { plan.workers };
-        self.cycles(plan) / threads as f64
-    }
-
-    fn passes(&self, plan: &Plan) -> f64 {
-        self.lags.div_ceil(plan.block).max(1) as f64
-    }
-
-    /// The positions, and the spaces that frames leave between records.
-    fn framed(&self, block: usize) -> f64 {
-        self.positions as f64 + (self.records - 1) as f64 * (block - 1) as f64
-    }
-
-    /// The classes that have to be counted, if all contexts occur.
-    fn counted_classes(&self) -> f64 {
-        let digit = match (self.spared, self.scan.given.last()) {
-            (Spared::Given(..), Some(last)) if last.series.is_unbroken() => last.series,
-            (Spared::Present(_), _) if self.scan.target.is_unbroken() => self.scan.target,
-            _ => return self.classes.min(self.positions) as f64,
-        };
-        (self.classes - self.classes / digit.alphabet()).min(self.positions) as f64
-    }
-
-    fn cycles(&self, plan: &Plan) -> f64 {
-        let vector_bits = dispatch!(self.level, simd => vector_bits(simd));
-        let (positions, lags, workers) =
-            (self.positions as f64, plan.block as f64, plan.workers as f64);
-        let (classes, planes) = (self.counted_classes(), self.planes as f64);
-        let framed = self.framed(plan.block);
-        let frames = (framed / plan.tile as f64).ceil();
-        let cells = (self.classes * self.scan.source.alphabet()) as f64;
-        let digits = digits_for(cells as usize) as f64;
-        let reading = 0.03 * digits * framed + 3000.0 * frames;
-        let rows = workers * (2.0 * cells + classes * planes * (100.0 + 3.0 * lags));
-        let pass = match plan.method {
-            Method::Histogram => {
-                let increment = if cells > 1e5 { 5.0 } else { 2.5 };
-                let tiles = (positions / plan.tile as f64).ceil();
-                lags * (increment * positions + 1500.0 * tiles + 1.5 * cells * workers)
-            }
-            Method::Popcount { direct } => {
-                let per_vector = if direct { 1.5 } else { 1.8 };
-                let per_lag = per_vector * framed / vector_bits + 25.0 * frames;
-                rows + classes * (planes * lags * per_lag + 0.02 * framed + 200.0 * frames)
-            }
-            Method::Vertical { stride } => {
-                let vectors = planes * ((lags + stride as f64 - 1.0) / vector_bits).ceil();
-                let groups =
-                    (1.0 - (1.0 - self.share).powi(stride as i32)) * positions / stride as f64;
-                let combinations = self.combinations(stride);
-                let rounds = (frames / plan.tiles_held as f64).max(workers);
-                let short_batches = (combinations * rounds).min(groups);
-                let sharing = vectors * vector_bits * (2.0 + 0.4 * stride as f64) + 300.0 * planes;
-                rows + workers * (combinations * sharing + 60.0 * self.queues(stride))
-                    + groups * (4.0 + 2.1 * vectors)
-                    + short_batches * (100.0 + 60.0 * vectors)
-                    + (0.6 + 0.1 * planes) * framed / stride as f64
-            }
-            Method::Fourier { hold } => {
-                let inverses = classes * planes * if hold { workers } else { frames };
-                let transforms = frames * (classes + planes + 0.15 * classes * planes) + inverses;
-                rows + 1e5
-                    + 30.0 * transforms * plan.fourier_points() as f64
-                    + 1e-3 * self.bytes(plan)
-            }
-        };
-        self.passes(plan) * (reading + pass)
-    }
-
-    /// An upper bound on the working memory.
-    fn bytes(&self, plan: &Plan) -> f64 {
-        let (classes, planes) = (self.classes as f64, self.scan.source.alphabet() as f64);
-        let (lags, span) = (plan.block as f64, (plan.tile + plan.block) as f64 + 2048.0);
-        let cells = classes * planes;
-        let columns = span / 8.0 * (4.0 * digits_for(cells as usize) as f64 + 8.0);
-        let moves = 64.0 * self.records.min(plan.tile) as f64;
-        let frame = span / 8.0 * planes + (cells + planes) * (96.0 + 8.0 * lags);
-        let method = match plan.method {
-            Method::Histogram => (2.0 * cells + 8.0) * lags,
-            Method::Popcount { .. } => frame + moves + (span + 2.0 * lags + 2048.0) * planes,
-            Method::Vertical { stride } => {
-                let counters =
-                    planes * (24.0 + 2.0 * (plan.block + stride).next_multiple_of(512) as f64);
-                let queue = (4 * vertical::QUEUE + 96) as f64;
-                let windows =
-                    (plan.tile * plan.tiles_held + 3 * plan.block + 4096) as f64 / stride as f64;
-                let cursors = (4 << (stride * (digits_for(self.classes) + 1))) as f64;
-                frame
-                    + moves
-                    + windows * planes
-                    + cursors
-                    + self.queues(stride) * (queue + counters)
-            }
-            Method::Fourier { hold } => {
-                let (height, width) = Transform::shape(plan.fourier_points());
-                let spectra = 1.5 + planes + if hold { cells } else { 1.0 };
-                frame + moves + 16.0 * (height * width) as f64 * spectra
-            }
-        };
-        plan.workers as f64 * (columns + method)
-    }
-}
-
-fn vector_bits<S: Simd>(_: S) -> f64 {
-    (8 * S::u8s::LEN) as f64
 }
 
 /// The most frequent symbol in a small sample, and its share of it, erring low.

@@ -9,6 +9,7 @@ use super::bits::{add_sixteen, load_bytes};
 use super::frame::Frame;
 use super::tally::Tally;
 use super::windows::Windows;
+use crate::Result;
 
 pub(super) struct Popcount {
     pub level: Level,
@@ -31,7 +32,7 @@ pub(super) fn is_native(level: Level) -> bool {
 }
 
 impl Correlator for Popcount {
-    fn add(&mut self, frame: &Frame, tally: &mut Tally) {
+    fn add(&mut self, frame: &Frame, tally: &mut Tally) -> Result<()> {
         self.windows.reset();
         let start = self.windows.push(frame);
         frame.classes.for_each_value(&mut |class, mask| {
@@ -49,6 +50,7 @@ impl Correlator for Popcount {
                 });
             }
         });
+        Ok(())
     }
 }
 

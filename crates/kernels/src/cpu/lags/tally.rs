@@ -12,22 +12,25 @@ pub(super) struct Tally {
     pub symbols: usize,
     /// The positions of each class.
     pub totals: Vec<u64>,
-    /// Empty until they are needed.
-    rows: Vec<Vec<u64>>,
+    /// By class and plane, where its row starts, once it has one.
+    starts: Vec<Option<usize>>,
+    /// The rows in the order of their first use, so that those never used are never touched.
+    counts: Vec<u64>,
+    used: usize,
 }
 
 impl Tally {
     pub fn new(scan: &LagScan, classes: usize) -> Self {
         let (lags, symbols) = (scan.lag_count() as usize, scan.source.alphabet());
-        Self { lags, symbols, totals: vec![0; classes], rows: vec![Vec::new(); classes * symbols] }
+        let (starts, counts) =
+            (vec![None; classes * symbols], crate::huge::zeros(classes * symbols * lags));
+        Self { lags, symbols, totals: vec![0; classes], starts, counts, used: 0 }
     }
 
     pub fn row(&mut self, class: usize, symbol: usize) -> &mut [u64] {
-        let row = &mut self.rows[class * self.symbols + symbol];
-        if row.is_empty() {
-            *row = crate::huge::zeros(self.lags);
-        }
-        row
+        let start = self.starts[class * self.symbols + symbol].get_or_insert(self.used);
+        self.used = self.used.max(*start + self.lags);
+        &mut self.counts[*start..][..self.lags]
     }
 
     /// Counts every position of `frame` in class 0, which takes only a sliding sum.
@@ -105,13 +108,14 @@ struct Scatter<'a> {
 
 impl<'a> Scatter<'a> {
     fn new(tallies: &'a [Tally], presents: usize) -> Self {
-        let (mut totals, mut rows) = (vec![0; tallies[0].rows.len()], Vec::new());
+        let (mut totals, mut rows) = (vec![0; tallies[0].starts.len()], Vec::new());
         for tally in tallies {
-            for (class, planes) in tally.rows.chunks(tally.symbols).enumerate() {
+            for (class, planes) in tally.starts.chunks(tally.symbols).enumerate() {
                 let home = class / presents * presents * tally.symbols + class % presents;
                 totals[home] += tally.totals[class];
-                let planes = planes.iter().enumerate().filter(|(_, row)| !row.is_empty());
-                rows.extend(planes.map(|(symbol, row)| (&row[..], home, symbol * presents)));
+                rows.extend(planes.iter().enumerate().filter_map(|(symbol, &start)| {
+                    Some((&tally.counts[start?..][..tally.lags], home, symbol * presents))
+                }));
             }
         }
         Self { totals, rows }

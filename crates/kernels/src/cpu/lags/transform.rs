@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustfft::{Fft, FftPlanner};
 
 use super::plane::Plane;
-use crate::cpu::prefetch;
+use crate::cpu::prefetch_all;
 
 /// The columns that are transformed together.
 const STRIP: usize = 16;
@@ -69,7 +69,7 @@ impl Transform {
             strip.read_bits(plane, half, len);
             strip.transform();
             dispatch!(self.level, _ => for row in 0..rows.len() {
-                fetch(rows.get(row + AHEAD).map_or(&[], |points| points));
+                prefetch_all(rows.get(row + AHEAD).map_or(&[], |points| points));
                 rows[row].copy_from_slice(&self.twiddled(strip.row(row), row, strip.column));
             });
         });
@@ -83,13 +83,13 @@ impl Transform {
         self.for_each_strip(counts, |strip, mut rows| {
             dispatch!(self.level, _ => for (row, points) in spectrum.chunks_exact(self.along.len()).enumerate() {
                 let ahead = (row + AHEAD) * self.along.len() + strip.column;
-                fetch(spectrum.get(ahead..ahead + STRIP).unwrap_or(&[]));
+                prefetch_all(spectrum.get(ahead..ahead + STRIP).unwrap_or(&[]));
                 let points = points[strip.column..].first_chunk().expect("rows are whole strips");
                 strip.set_row(row, self.twiddled(*points, row, strip.column));
             });
             strip.transform();
             for row in 0..rows.len() {
-                fetch(rows.get(row + AHEAD).map_or(&[], |counts| counts));
+                prefetch_all(rows.get(row + AHEAD).map_or(&[], |counts| counts));
                 for (count, point) in rows[row].iter_mut().zip(strip.row(row)) {
                     *count += (point.re * scale + 0.5) as i64 as u64;
                 }
@@ -198,13 +198,6 @@ impl<'a> Strip<'a> {
         for column in self.points.chunks_exact_mut(self.pitch) {
             down.process_with_scratch(&mut column[..down.len()], &mut self.scratch);
         }
-    }
-}
-
-#[inline(always)]
-fn fetch<T>(values: &[T]) {
-    for value in values.iter().step_by(64 / size_of::<T>()).chain(values.last()) {
-        prefetch(std::ptr::from_ref(value).cast());
     }
 }
 

@@ -16,6 +16,7 @@ use super::counters::{BATCH, Counters};
 use super::frame::Frame;
 use super::tally::Tally;
 use super::windows::Windows;
+use crate::Result;
 
 /// The bits of the key that names a combination: `STRIDE` for each digit of the class, and as many
 /// that say which positions count.
@@ -175,7 +176,7 @@ impl<S: Simd, const STRIDE: usize> Vertical<S, STRIDE> {
 }
 
 impl<S: Simd, const STRIDE: usize> Correlator for Vertical<S, STRIDE> {
-    fn add(&mut self, frame: &Frame, tally: &mut Tally) {
+    fn add(&mut self, frame: &Frame, tally: &mut Tally) -> Result<()> {
         assert_eq!(frame.classes.digits.len(), self.digits);
         if !self.windows.has_room(frame) {
             self.serve_all(tally);
@@ -196,6 +197,7 @@ impl<S: Simd, const STRIDE: usize> Correlator for Vertical<S, STRIDE> {
                 }
             },
         );
+        Ok(())
     }
 
     fn finish(&mut self, tally: &mut Tally) {
