@@ -33,6 +33,8 @@ pub(crate) struct Piece {
     pub len: usize,
     /// The code at each position, and scratch space after them.
     codes: Vec<u8>,
+    /// Whether the parser gave `packed` itself, and no codes.
+    prepacked: bool,
     /// The codes at the width of `values`, once the piece is sealed.
     pub packed: Vec<u8>,
     /// The number at each position, in place of a code, if the column is to be cut into classes.
@@ -49,7 +51,7 @@ impl Piece {
         if self.values != *known {
             self.values.clone_from(known);
         }
-        self.len = 0;
+        (self.len, self.prepacked) = (0, false);
         self.packed.clear();
         self.numbers.clear();
         self.gaps.clear();
@@ -120,14 +122,15 @@ impl Piece {
 
     /// Packs the codes, unless the parser gave numbers or packed bits.
     pub fn seal(&mut self, level: Level) {
-        if self.is_staged() && self.packed.is_empty() {
+        if self.has_codes() {
             let width = symbol_width(self.values.len());
+            self.packed.clear();
             pack_symbols(level, &self.codes[..self.len], width, &mut self.packed);
         }
     }
 
-    fn is_staged(&self) -> bool {
-        self.numbers.is_empty() && self.codes.len() >= self.len
+    fn has_codes(&self) -> bool {
+        self.numbers.is_empty() && !self.prepacked
     }
 
     /// The position after the first `symbols` symbols, if there are that many.
@@ -141,7 +144,7 @@ impl Piece {
 
     /// Keeps the first `len` positions, and forgets the symbols that came later.
     pub fn truncate(&mut self, len: usize, level: Level) {
-        let had_codes = self.is_staged();
+        let had_codes = self.has_codes();
         self.len = len.min(self.len);
         let end = self.len as u64;
         self.numbers.truncate(self.len);
@@ -153,7 +156,6 @@ impl Piece {
         if had_codes {
             let largest = self.codes[..self.len].iter().max();
             self.values.truncate(largest.map_or(0, |&code| usize::from(code) + 1));
-            self.packed.clear();
             self.seal(level);
         }
     }
@@ -162,7 +164,7 @@ impl Piece {
     pub fn set_bits(&mut self, bits: impl ExactSizeIterator<Item = u8>) {
         self.values = Value::numbered(2);
         self.len = 8 * bits.len();
-        self.codes.clear();
+        self.prepacked = true;
         self.packed.extend(bits);
     }
 }

@@ -47,6 +47,13 @@ impl Value {
         (0..count).map(|number| Self::new(&number.to_string())).collect()
     }
 
+    /// Whether this is a number, or an open class such as `6+`, `1-5` or `>10`.
+    pub fn is_quantity(&self) -> bool {
+        let name = &self.name;
+        let is_class = name.bytes().all(|byte| b"0123456789+-<>=".contains(&byte));
+        self.number.is_some() || is_class && name.len() < 8 && !name.ends_with('-')
+    }
+
     /// Numbers by value, then words.
     pub fn order(&self, other: &Self) -> Ordering {
         let number = |value: &Self| value.number.unwrap_or(f64::NAN);
@@ -87,6 +94,11 @@ impl Vocabulary {
         }
     }
 
+    /// The same rules, for tokens that are numbers.
+    pub fn among_numbers(&self) -> Self {
+        Self { numeric: true, ..self.clone() }
+    }
+
     /// Whether the user has named `value` as a symbol.
     pub fn declares(&self, value: &Value) -> bool {
         self.declared.contains(value)
@@ -125,10 +137,6 @@ impl Vocabulary {
 
     /// Checks that `value` can be a symbol.
     pub fn admit(&self, value: Value) -> Result<Value, String> {
-        // Open classes such as `6+`, `1-5` and `>10` are at home among numbers.
-        let is_class = |name: &str| {
-            name.bytes().all(|byte| b"0123456789+-<>=".contains(&byte)) && !name.ends_with('-')
-        };
         let cause = match value.number {
             _ if self.declares(&value) => return Ok(value),
             _ if !self.declared.is_empty() => {
@@ -137,7 +145,7 @@ impl Vocabulary {
             Some(number) if number.fract() != 0.0 => {
                 "is a real number; cut such values into classes with --bins N or --breaks A,B, or name them as symbols with --alphabet"
             }
-            None if self.numeric && !is_class(&value.name) => {
+            None if self.numeric && !value.is_quantity() => {
                 "stands among numbers; correct it, or name it in --missing or in --alphabet"
             }
             _ => return Ok(value),

@@ -190,6 +190,7 @@ pub(super) fn leading_bytes(level: Level, bytes: &[u8], filler: &[u8]) -> Option
         let word = |item: &[u8]| item.iter().rev().fold(0, |word, &b| word << 8 | u64::from(b));
         let (items, []) = bytes.as_chunks::<N>() else { return None };
         let filler = word(filler);
+        items.first().filter(|item| word(&item[1..]) == filler)?;
         let mut leading = vec![0; items.len()];
         for (items, out) in items.chunks(1024).zip(leading.chunks_mut(1024)) {
             let mut difference = [0; N];

@@ -1,7 +1,10 @@
 //! Numbers and words, one token a symbol: the cells of a table, and lists in memory.
 
 use foldhash::HashMap;
+use lagscan_kernels::Level;
 
+use super::coder::{Class, Coder, leading_bytes};
+use crate::error::Fault;
 use crate::piece::{Piece, Sheet};
 use crate::reader::Reader;
 use crate::spool::BATCH;
@@ -64,6 +67,35 @@ impl Field {
             return Ok(());
         }
         spellings.push(token, piece, || self.vocabulary.symbol(clean(token)?))
+    }
+
+    /// Adds the tokens of `bytes` with vectors, if each is one letter or digit before a `separator`.
+    pub fn push_characters(
+        &self,
+        level: Level,
+        bytes: &[u8],
+        separator: &[u8],
+        piece: &mut Piece,
+    ) -> Option<std::result::Result<(), Fault>> {
+        let characters = leading_bytes(level, bytes, separator).filter(|_| !self.binned)?;
+        let mut coder = Coder::new(level, |byte| {
+            if !byte.is_ascii_alphanumeric() {
+                return Ok(Class::Stop);
+            }
+            let symbol = self.vocabulary.symbol(utf8(&[byte])?)?;
+            Ok(symbol.map_or(Class::Missing, Class::Symbol))
+        });
+        let known = piece.values.clone();
+        match coder.run(&characters, 0, piece) {
+            Ok(end) if end == characters.len() => Some(Ok(())),
+            Ok(_) => {
+                piece.reset(&known);
+                None
+            }
+            Err(fault) => {
+                Some(Err(Fault { offset: fault.offset * (1 + separator.len()), ..fault }))
+            }
+        }
     }
 }
 

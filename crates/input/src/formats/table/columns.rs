@@ -1,0 +1,288 @@
+//! Reads chosen columns of a table, a position for each row.
+
+use std::io::BufRead;
+
+use csv::ByteRecord;
+use foldhash::HashMap;
+use lagscan_kernels::Level;
+
+use super::dialect::{Dialect, whole_rows};
+use super::header::{Top, same_name};
+use crate::error::{Fault, quoted};
+use crate::formats::tokens::{Field, Spellings, clean};
+use crate::groups::RowGroups;
+use crate::piece::Sheet;
+use crate::pipeline::{Chunk, Parser, Places, count_lines};
+use crate::reader::Reader;
+use crate::source::Source;
+use crate::value::{Value, Vocabulary};
+use crate::{Error, Result};
+
+pub(super) fn read(
+    mut source: Source,
+    head_len: usize,
+    dialect: Dialect,
+    reader: &mut Reader,
+) -> Result<()> {
+    let options = reader.options;
+    let head = &source.peek(0)?[..head_len];
+    let top = Top::new(head, dialect, options);
+    if top.data.is_empty() && head_len == source.peek(0)?.len() && !source.peek(0)?.contains(&b'"')
+    {
+        return Err(Error::content("the table has no rows of values"));
+    }
+    let head = &source.peek(0)?[..head_len];
+    for row in &top.doubtful {
+        let (line, text) =
+            (count_lines(&head[..row.start]) + 1, quoted(row.cells.join(" ").trim()));
+        reader.notice(&format!(
+            "took line {line}, {text}, for a heading; if it is data, give --header no"
+        ));
+    }
+
+    let main = match &options.column {
+        Some(name) => find(&top, name)?,
+        None => {
+            only_column(&top, options.group.as_deref().map(|name| find(&top, name)).transpose()?)?
+        }
+    };
+    let mut fields = vec![(main, field(&top, main, dialect, 0, reader)?)];
+    for (index, name) in options.sources.iter().enumerate() {
+        let column = find(&top, name)?;
+        let name = top.names.get(column).filter(|name| !name.is_empty()).unwrap_or(name);
+        reader.source_names[index].clone_from(name);
+        fields.push((column, field(&top, column, dialect, index + 1, reader)?));
+    }
+    let is_used = |&column: &usize| top.data.iter().any(|row| !row.cell(column).is_empty());
+    let is_total = |row: &&super::header::Line| is_total(row.cell(0).as_bytes());
+    let parser = Columns {
+        dialect,
+        level: reader.context.level,
+        group: options.group.as_deref().map(|name| find(&top, name)).transpose()?,
+        width: top.width,
+        least_width: (0..top.width)
+            .rfind(|i| is_used(i) || *i < top.names.len())
+            .map_or(1, |last| last + 1),
+        header: top.names.clone(),
+        refuses_totals: top.width > 1
+            && top.data.iter().rev().skip(1).filter(is_total).count() == 0,
+        empty_is_missing: options.missing.iter().flatten().any(|mark| mark.is_empty()),
+        lines_before: count_lines(&head[..top.data_start]),
+        fields,
+    };
+    source.consume(top.data_start);
+    reader.parse(source, &parser)?;
+    match std::mem::take(&mut reader.columns.empty_rows) {
+        0 => {}
+        rows => reader.notice(&format!(
+            "left out the empty rows between values ({rows}); if they are missing values, give --missing ''"
+        )),
+    }
+    Ok(())
+}
+
+/// How `column` is read into the spool of this index. Classes are for the columns that hold
+/// numbers, and for the main one in any case if it is alone.
+fn field(
+    top: &Top,
+    column: usize,
+    dialect: Dialect,
+    index: usize,
+    reader: &mut Reader,
+) -> Result<Field> {
+    let options = reader.options;
+    let vocabulary = top.vocabulary(column, Vocabulary::new(options, index == 0), dialect);
+    let spool = &mut reader.columns.spools[index];
+    if spool.len == 0 && options.classes().is_some() {
+        let values = top.data.iter().filter_map(|row| vocabulary.value(row.cell(column)));
+        let (numbers, words): (Vec<_>, Vec<_>) = values.partition(|value| value.number.is_some());
+        let must = index == 0 && (options.sources.is_empty() || options.bins.is_none());
+        spool.numbers = (must || numbers.len() >= 10 * words.len()).then(Default::default);
+    }
+    Ok(Field { vocabulary, binned: spool.numbers.is_some() })
+}
+
+/// The column with this number from 1, or this name.
+fn find(top: &Top, name: &str) -> Result<usize> {
+    if let Some(number) = name.parse().ok().filter(|number| (1..=top.width).contains(number)) {
+        return Ok(number - 1);
+    }
+    let named = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..top.names.len().min(top.width)).filter(|&i| same(&top.names[i])).collect()
+    };
+    match (&named(&|own| own == name)[..], &named(&|own| same_name(own, name))[..]) {
+        ([column], _) | (_, [column]) => Ok(*column),
+        (_, []) => Err(Error::content(format!(
+            "there is no column {}; choose one of {}",
+            quoted(name),
+            listed(top)
+        ))),
+        _ => Err(Error::content(format!(
+            "several columns are called {}; give the number of one: {}",
+            quoted(name),
+            listed(top)
+        ))),
+    }
+}
+
+/// The one column that holds anything, the groups and an index without a name aside.
+fn only_column(top: &Top, group: Option<usize>) -> Result<usize> {
+    let is_index =
+        |column| column == 0 && top.width > 1 && top.names.first().is_some_and(String::is_empty);
+    let is_used = |&column: &usize| {
+        let is_named = top.names.get(column).is_some_and(|name| !name.is_empty());
+        is_named || top.data.iter().any(|row| !row.cell(column).is_empty())
+    };
+    let used = (0..top.width).filter(|&column| Some(column) != group && !is_index(column));
+    match used.filter(is_used).collect::<Vec<_>>()[..] {
+        [] => Ok(0),
+        [column] => Ok(column),
+        _ => Err(Error::content(format!(
+            "it has several columns; choose one with --column: {}. Or read each row as a record with --per-line, or single characters with --format text",
+            listed(top)
+        ))),
+    }
+}
+
+fn listed(top: &Top) -> String {
+    const SHOWN: usize = 60;
+    if top.names.is_empty() {
+        return format!("1 to {} (there is no header)", top.width);
+    }
+    let entry = |(name, number): (&String, usize)| format!("{number} {}", quoted(name));
+    let names: Vec<String> = top.names.iter().zip(1..).take(SHOWN).map(entry).collect();
+    names.join(", ") + if top.names.len() > SHOWN { ", ..." } else { "" }
+}
+
+fn is_total(cell: &[u8]) -> bool {
+    [&b"total"[..], b"totals", b"sum", b"grand total"]
+        .iter()
+        .any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+struct Columns {
+    dialect: Dialect,
+    level: Level,
+    /// The main column, then the sources.
+    fields: Vec<(usize, Field)>,
+    group: Option<usize>,
+    /// The cells of a row, and how many of them are not a trailing delimiter's.
+    width: usize,
+    least_width: usize,
+    header: Vec<String>,
+    refuses_totals: bool,
+    empty_is_missing: bool,
+    lines_before: u64,
+}
+
+impl Columns {
+    /// Refuses a row that would be misread as data.
+    #[inline]
+    fn check(&self, cells: &ByteRecord) -> std::result::Result<(), String> {
+        let (len, width) = (cells.len(), self.width);
+        let overflows = || cells.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty());
+        if len < self.least_width || len > width && overflows() {
+            return Err(format!(
+                "this row has {len} cells but the others have {width}; correct it, or give --per-line if each row is a record, or --format text for single characters"
+            ));
+        }
+        let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;
+        if self.header.len() > 1 && self.header.iter().zip(cells).all(repeats) {
+            return Err(
+                "the header comes again; remove it, or give the parts as separate files".into()
+            );
+        }
+        if self.refuses_totals && is_total(&cells[0]) {
+            return Err("this is a row of totals, not of data; remove it".into());
+        }
+        Ok(())
+    }
+}
+
+impl Parser for Columns {
+    fn cut(&self, window: &[u8]) -> usize {
+        self.dialect.cut_outside_quotes(window, whole_rows)
+    }
+
+    fn parse(
+        &self,
+        Chunk { bytes, .. }: Chunk,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<(), Fault> {
+        if let ([(_, field)], Dialect::ONE_COLUMN, None) =
+            (&self.fields[..], self.dialect, self.group)
+        {
+            let line_end: &[u8] = if bytes.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
+            if let Some(outcome) =
+                field.push_characters(self.level, bytes, line_end, &mut sheet.pieces[0])
+            {
+                return outcome;
+            }
+        }
+        let mut spellings: Vec<Spellings> =
+            self.fields.iter().map(|_| Spellings::default()).collect();
+        let mut groups = HashMap::default();
+        let mut empty_rows = 0;
+        self.dialect.each_row(bytes, |row| {
+            empty_rows += row.blanks;
+            // A lone `""` is how a single column says that a value is missing.
+            let is_blank = row.cells.as_slice().trim_ascii().is_empty();
+            if is_blank && (self.width > 1 || bytes[row.start] != b'"') {
+                if !self.empty_is_missing {
+                    empty_rows += 1;
+                    return Ok(true);
+                }
+            } else {
+                self.check(row.cells).map_err(Fault::at(row.start))?;
+            }
+            let mut push = |cells: &ByteRecord, sheet: &mut Sheet| {
+                let cell = |column| cells.get(column).unwrap_or_default();
+                let columns = self.fields.iter().zip(&mut spellings).zip(&mut sheet.pieces);
+                for (((column, field), spellings), piece) in columns {
+                    field.push(cell(*column), spellings, piece)?;
+                }
+                self.group.map_or(Ok(()), |column| {
+                    push_group(cell(column), &mut groups, &mut sheet.groups)
+                })
+            };
+            match std::mem::take(&mut empty_rows) {
+                rows if self.empty_is_missing => {
+                    (0..rows).try_for_each(|_| push(&ByteRecord::new(), sheet))
+                }
+                rows => {
+                    sheet.empty_rows += rows;
+                    Ok(())
+                }
+            }
+            .and_then(|()| push(row.cells, sheet))
+            .map_err(Fault::at(row.start))?;
+            Ok(true)
+        })
+    }
+
+    fn places(&self) -> Places {
+        Places::Lines(self.lines_before)
+    }
+}
+
+/// Adds a row of the group that is spelt `cell`.
+fn push_group(
+    cell: &[u8],
+    known: &mut HashMap<Vec<u8>, u32>,
+    groups: &mut RowGroups,
+) -> std::result::Result<(), String> {
+    if let Some(&index) = known.get(cell) {
+        groups.rows.push(index);
+        return Ok(());
+    }
+    let name = clean(cell)?;
+    if name.is_empty() {
+        return Err("the row has no group; fill in the --group column".into());
+    }
+    // `1.0` is the group `1`, but `1.10` is not the group `1.1`.
+    let value = Value::new(name);
+    let is_whole = value.number.is_none_or(|number| number.fract() == 0.0);
+    groups.names.push(if is_whole { value.name } else { name.to_owned() });
+    known.insert(cell.to_vec(), groups.names.len() as u32 - 1);
+    push_group(cell, known, groups)
+}

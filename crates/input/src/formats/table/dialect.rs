@@ -1,0 +1,178 @@
+//! How the lines of a table fall into cells.
+
+use csv::{ByteRecord, ReaderBuilder};
+use foldhash::HashSet;
+
+use crate::ReadOptions;
+use crate::error::Fault;
+use crate::formats::{is_comment, is_line_end, last_line_start, lines};
+use crate::pipeline::count_lines;
+use crate::value::Value;
+
+/// The lines from which the delimiter is judged.
+const SAMPLE_LINES: usize = 100;
+
+/// One row of cells.
+pub(super) struct Row<'a> {
+    pub cells: &'a ByteRecord,
+    /// Where it starts, and where it ends, after its line end if it has one.
+    pub start: usize,
+    pub end: usize,
+    /// The blank lines just before it.
+    pub blanks: u64,
+}
+
+/// The byte between two cells. A space stands for any run of spaces and tabs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Dialect(pub u8);
+
+impl Dialect {
+    /// Each line is one cell.
+    pub const ONE_COLUMN: Self = Self(0x1f);
+    pub const SPACES: Self = Self(b' ');
+
+    /// The dialect that splits most lines of `head` alike.
+    pub fn guess(head: &[u8], options: &ReadOptions) -> Self {
+        let data = lines(head).map(|(_, line)| line.trim_ascii_end());
+        let data = data.filter(|line| !is_comment(line) && !line.starts_with(b"sep="));
+        let lines: Vec<&[u8]> = data.take(SAMPLE_LINES).collect();
+        // How many lines have the commonest number of cells, of those that have several.
+        let score = |dialect: Self| {
+            let widths = lines.iter().map(|line| dialect.width(line)).filter(|&width| width > 1);
+            let (width, count) = commonest(widths.clone());
+            let is_last_and_long = width > 8 && lines.len() < 4;
+            if options.per_line { widths.count() } else { count + usize::from(is_last_and_long) }
+        };
+        // Of equals the last wins: a comma may also be a decimal one.
+        let best = b",|;\t".map(Self).into_iter().max_by_key(|&dialect| score(dialect));
+        let best = best.filter(|&dialect| 3 * score(dialect) > lines.len());
+        match best {
+            Some(Self(b',')) if !options.per_line && has_decimal_commas(&lines) => Self::ONE_COLUMN,
+            Some(best) => best,
+            None if options.per_line => Self::SPACES,
+            None if 2 * score(Self::SPACES) > lines.len() && !are_labels(&lines, options) => {
+                Self::SPACES
+            }
+            None => Self::ONE_COLUMN,
+        }
+    }
+
+    /// The number of cells in `line`.
+    pub fn width(self, line: &[u8]) -> usize {
+        let mut quoted = false;
+        let cells = line.split(|&byte| {
+            quoted ^= byte == b'"';
+            !quoted && self.separates(byte)
+        });
+        cells.filter(|cell| self != Self::SPACES || !cell.is_empty()).count()
+    }
+
+    pub fn separates(self, byte: u8) -> bool {
+        byte == self.0 || self == Self::SPACES && byte == b'\t'
+    }
+
+    /// Calls `visit` with each row of `text` that is not a comment, while it returns true.
+    #[inline]
+    pub fn each_row(
+        self,
+        text: &[u8],
+        mut visit: impl FnMut(Row) -> Result<bool, Fault>,
+    ) -> Result<(), Fault> {
+        let untab = |&byte: &u8| if byte == b'\t' { b' ' } else { byte };
+        let untabbed = (self == Self::SPACES).then(|| text.iter().map(untab).collect::<Vec<_>>());
+        let text = untabbed.as_deref().unwrap_or(text);
+        let mut builder = ReaderBuilder::new();
+        let mut csv = builder.delimiter(self.0).has_headers(false).flexible(true).from_reader(text);
+        let (mut record, mut filled) = (ByteRecord::new(), ByteRecord::new());
+        let mut before = 0;
+        while csv.read_byte_record(&mut record).expect("a flexible reader of a slice cannot fail") {
+            let mut end = csv.position().byte() as usize;
+            end += usize::from(text[end - 1..].starts_with(b"\r\n"));
+            let start = before + text[before..].iter().take_while(|&&b| is_line_end(b)).count();
+            let blanks = if start > before { count_lines(&text[before..start]) } else { 0 };
+            before = end;
+            if is_comment(&text[start..]) {
+                continue;
+            }
+            if end == text.len() && self.open_quote(&text[start..]).is_some() {
+                let cause = "a quote is never closed, so the file is truncated or damaged".into();
+                return Err(Fault { offset: start, cause });
+            }
+            if self == Self::SPACES {
+                filled.clear();
+                filled.extend(record.iter().filter(|cell| !cell.is_empty()));
+            }
+            let cells = if self == Self::SPACES { &filled } else { &record };
+            if !visit(Row { cells, start, end, blanks })? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The longest start of `window` that `cut` accepts and that does not end inside quotes.
+    pub fn cut_outside_quotes(self, mut window: &[u8], cut: impl Fn(&[u8]) -> usize) -> usize {
+        loop {
+            let len = cut(window);
+            match self.open_quote(&window[..len]) {
+                Some(quote) => window = &window[..quote],
+                None => return len,
+            }
+        }
+    }
+
+    /// Where the quoted cell starts in which `text` ends. Only a quote at a cell's start opens one.
+    fn open_quote(self, text: &[u8]) -> Option<usize> {
+        let (mut opened, mut inside, mut closed) = (0, false, None);
+        for at in memchr::memchr_iter(b'"', text) {
+            if inside {
+                (inside, closed) = (false, Some(at));
+            } else if at == 0 || self.separates(text[at - 1]) || is_line_end(text[at - 1]) {
+                (inside, opened) = (true, at);
+            } else {
+                inside = closed == Some(at - 1);
+            }
+        }
+        inside.then_some(opened)
+    }
+}
+
+/// The length of the whole rows of `window`. Blank lines stay with the row that follows them.
+pub(super) fn whole_rows(window: &[u8]) -> usize {
+    let whole = &window[..last_line_start(window.strip_suffix(b"\r").unwrap_or(window))];
+    whole
+        .iter()
+        .rposition(|&byte| !is_line_end(byte))
+        .map_or(whole.len(), |last| last + 2 + usize::from(whole[last + 1..].starts_with(b"\r\n")))
+}
+
+/// The commonest of `widths`, the largest of equals, and how often it occurs.
+pub(super) fn commonest(widths: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut widths: Vec<usize> = widths.collect();
+    widths.sort_unstable();
+    let runs = widths.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()));
+    runs.max_by_key(|&(_, count)| count).unwrap_or((0, 0))
+}
+
+/// Whether `lines` are one column of numbers such as `12,5`: a header or a number without a comma
+/// shows that they are not two columns.
+fn has_decimal_commas(lines: &[&[u8]]) -> bool {
+    let is_decimal = |line: &&[u8]| {
+        let line = String::from_utf8_lossy(line);
+        !line.contains('.') && Value::new(&line.replacen(',', ".", 1)).number.is_some()
+    };
+    let (with, without): (Vec<&[u8]>, Vec<_>) = lines.iter().partition(|line| line.contains(&b','));
+    !without.is_empty() && with.iter().all(is_decimal)
+}
+
+/// Whether `lines` are one column of labels with spaces in them, such as `light rain`.
+fn are_labels(lines: &[&[u8]], options: &ReadOptions) -> bool {
+    if let Some(name) = &options.column {
+        return lines.iter().any(|line| line.trim_ascii().eq_ignore_ascii_case(name.as_bytes()));
+    }
+    let is_label = |line: &&&[u8]| {
+        line.windows(2).any(|pair| pair.iter().all(|b| b.is_ascii_alphabetic() || !b.is_ascii()))
+    };
+    let different = lines.iter().collect::<HashSet<_>>().len();
+    2 * different <= lines.len() && 2 * lines.iter().filter(is_label).count() > lines.len()
+}

@@ -1,0 +1,287 @@
+//! Finds where the data of a table starts, and what its columns are called and hold.
+//!
+//! A row is *foreign* if it is unlike the rows below it: it has a word where they have numbers or,
+//! if all columns are words, a word that never comes again although the others do. The header is
+//! the first foreign row that fills the columns. Titles may stand above it, and units below it.
+
+use foldhash::HashMap;
+
+use super::dialect::{Dialect, commonest};
+use crate::ReadOptions;
+use crate::formats::lines;
+use crate::formats::tokens::clean;
+use crate::value::{Decimal, Value, Vocabulary};
+
+/// The rows that are looked at, and those among them that may precede the data.
+const SAMPLE_ROWS: usize = 400;
+const PREAMBLE_ROWS: usize = 50;
+/// The columns that are looked at to find the header.
+const SAMPLE_COLUMNS: usize = 16;
+/// With fewer rows of words, a first word that never comes again is no surprise.
+const CONVINCING_ROWS: usize = 16;
+
+/// A row of the sample.
+pub(super) struct Line {
+    pub start: usize,
+    end: usize,
+    follows_blank: bool,
+    pub cells: Vec<String>,
+}
+
+impl Line {
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+}
+
+/// The top of a table.
+pub(super) struct Top {
+    /// The number of cells in a row.
+    pub width: usize,
+    /// The name of each column, or nothing.
+    pub names: Vec<String>,
+    /// Where the rows of data start, and the first of them.
+    pub data_start: usize,
+    pub data: Vec<Line>,
+    /// Rows that were left out although they could have been data.
+    pub doubtful: Vec<Line>,
+}
+
+impl Top {
+    pub fn new(head: &[u8], dialect: Dialect, options: &ReadOptions) -> Self {
+        let mut rows = sample(head, dialect);
+        let width = commonest(rows.iter().map(|row| row.cells.len())).0;
+        let survey = Survey::new(&rows, width, options);
+        let header = survey.header(options);
+        let first = match header {
+            Some(header) => header + 1 + survey.unit_rows(header + 1),
+            None if options.header == Some(false) => 0,
+            None => (0..rows.len()).find(|&i| !survey.is_title(i)).unwrap_or(0),
+        };
+        let by_name = wanted_names(options).next().is_some();
+        let certain = by_name || options.header.is_some() || !survey.numeric.is_empty();
+        let data = rows.split_off(first);
+        let data_start = rows.last().map_or(0, |row| row.end);
+        let mut names = match header {
+            Some(header) => rows[header].cells.clone(),
+            None => {
+                commented_names(&head[..data.first().map_or(0, |row| row.start)], dialect, width)
+            }
+        };
+        if header.is_some()
+            && names.len() + 1 == width
+            && data.iter().any(|row| row.filled() == width)
+        {
+            // R writes no name over its row names.
+            names.insert(0, String::new());
+        }
+        if let Some(first) = names.first_mut() {
+            *first = first.trim_start_matches(['#', ' ']).to_owned();
+        }
+        let doubtful = rows.split_off(header.map_or(0, |row| row + usize::from(certain)));
+        Self { width, names, data_start, data, doubtful }
+    }
+
+    /// The rules for reading a column, given what its first cells are.
+    pub fn vocabulary(&self, column: usize, mut rules: Vocabulary, dialect: Dialect) -> Vocabulary {
+        let cells = || self.data.iter().map(|row| row.cell(column));
+        // `1,234` may be a thousand and more, but `1,23` and `0,234` are fractions.
+        let is_fraction = |cell: &str| {
+            cell.split_once(',').is_some_and(|(whole, fraction)| {
+                let grouped = fraction.len() == 3 && !matches!(whole, "0" | "-0");
+                !grouped && Value::new(&format!("{whole}.{fraction}")).number.is_some()
+            })
+        };
+        if cells().any(is_fraction) {
+            rules.decimal = Decimal::Comma;
+        } else if dialect == Dialect(b';') && !cells().any(|cell| cell.contains('.')) {
+            rules.decimal = Decimal::Either;
+        }
+        rules.numeric = is_numeric(cells(), &rules, CONVINCING_ROWS);
+        rules
+    }
+}
+
+fn sample(head: &[u8], dialect: Dialect) -> Vec<Line> {
+    let (mut rows, mut cells_seen, mut blank) = (Vec::new(), 0, false);
+    // A quote that the head leaves open ends the sample. If it is a fault, the parser will say so.
+    let _ = dialect.each_row(head, |row| {
+        let text = |cell| clean(cell).map_or_else(|_| String::from_utf8_lossy(cell), Into::into);
+        let cells = row.cells.iter().map(|cell| text(cell).into_owned()).collect();
+        let line =
+            Line { start: row.start, end: row.end, follows_blank: blank || row.blanks > 0, cells };
+        blank = line.filled() == 0;
+        cells_seen += line.cells.len();
+        rows.extend((!blank).then_some(line));
+        Ok(rows.len() < if cells_seen < 4 * SAMPLE_ROWS { SAMPLE_ROWS } else { 2 * PREAMBLE_ROWS })
+    });
+    rows
+}
+
+/// The names in the last line of `comments`, where `numpy.savetxt` puts them, if there are enough.
+fn commented_names(comments: &[u8], dialect: Dialect, width: usize) -> Vec<String> {
+    let last = lines(comments).last().and_then(|(_, line)| line.strip_prefix(b"#"));
+    let names = sample(last.unwrap_or_default(), dialect).pop().map(|row| row.cells);
+    names.filter(|names| names.len() == width).unwrap_or_default()
+}
+
+fn wanted_names(options: &ReadOptions) -> impl Iterator<Item = &String> {
+    let all = options.column.iter().chain(&options.group).chain(&options.sources);
+    all.filter(|name| name.parse::<usize>().is_err())
+}
+
+pub(super) fn same_name(a: &str, b: &str) -> bool {
+    Value::new(a).name.to_lowercase() == Value::new(b).name.to_lowercase()
+}
+
+/// Whether `cell` is neither a number nor missing.
+fn is_word(cell: &str, rules: &Vocabulary) -> bool {
+    cell.parse::<f64>().is_err()
+        && rules.value(cell).is_some_and(|value| !value.is_quantity() && !rules.declares(&value))
+}
+
+/// Whether `cells` have at least `least` numbers, and only a few words, none of them twice.
+fn is_numeric<'a>(cells: impl Iterator<Item = &'a str>, rules: &Vocabulary, least: usize) -> bool {
+    let rules = rules.among_numbers();
+    let (mut words, others): (Vec<_>, Vec<_>) = cells.partition(|cell| is_word(cell, &rules));
+    let is_number = |cell: &&&str| cell.contains(|c: char| c.is_ascii_digit());
+    let numbers = others.iter().filter(is_number).count();
+    words.sort_unstable();
+    numbers >= least.max(10 * words.len()) && words.windows(2).all(|pair| pair[0] != pair[1])
+}
+
+/// What the first rows are like.
+struct Survey<'a> {
+    rows: &'a [Line],
+    width: usize,
+    /// The number of columns that are not empty throughout.
+    used: usize,
+    numeric: Vec<usize>,
+    /// Whether each row that may precede the data is foreign.
+    foreign: Vec<bool>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(rows: &'a [Line], width: usize, options: &ReadOptions) -> Self {
+        let mut rules = Vocabulary::new(options, true).among_numbers();
+        rules.decimal = Decimal::Either;
+        let body = &rows[(rows.len() / 2).min(PREAMBLE_ROWS)..];
+        let used = (0..width).filter(|&i| body.iter().any(|row| !row.cell(i).is_empty())).count();
+        let columns = 0..width.min(SAMPLE_COLUMNS);
+        let cells = |column| body.iter().map(move |row| row.cell(column));
+        let numeric: Vec<usize> =
+            columns.clone().filter(|&i| is_numeric(cells(i), &rules, 1)).collect();
+        let preamble = &rows[..rows.len().min(PREAMBLE_ROWS)];
+        let mut foreign: Vec<bool> = if numeric.is_empty() {
+            let novel = columns.map(|column| novel_rows(rows, column, &rules)).max().unwrap_or(0);
+            (0..preamble.len()).map(|row| row < novel).collect()
+        } else {
+            let has_word = |row: &Line| numeric.iter().any(|&i| is_word(row.cell(i), &rules));
+            preamble.iter().map(has_word).collect()
+        };
+        // pandas writes `,0` over an index and a column that have no names.
+        if let [first, rest @ ..] = rows {
+            let is_indexed = |row: &Line| !row.cell(0).is_empty();
+            foreign[0] |= first.cells == ["", "0"] && rest.iter().all(is_indexed);
+        }
+        Self { rows, width, used, numeric, foreign }
+    }
+
+    /// Whether a row has most of the cells that the table has.
+    fn is_full(&self, row: usize) -> bool {
+        let row = &self.rows[row];
+        let unnamed_index =
+            usize::from(row.cell(0).is_empty() || row.cells.len() + 1 == self.width);
+        2 * (row.filled()
+            + unnamed_index
+                * usize::from(self.numeric.first() == Some(&0) || row.cell(0).is_empty()))
+            > self.used
+    }
+
+    fn is_title(&self, row: usize) -> bool {
+        let Some(&foreign) = self.foreign.get(row) else { return false };
+        let line = &self.rows[row];
+        let is_text = line.cells.len() == 1 && line.cell(0).contains(char::is_alphabetic);
+        foreign && line.filled() <= 2 || is_text && self.width > 1
+    }
+
+    fn header(&self, options: &ReadOptions) -> Option<usize> {
+        let rows = self.foreign.len();
+        let is_data = |i: usize| {
+            !self.foreign[i] && self.is_full(i) && self.rows[i].cells.len() + 1 >= self.width
+        };
+        let first_data = (0..rows).find(|&i| is_data(i)).unwrap_or(rows);
+        // Whatever stands above a blank line is a title, if a header can follow that line.
+        let candidates = (0..first_data).filter(|&i| self.foreign[i] && self.is_full(i));
+        let is_remark = |i: usize| {
+            self.rows[i].cell(0).starts_with("sep=") || self.rows[i].cell(0).contains(": ")
+        };
+        let after_blank = candidates.clone().rfind(|&i| self.rows[i].follows_blank);
+        let found = after_blank.or_else(|| candidates.clone().find(|&i| !is_remark(i)));
+
+        let names_all = |&i: &usize| {
+            let cells = &self.rows[i].cells;
+            let has = |name: &String| {
+                cells.iter().any(|cell| same_name(cell.trim_start_matches('#'), name))
+            };
+            wanted_names(options).all(has)
+        };
+        // Over words, the header may look like data until the user's names point it out.
+        let unproven = (first_data < rows && found.is_none()).then_some(first_data);
+        match options.header {
+            Some(false) => None,
+            _ if wanted_names(options).next().is_some() => {
+                let all = found.into_iter().chain(candidates).chain(unproven);
+                let listed = unproven.filter(|_| self.numeric.is_empty() && self.width > 1);
+                all.into_iter().find(names_all).or(found).or(listed)
+            }
+            Some(true) => found.or(unproven),
+            None => found,
+        }
+    }
+
+    /// How many rows from `first` on give units or further names. A row with a digit in a column of
+    /// numbers is data, however faulty.
+    fn unit_rows(&self, first: usize) -> usize {
+        let is_unit =
+            |cell: &str| cell.starts_with(['(', '[']) && cell.contains(char::is_alphabetic);
+        let is_units = |&i: &usize| {
+            let row = &self.rows[i];
+            let wordy = |&column: &usize| {
+                is_unit(row.cell(column)) || !row.cell(column).contains(char::is_numeric)
+            };
+            self.foreign[i]
+                && if self.numeric.is_empty() {
+                    is_unit(row.cell(0))
+                } else {
+                    self.numeric.iter().all(wordy)
+                }
+        };
+        (first..self.foreign.len()).take(2).take_while(is_units).count()
+    }
+}
+
+/// How many rows at the top have a word in `column` that never comes again, if that is a surprise:
+/// the later rows have next to no such words, or only single characters, or only declared ones.
+fn novel_rows(rows: &[Line], column: usize, rules: &Vocabulary) -> usize {
+    let cells: Vec<&str> = rows.iter().map(|row| row.cell(column)).collect();
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    cells.iter().for_each(|cell| *counts.entry(cell).or_default() += 1);
+    let leading = |test: &dyn Fn(&str) -> bool| cells.iter().take_while(|cell| test(cell)).count();
+    let once = |cell: &str| counts[cell] == 1 && is_word(cell, rules);
+    let is_long = |cell: &str| cell.chars().nth(2).is_some() && is_word(cell, rules);
+
+    let long = leading(&|cell| once(cell) && is_long(cell));
+    let rest = &cells[long..];
+    let declared = |cell: &&str| rules.declares(&Value::new(cell));
+    let short = |cell: &&str| !is_long(cell);
+    if rest.len() > 1 && (rest.iter().all(short) || rest.iter().all(declared)) {
+        return long;
+    }
+    let singles = rest.iter().filter(|cell| counts[*cell] == 1).count();
+    if rest.len() >= CONVINCING_ROWS && 50 * singles <= rest.len() { long } else { 0 }
+}

@@ -1,0 +1,140 @@
+//! Reads along the rows of a table: one long row, or a record for each.
+
+use std::io::BufRead;
+
+use lagscan_kernels::Level;
+
+use super::dialect::{Dialect, whole_rows};
+use crate::error::{Fault, quoted};
+use crate::formats::tokens::{Field, Spellings};
+use crate::formats::{is_comment, is_line_end, lines};
+use crate::piece::Sheet;
+use crate::pipeline::{Chunk, Parser, Places, count_lines};
+use crate::reader::Reader;
+use crate::source::Source;
+use crate::value::{Decimal, Value, Vocabulary};
+use crate::{Error, Result};
+
+/// Whether `head` is one row of values, perhaps under a title.
+pub(super) fn is_one_row(head: &[u8], dialect: Dialect) -> bool {
+    let data = lines(head).filter(|(_, line)| !is_comment(line));
+    match data.take(3).map(|(_, line)| dialect.width(line)).collect::<Vec<_>>()[..] {
+        [width] => width > 1,
+        [title, width] => title == 1 && width > 8,
+        _ => false,
+    }
+}
+
+pub(super) fn read(
+    mut source: Source,
+    head_len: usize,
+    dialect: Dialect,
+    reader: &mut Reader,
+) -> Result<()> {
+    let options = reader.options;
+    let head = &source.peek(0)?[..head_len];
+    let data: Vec<_> = lines(head).filter(|(_, line)| !is_comment(line)).take(20).collect();
+    let has_header = options.header.unwrap_or_else(|| is_header(&data, dialect));
+    if let (true, None, [(_, header), ..]) = (has_header, options.header, &data[..]) {
+        let header = quoted(&String::from_utf8_lossy(header));
+        reader.notice(&format!("took {header} for a heading; if it is data, give --header no"));
+    }
+    let start = data.get(usize::from(has_header)).map_or(head.len(), |&(start, _)| start);
+    let mut vocabulary = Vocabulary::new(options, true);
+    if dialect != Dialect(b',') {
+        vocabulary.decimal = Decimal::Either;
+    }
+    let parser = Rows {
+        dialect,
+        level: reader.context.level,
+        field: Field { vocabulary, binned: options.classes().is_some() },
+        lines_before: count_lines(&head[..start]),
+    };
+    source.consume(start);
+    let records = reader.main().records();
+    reader.parse(source, &parser)?;
+    if !options.per_line && reader.main().records() > records + 1 {
+        return Err(Error::content(
+            "it has several long rows; give --per-line to read each as a record, or choose a --column",
+        ));
+    }
+    Ok(())
+}
+
+/// Whether the first line is all different words, none of which comes again.
+fn is_header(lines: &[(usize, &[u8])], dialect: Dialect) -> bool {
+    let cells = |line: &[u8]| -> Vec<Value> {
+        let cells =
+            line.split(|&byte| dialect.separates(byte)).take(64).filter(|cell| !cell.is_empty());
+        cells
+            .map(|cell| Value::new(String::from_utf8_lossy(cell).trim_matches(['"', ' '])))
+            .collect()
+    };
+    let [(_, first), rest @ ..] = lines else { return false };
+    let (first, rest): (_, Vec<_>) =
+        (cells(first), rest.iter().flat_map(|(_, line)| cells(line)).collect());
+    let is_name = |(i, cell): (usize, &Value)| {
+        let is_word = cell.number.is_none() && cell.name.len() > 1 && cell.name != "NA";
+        is_word && !first[..i].contains(cell) && !rest.contains(cell)
+    };
+    rest.len() > 8 && first.iter().enumerate().all(is_name)
+}
+
+struct Rows {
+    dialect: Dialect,
+    level: Level,
+    field: Field,
+    lines_before: u64,
+}
+
+impl Parser for Rows {
+    /// After the last whole row, or else after the last delimiter.
+    fn cut(&self, window: &[u8]) -> usize {
+        self.dialect.cut_outside_quotes(window, |window| match whole_rows(window) {
+            0 => {
+                window.iter().rposition(|&byte| self.dialect.separates(byte)).map_or(0, |at| at + 1)
+            }
+            len => len,
+        })
+    }
+
+    fn parse(
+        &self,
+        Chunk { bytes, .. }: Chunk,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<(), Fault> {
+        let piece = &mut sheet.pieces[0];
+        if let Some(outcome) =
+            self.field.push_characters(self.level, bytes, &[self.dialect.0], piece)
+        {
+            return outcome;
+        }
+        if bytes.first().copied().is_some_and(is_line_end) {
+            piece.end_record();
+        }
+        let mut spellings = Spellings::default();
+        self.dialect.each_row(bytes, |row| {
+            let ends_line = is_line_end(bytes[row.end - 1]);
+            // A delimiter at the end of a row or of a chunk starts no cell.
+            let trailing =
+                row.cells.iter().next_back().is_some_and(|cell| cell.trim_ascii().is_empty());
+            for cell in row.cells.iter().take(row.cells.len() - usize::from(trailing)) {
+                // A list that Python or JSON wrote stands in brackets.
+                let cell = cell.trim_ascii();
+                let cell = match (cell.strip_prefix(b"["), cell.strip_suffix(b"]")) {
+                    (Some(inner), None) | (None, Some(inner)) => inner,
+                    _ => cell,
+                };
+                self.field.push(cell, &mut spellings, piece).map_err(Fault::at(row.start))?;
+            }
+            if ends_line {
+                piece.end_record();
+            }
+            Ok(true)
+        })
+    }
+
+    fn places(&self) -> Places {
+        Places::Lines(self.lines_before)
+    }
+}
