@@ -16,7 +16,7 @@ pub(crate) enum Cuts<'a> {
 /// column with no more different numbers than equal classes keeps them as its symbols.
 pub(crate) fn classify(spool: &mut Spool, cuts: Cuts, context: &Context) -> Result<Vec<f64>> {
     let Some(numbers) = spool.numbers.take() else { return Ok(Vec::new()) };
-    let numbers = numbers.freeze()?;
+    let numbers = numbers.freeze(&context.budget)?;
     let (breaks, kept) = match cuts {
         Cuts::At(breaks) => (breaks.to_vec(), false),
         Cuts::Equal(classes) => match distinct(&numbers, classes) {

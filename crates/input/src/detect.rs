@@ -76,7 +76,7 @@ pub(crate) fn open<'a>(
     }
     let head = source.peek(head_bytes)?;
     let format = match options.format {
-        Format::Auto => text_format(&head[..head.len().min(1 << 16)], options)?,
+        Format::Auto => text_format(head, options)?,
         format => format,
     };
     Ok((source, format))
@@ -182,7 +182,7 @@ fn text_format(head: &[u8], options: &ReadOptions) -> Result<Format> {
     if options.names_columns() || options.classes().is_some() {
         return Ok(Format::Table);
     }
-    if let Some(format) = formats::recognise_fastx(head) {
+    if let Some(format) = formats::recognise_fastx(&head[..head.len().min(1 << 18)]) {
         return Ok(format);
     }
     // Periodic packed bits can be one printable byte over and over: 0101... is `UUUU`.

@@ -1,12 +1,11 @@
 //! Gathers the rows of each group into one record, however the groups are interleaved.
 
 use foldhash::HashMap;
-use lagscan_kernels::{Layout, Sequence};
+use lagscan_kernels::Sequence;
 
 use crate::piece::Piece;
 use crate::spool::{BATCH, Context, Spool};
 use crate::store::Store;
-use crate::value::Value;
 use crate::{Error, Result};
 
 /// What a group's entry in the map takes, beside its name.
@@ -51,38 +50,29 @@ impl Groups {
     }
 }
 
-/// Rearranges `spool` into one record for each group, given the group of each position, and keeps
-/// the first `limit` symbols. It takes one pass for each stretch of the result that fits in memory.
-pub(crate) fn gather(
-    spool: Spool,
-    group_at: impl Fn(u64) -> usize,
-    limit: Option<u64>,
-    context: &Context,
-) -> Result<Spool> {
+/// Rearranges `spool` into one record for each group, given the group of each position. It takes
+/// one pass for each stretch of the result that fits in memory.
+pub(crate) fn gather(spool: Spool, groups: &[u32], context: &Context) -> Result<Spool> {
     let old = spool.finish(context)?;
-    let layout = Layout { runs: &old.runs, record_breaks: &[] };
-    let sequence = Sequence::packed(&old.packed, old.values.len().max(1), old.len)?;
-    let sequence = sequence.with_layout(layout);
+    let sequence = Sequence::packed(&old.packed, old.values.len(), old.len)?;
 
-    let mut starts = vec![0_u64];
-    for group in (0..old.len).map(&group_at) {
-        starts.resize(starts.len().max(group + 2), 0);
-        starts[group + 1] += 1;
-    }
+    let mut starts = vec![0_u64; groups.iter().max().map_or(1, |&last| last as usize + 2)];
+    groups.iter().for_each(|&group| starts[group as usize + 1] += 1);
     for group in 1..starts.len() {
         starts[group] += starts[group - 1];
     }
 
     let mut gathered = Spool::default();
+    gathered.learn(&old.values, context)?;
     let mut piece = Piece::default();
     let mut ends = starts.iter().copied().peekable();
     let stretch = (context.engine.memory() / 8).max(BATCH as u64);
     for first in (0..old.len).step_by(stretch as usize) {
         let mut codes: Vec<Option<u8>> = vec![None; stretch.min(old.len - first) as usize];
         let mut next = starts.clone();
-        let mut runs = sequence.runs().peekable();
-        for position in 0..old.len {
-            let place = &mut next[group_at(position)];
+        let mut runs = old.runs.iter().peekable();
+        for (&group, position) in groups.iter().zip(0..) {
+            let place = &mut next[group as usize];
             runs.next_if(|run| run.end == position);
             if let Some(code) = codes.get_mut(place.wrapping_sub(first) as usize) {
                 let present = runs.peek().is_some_and(|run| run.start <= position);
@@ -92,36 +82,15 @@ pub(crate) fn gather(
         }
         for batch in codes.chunks(BATCH) {
             context.check_cancelled()?;
-            fill(&mut piece, batch, &old.values);
+            piece.reset(&old.values);
+            batch.iter().for_each(|&code| piece.push(code));
             let end = gathered.len + batch.len() as u64;
             while let Some(at) = ends.next_if(|&at| at <= end) {
                 piece.breaks.push(at - gathered.len);
             }
-            let last = limit.and_then(|limit| piece.position_after(limit - gathered.symbols));
-            match last {
-                Some(len) => piece.truncate(len, context.level),
-                None => piece.seal(context.level),
-            }
+            piece.seal(context.level);
             gathered.append(&piece, context)?;
-            if last.is_some() {
-                return Ok(gathered);
-            }
         }
     }
     Ok(gathered)
-}
-
-/// Makes `piece` hold `codes` of this alphabet, renumbered as they come.
-fn fill(piece: &mut Piece, codes: &[Option<u8>], alphabet: &[Value]) {
-    piece.reset(&Vec::new());
-    let mut renumbered = [None; 256];
-    for code in codes {
-        let code = code.map(|code| {
-            *renumbered[usize::from(code)].get_or_insert_with(|| {
-                piece.values.push(alphabet[usize::from(code)].clone());
-                (piece.values.len() - 1) as u8
-            })
-        });
-        piece.push(code);
-    }
 }

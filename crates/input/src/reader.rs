@@ -16,7 +16,7 @@ use crate::{Error, Format, ReadOptions, Result, Sample, SharedBytes, detect, for
 pub(crate) struct Columns {
     pub spools: Vec<Spool>,
     groups: Option<Groups>,
-    pub limit: Option<u64>,
+    limit: Option<u64>,
     /// Empty rows that were passed over.
     pub empty_rows: u64,
 }
@@ -176,7 +176,12 @@ impl<'a> Reader<'a> {
         if self.main().symbols == 0 {
             return Err(Error::content("every value is missing; check --column and --missing"));
         }
-        let groups = self.columns.groups.take().map(|groups| groups.rows.freeze()).transpose()?;
+        let groups = self
+            .columns
+            .groups
+            .take()
+            .map(|groups| groups.rows.freeze(&self.context.budget))
+            .transpose()?;
         let names = [&name].into_iter().chain(&self.source_names);
         let mut samples = Vec::new();
         for (mut spool, name) in std::mem::take(&mut self.columns.spools).into_iter().zip(names) {
@@ -185,10 +190,7 @@ impl<'a> Reader<'a> {
             }
             let breaks = self.classify(&mut spool, samples.is_empty())?;
             if let Some(groups) = &groups {
-                let values = spool.values.clone();
-                let group_at = |position| groups[position as usize] as usize;
-                spool = groups::gather(spool, group_at, None, &self.context)?;
-                spool.learn(&values, &self.context)?;
+                spool = groups::gather(spool, groups, &self.context)?;
             }
             self.notice_lookalikes(&spool.values);
             let format = self.format.expect("symbols have been read");

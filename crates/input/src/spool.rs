@@ -113,15 +113,22 @@ impl Spool {
         if sorted != self.values {
             self.recode(&sorted, context)?;
         }
-        let (runs, breaks) = (self.runs.freeze()?, self.breaks.freeze()?);
-        Ok(Spooled { values: sorted, len: self.len, packed: self.packed.freeze()?, runs, breaks })
+        let (runs, breaks) =
+            (self.runs.freeze(&context.budget)?, self.breaks.freeze(&context.budget)?);
+        Ok(Spooled {
+            values: sorted,
+            len: self.len,
+            packed: self.packed.freeze(&context.budget)?,
+            runs,
+            breaks,
+        })
     }
 
     /// Packs what is stored again, under another alphabet that has all the symbols of this one.
     pub fn recode(&mut self, values: &[Value], context: &Context) -> Result<()> {
         let codes = codes_among(&self.values, values);
         self.values = values.to_vec();
-        let old = std::mem::take(&mut self.packed).freeze()?;
+        let old = std::mem::take(&mut self.packed).freeze(&context.budget)?;
         self.append_recoded(0, &old, self.len, &codes, context)
     }
 

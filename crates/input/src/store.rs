@@ -3,17 +3,21 @@
 //! The file is written first and mapped afterwards, so a full disk is an error and not a signal.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bytemuck::Pod;
-use memmap2::Mmap;
+use bytemuck::{Pod, cast_slice};
+use memmap2::{Mmap, MmapMut};
 
 use crate::{Error, Result};
 
-/// A store below this size stays in memory whatever the cap, and one on disk writes this much at once.
-const BUFFER_BYTES: usize = 1 << 18;
+/// A store's tail is moved to its body at this size. A smaller store has no body.
+const TAIL_BYTES: usize = 1 << 18;
+
+/// A body this large is worth huge pages, without which page faults cost more than parsing.
+#[cfg(target_os = "linux")]
+const HUGE_BYTES: usize = 4 << 20;
 
 /// The memory that all stores of one sample may still take.
 pub(crate) struct Budget(AtomicU64);
@@ -32,60 +36,93 @@ impl Budget {
 
 /// An array that grows at its end.
 pub(crate) struct Store<T> {
-    /// The items that are not in the file. The last item is always here, so that it can be changed.
+    /// The items that are not in the body. The last item is always here, so that it can be changed.
     pub tail: Vec<T>,
-    file: Option<File>,
-    /// Bytes taken from the budget.
-    charged: u64,
+    body: Option<Body>,
+}
+
+enum Body {
+    /// Address space for all of the budget, of which so many bytes are used. It never has to move.
+    Memory(MmapMut, usize),
+    File(File),
 }
 
 impl<T> Default for Store<T> {
     fn default() -> Self {
-        Self { tail: Vec::new(), file: None, charged: 0 }
+        Self { tail: Vec::new(), body: None }
     }
 }
 
 impl<T: Pod> Store<T> {
-    /// Pays for what was added to the tail, or moves it to the file.
+    /// Moves a long tail to the body.
     pub fn settle(&mut self, budget: &Budget) -> Result<()> {
-        let bytes = size_of_val(&self.tail[..]);
-        if bytes < BUFFER_BYTES {
+        if size_of_val(&self.tail[..]) < TAIL_BYTES {
             return Ok(());
         }
-        if self.file.is_none() && budget.take(bytes as u64 - self.charged) {
-            self.charged = bytes as u64;
-            return Ok(());
-        }
-        self.spill(self.tail.len() - 1)?;
-        self.tail.shrink_to(4 * BUFFER_BYTES / size_of::<T>());
-        budget.0.fetch_add(std::mem::take(&mut self.charged), Relaxed);
-        Ok(())
-    }
-
-    fn spill(&mut self, count: usize) -> Result<()> {
-        let file = self.file.take().map_or_else(tempfile::tempfile, Ok);
-        let file = self.file.insert(file.map_err(|source| Error::Spool { source })?);
-        let bytes = bytemuck::cast_slice(&self.tail[..count]);
-        file.write_all(bytes).map_err(|source| Error::Spool { source })?;
-        self.tail.drain(..count);
+        let settled = self.tail.len() - 1;
+        let body = Body::extend(self.body.take(), cast_slice(&self.tail[..settled]), budget);
+        self.body = Some(body.map_err(|source| Error::Spool { source })?);
+        self.tail.drain(..settled);
         Ok(())
     }
 
     /// All the items, to be read.
-    pub fn freeze(mut self) -> Result<Frozen<T>> {
-        if self.file.is_some() {
-            self.spill(self.tail.len())?;
+    pub fn freeze(self, budget: &Budget) -> Result<Frozen<T>> {
+        if self.body.is_none() {
+            return Ok(Frozen::Small(self.tail));
         }
-        let Some(file) = self.file else { return Ok(Frozen::Memory(self.tail)) };
-        // SAFETY: the file has no name and this was its only handle, so nothing can change it.
-        unsafe { Mmap::map(&file) }.map(Frozen::File).map_err(|source| Error::Spool { source })
+        let map = Body::extend(self.body, cast_slice(&self.tail), budget).and_then(Body::map);
+        map.map(|(map, len)| Frozen::Mapped(map, len)).map_err(|source| Error::Spool { source })
+    }
+}
+
+impl Body {
+    /// `body` with `bytes` added: in memory while the budget lasts, and from then on in a file.
+    fn extend(body: Option<Self>, bytes: &[u8], budget: &Budget) -> io::Result<Self> {
+        let reserve = || MmapMut::map_anon(budget.0.load(Relaxed).try_into().ok()?).ok();
+        let mut file = match body.or_else(|| Some(Self::Memory(reserve()?, 0))) {
+            Some(Self::Memory(mut map, used)) => {
+                let end = used + bytes.len();
+                if end <= map.len() && budget.take(bytes.len() as u64) {
+                    #[cfg(target_os = "linux")]
+                    if used < HUGE_BYTES && HUGE_BYTES <= end {
+                        // Only advice: without it, small pages do the same work.
+                        let _ = map.advise(memmap2::Advice::HugePage);
+                    }
+                    map[used..end].copy_from_slice(bytes);
+                    return Ok(Self::Memory(map, end));
+                }
+                let mut file = tempfile::tempfile()?;
+                file.write_all(&map[..used])?;
+                budget.0.fetch_add(used as u64, Relaxed);
+                file
+            }
+            Some(Self::File(file)) => file,
+            None => tempfile::tempfile()?,
+        };
+        file.write_all(bytes)?;
+        Ok(Self::File(file))
+    }
+
+    /// The bytes, and how many of them are used.
+    fn map(self) -> io::Result<(Mmap, usize)> {
+        match self {
+            Self::Memory(map, used) => Ok((map.make_read_only()?, used)),
+            Self::File(file) => {
+                // SAFETY: the file has no name and this is its only handle, so nothing changes it.
+                let map = unsafe { Mmap::map(&file) }?;
+                let used = map.len();
+                Ok((map, used))
+            }
+        }
     }
 }
 
 /// A [`Store`] that has stopped growing.
 pub(crate) enum Frozen<T> {
-    Memory(Vec<T>),
-    File(Mmap),
+    Small(Vec<T>),
+    /// A map, and how many of its bytes are used.
+    Mapped(Mmap, usize),
 }
 
 impl<T: Pod> Deref for Frozen<T> {
@@ -93,14 +130,8 @@ impl<T: Pod> Deref for Frozen<T> {
 
     fn deref(&self) -> &[T] {
         match self {
-            Self::Memory(items) => items,
-            Self::File(map) => bytemuck::cast_slice(map),
+            Self::Small(items) => items,
+            Self::Mapped(map, used) => cast_slice(&map[..*used]),
         }
-    }
-}
-
-impl AsRef<[u8]> for Frozen<u8> {
-    fn as_ref(&self) -> &[u8] {
-        self
     }
 }

@@ -24,7 +24,8 @@ fn content(head: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(crate) fn recognise(head: &[u8]) -> Option<Format> {
     let lines: Vec<&[u8]> = content(head).take(64).collect();
     let is_sequence = |line: &[u8]| {
-        line.trim_ascii().iter().all(|byte| byte.is_ascii_alphanumeric() || b"-.*? ".contains(byte))
+        let mut letters = line.trim_ascii().iter().take_while(|&&byte| byte != b'>');
+        letters.all(|byte| byte.is_ascii_alphanumeric() || b"-.*? ".contains(byte))
     };
     // A column of classes such as `>10`, `0` and `1-5` has no letters.
     let is_class = |line: &[u8]| line.len() < 8 && !line.iter().any(u8::is_ascii_alphabetic);

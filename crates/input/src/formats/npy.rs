@@ -1,14 +1,15 @@
 //! NumPy's `.npy` files.
 
-use std::io::BufRead;
+use std::io::{self, BufRead, Read};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::array::{Array, Item, Kind};
 use crate::reader::Reader;
 use crate::source::Source;
-use crate::spool::Spool;
-use crate::{Error, Result, groups};
+use crate::spool::Context;
+use crate::store::{Frozen, Store};
+use crate::{Error, Result};
 
 /// Longer than the header of any array that is read, and short enough for its parser's recursion.
 const HEADER_BYTES: usize = 1024;
@@ -39,24 +40,55 @@ pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
     if source.is_complete() {
         check(source.peek(0)?.len() as u64)?;
     }
+    let array = Array::new(item, Some(row_length), reader);
     if rows <= 1 || header.order() == Order::C {
-        let bytes = reader.parse(source, &Array::new(item, Some(row_length), reader))?;
+        let bytes = reader.parse(source, &array)?;
         return if reader.columns.wanted() == Some(0) { Ok(()) } else { check(bytes) };
     }
+    // The file runs down the columns, so all of it must be at hand before one row is.
+    let stored =
+        (!source.is_complete()).then(|| store(&mut source, &reader.context)).transpose()?;
+    let items = stored.as_deref().map_or_else(|| source.peek(0), Ok)?;
+    check(items.len() as u64)?;
+    let by_row = ByRow { items, item_bytes: item.bytes, rows: rows as usize, done: 0 };
+    reader.parse(Source::stream(by_row), &array).map(drop)
+}
 
-    // The file runs down the columns, so the rows are gathered like interleaved groups.
-    if reader.main().len > 0 || reader.main().numbers.is_some() {
-        return Err(Error::content(
-            "a matrix in Fortran order can only be read first and without classes; save numpy.ascontiguousarray of it",
-        ));
+/// The rest of a stream.
+fn store(source: &mut Source, context: &Context) -> Result<Frozen<u8>> {
+    let mut store = Store::default();
+    while let bytes @ [_, ..] = source.fill_buf().map_err(Error::io)? {
+        let len = bytes.len();
+        store.tail.extend_from_slice(bytes);
+        source.consume(len);
+        store.settle(&context.budget)?;
+        context.check_cancelled()?;
     }
-    let (limit, declared) = (reader.columns.limit.take(), reader.main().values.clone());
-    check(reader.parse(source, &Array::new(item, None, reader))?)?;
-    let by_column: Spool = std::mem::take(reader.main());
-    let row_at = |position| (position % rows) as usize;
-    *reader.main() = groups::gather(by_column, row_at, limit, &reader.context)?;
-    reader.columns.limit = limit;
-    reader.columns.spools[0].learn(&declared, &reader.context).map(drop)
+    store.freeze(&context.budget)
+}
+
+/// A matrix that is stored column by column, read row by row.
+struct ByRow<'a> {
+    items: &'a [u8],
+    item_bytes: usize,
+    rows: usize,
+    /// The bytes read so far.
+    done: usize,
+}
+
+impl Read for ByRow<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let (size, mut len) = (self.item_bytes, 0);
+        let count = self.items.len() / size;
+        while len < out.len() && self.done < count * size {
+            let (item, columns) = (self.done / size, count / self.rows);
+            let start = (item % columns * self.rows + item / columns) * size;
+            let rest = &mut &self.items[start + self.done % size..start + size];
+            let copied = rest.read(&mut out[len..])?;
+            (len, self.done) = (len + copied, self.done + copied);
+        }
+        Ok(len)
+    }
 }
 
 fn header(source: &mut Source) -> Result<NpyHeader> {

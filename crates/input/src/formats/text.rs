@@ -40,8 +40,8 @@ pub(crate) fn is_characters(head: &[u8], per_line: bool) -> bool {
     let different: Vec<u8> = (b'!'..=255).filter(|&byte| counts[usize::from(byte)] > 0).collect();
     let mostly_unique = || 2 * words.iter().collect::<HashSet<_>>().len() > words.len();
     typical >= 4 && different.iter().all(|byte| b"01?`".contains(byte))
-        || typical >= 8 && different.len() <= 6
-        || typical >= 24 && mostly_unique()
+        || typical >= 8 && different.len() <= 6 && mostly_unique()
+        || typical >= 24 && (different.len() <= 6 || mostly_unique())
 }
 
 /// Where the symbols start, after comments and after a title over digits or bases; and that title.
@@ -64,7 +64,7 @@ fn preamble(head: &[u8]) -> (usize, Option<&[u8]>) {
     }
 }
 
-/// Text is taken for DNA only if it has all four bases and little else, since `N` is then missing.
+/// Text is taken for DNA only if it has all four bases, or a long gap, and little else.
 fn kind_of(sample: &[u8]) -> Kind {
     let counts = histogram(&sample.to_ascii_uppercase());
     let count = |bytes: &[u8]| bytes.iter().map(|&byte| counts[usize::from(byte)]).sum::<usize>();
@@ -72,7 +72,7 @@ fn kind_of(sample: &[u8]) -> Kind {
     let has_bases = [&b"A"[..], b"C", b"G", b"TU"].iter().all(|base| count(base) > 0);
     if count(b"0123456789?") == visible {
         Kind::Digits
-    } else if has_bases && 20 * count(b"ACGTUN") >= 19 * visible {
+    } else if (has_bases || count(b"N") > 1000) && 20 * count(b"ACGTUN") >= 19 * visible {
         Kind::bases(sample).unwrap_or(Kind::Any)
     } else {
         Kind::Any

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use lagscan_kernels::Level;
 
 use super::dialect::{Dialect, whole_rows};
-use super::header::{Top, same_name};
+use super::header::{Line, Top, same_name};
 use crate::error::{Fault, quoted};
 use crate::formats::tokens::{Field, Spellings, clean};
 use crate::groups::RowGroups;
@@ -27,11 +27,6 @@ pub(super) fn read(
     let options = reader.options;
     let head = &source.peek(0)?[..head_len];
     let top = Top::new(head, dialect, options);
-    if top.data.is_empty() && head_len == source.peek(0)?.len() && !source.peek(0)?.contains(&b'"')
-    {
-        return Err(Error::content("the table has no rows of values"));
-    }
-    let head = &source.peek(0)?[..head_len];
     for row in &top.doubtful {
         let (line, text) =
             (count_lines(&head[..row.start]) + 1, quoted(row.cells.join(" ").trim()));
@@ -53,16 +48,13 @@ pub(super) fn read(
         reader.source_names[index].clone_from(name);
         fields.push((column, field(&top, column, dialect, index + 1, reader)?));
     }
-    let is_used = |&column: &usize| top.data.iter().any(|row| !row.cell(column).is_empty());
-    let is_total = |row: &&super::header::Line| is_total(row.cell(0).as_bytes());
+    let is_total = |row: &&Line| is_total(row.cell(0).as_bytes());
     let parser = Columns {
         dialect,
         level: reader.context.level,
         group: options.group.as_deref().map(|name| find(&top, name)).transpose()?,
         width: top.width,
-        least_width: (0..top.width)
-            .rfind(|i| is_used(i) || *i < top.names.len())
-            .map_or(1, |last| last + 1),
+        least_width: (0..top.width).rfind(|&column| top.uses(column)).map_or(1, |last| last + 1),
         header: top.names.clone(),
         refuses_totals: top.width > 1
             && top.data.iter().rev().skip(1).filter(is_total).count() == 0,
@@ -71,7 +63,11 @@ pub(super) fn read(
         fields,
     };
     source.consume(top.data_start);
+    let before = reader.main().len;
     reader.parse(source, &parser)?;
+    if reader.main().len == before {
+        return Err(Error::content("the table has no rows of values"));
+    }
     match std::mem::take(&mut reader.columns.empty_rows) {
         0 => {}
         rows => reader.notice(&format!(
@@ -108,7 +104,7 @@ fn find(top: &Top, name: &str) -> Result<usize> {
         return Ok(number - 1);
     }
     let named = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..top.names.len().min(top.width)).filter(|&i| same(&top.names[i])).collect()
+        (0..top.names.len()).filter(|&i| same(&top.names[i])).collect()
     };
     match (&named(&|own| own == name)[..], &named(&|own| same_name(own, name))[..]) {
         ([column], _) | (_, [column]) => Ok(*column),
@@ -129,12 +125,8 @@ fn find(top: &Top, name: &str) -> Result<usize> {
 fn only_column(top: &Top, group: Option<usize>) -> Result<usize> {
     let is_index =
         |column| column == 0 && top.width > 1 && top.names.first().is_some_and(String::is_empty);
-    let is_used = |&column: &usize| {
-        let is_named = top.names.get(column).is_some_and(|name| !name.is_empty());
-        is_named || top.data.iter().any(|row| !row.cell(column).is_empty())
-    };
     let used = (0..top.width).filter(|&column| Some(column) != group && !is_index(column));
-    match used.filter(is_used).collect::<Vec<_>>()[..] {
+    match used.filter(|&column| top.uses(column)).collect::<Vec<_>>()[..] {
         [] => Ok(0),
         [column] => Ok(column),
         _ => Err(Error::content(format!(
@@ -183,7 +175,7 @@ impl Columns {
         let overflows = || cells.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty());
         if len < self.least_width || len > width && overflows() {
             return Err(format!(
-                "this row has {len} cells but the others have {width}; correct it, or give --per-line if each row is a record, or --format text for single characters"
+                "this row has {len} cells but the table has {width} columns; correct it, or give --per-line if each row is a record, or --format text for single characters"
             ));
         }
         let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;

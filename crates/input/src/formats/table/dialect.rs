@@ -33,7 +33,7 @@ impl Dialect {
 
     /// The dialect that splits most lines of `head` alike.
     pub fn guess(head: &[u8], options: &ReadOptions) -> Self {
-        let data = lines(head).map(|(_, line)| line.trim_ascii_end());
+        let data = lines(head).map(|(_, line)| line);
         let data = data.filter(|line| !is_comment(line) && !line.starts_with(b"sep="));
         let lines: Vec<&[u8]> = data.take(SAMPLE_LINES).collect();
         // How many lines have the commonest number of cells, of those that have several.

@@ -72,18 +72,27 @@ impl Top {
                 commented_names(&head[..data.first().map_or(0, |row| row.start)], dialect, width)
             }
         };
-        if header.is_some()
-            && names.len() + 1 == width
-            && data.iter().any(|row| row.filled() == width)
-        {
-            // R writes no name over its row names.
+        // R writes no name over its row names. With commas, the extra cell may be a fraction.
+        let has_row_names = || {
+            let counts =
+                data.iter().zip(1..).all(|(row, number)| row.cell(0).parse() == Ok(number));
+            (counts || dialect != Dialect(b',')) && data.iter().any(|row| row.filled() == width)
+        };
+        if header.is_some() && names.len() + 1 == width && has_row_names() {
             names.insert(0, String::new());
         }
+        let width = if names.is_empty() { width } else { names.len() };
         if let Some(first) = names.first_mut() {
             *first = first.trim_start_matches(['#', ' ']).to_owned();
         }
         let doubtful = rows.split_off(header.map_or(0, |row| row + usize::from(certain)));
         Self { width, names, data_start, data, doubtful }
+    }
+
+    /// Whether a column has a name or a value, unlike one that a trailing delimiter makes.
+    pub fn uses(&self, column: usize) -> bool {
+        let is_named = self.names.get(column).is_some_and(|name| !name.is_empty());
+        is_named || self.data.iter().any(|row| !row.cell(column).is_empty())
     }
 
     /// The rules for reading a column, given what its first cells are.
@@ -194,12 +203,9 @@ impl<'a> Survey<'a> {
     /// Whether a row has most of the cells that the table has.
     fn is_full(&self, row: usize) -> bool {
         let row = &self.rows[row];
-        let unnamed_index =
-            usize::from(row.cell(0).is_empty() || row.cells.len() + 1 == self.width);
-        2 * (row.filled()
-            + unnamed_index
-                * usize::from(self.numeric.first() == Some(&0) || row.cell(0).is_empty()))
-            > self.used
+        // An index may have an empty name or none.
+        let is_short = row.cells.len() + 1 == self.width && self.numeric.first() == Some(&0);
+        2 * (row.filled() + usize::from(row.cell(0).is_empty() || is_short)) > self.used
     }
 
     fn is_title(&self, row: usize) -> bool {
@@ -221,7 +227,9 @@ impl<'a> Survey<'a> {
             self.rows[i].cell(0).starts_with("sep=") || self.rows[i].cell(0).contains(": ")
         };
         let after_blank = candidates.clone().rfind(|&i| self.rows[i].follows_blank);
-        let found = after_blank.or_else(|| candidates.clone().find(|&i| !is_remark(i)));
+        let headings = candidates.clone().filter(|&i| !is_remark(i));
+        let found = after_blank
+            .or_else(|| headings.min_by_key(|&i| self.rows[i].cells.len() != self.width));
 
         let names_all = |&i: &usize| {
             let cells = &self.rows[i].cells;
