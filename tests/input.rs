@@ -1,0 +1,102 @@
+//! Reading files and pipes, through the command.
+
+mod common;
+
+use std::fs;
+use std::io::Write;
+use std::process::Stdio;
+
+use common::{Folder, random_bytes, shared};
+use serde_json::{Value, json};
+
+/// Needs the public data in `../shared`.
+#[test]
+fn public_files_give_their_known_answers() {
+    let Some(manifest) = shared("data/manifest.json") else { return };
+    let entries: Vec<Value> = serde_json::from_slice(&fs::read(&manifest).unwrap()).unwrap();
+    let folder = Folder::new();
+    for entry in entries {
+        let file = entry["file"].as_str().unwrap();
+        folder.write(file, fs::read(manifest.with_file_name(file)).unwrap());
+        let flags: Vec<String> = serde_json::from_value(entry["flags"].clone()).unwrap();
+        let args = format!("{file} {}", flags.join(" "));
+        let result = folder.json(&format!("count -k 8 {args}"));
+        for field in ["symbols", "records", "alphabet"] {
+            assert_eq!(result["input"][field], entry[field], "{field} of {file}");
+        }
+        assert_eq!(&result["input"]["missing"], entry.get("holes").unwrap_or(&json!(0)), "{file}");
+        if let Some(blocks) = entry.get("blocks") {
+            for field in ["total", "distinct"] {
+                assert_eq!(result[field], blocks[field], "{field} of {file}");
+            }
+            let top = format!("{}\t{}", blocks["top"][0].as_str().unwrap(), blocks["top"][1]);
+            assert!(folder.text(&format!("count -k 8 {args}")).lines().any(|line| line == top));
+        } else {
+            let order = folder.json(&format!("order {args}"));
+            assert_eq!(order["order"]["bic"], entry["bic_order"], "order of {file}");
+        }
+    }
+}
+
+#[test]
+fn several_files_are_records_of_one_sample() {
+    let folder = Folder::new();
+    folder.write("a", "011\n").write("b", [0xff]).write("c", "121\n").write("d", ">x\nACGT\n");
+    assert_eq!(folder.text("count -k 2 a b"), "01\t1\n11\t8\n");
+    assert_eq!(folder.text("count -k 2 c a"), "01\t1\n11\t1\n12\t1\n21\t1\n");
+    assert_eq!(folder.json("count -k 1 a b c --limit 5")["input"]["records"], 2);
+    folder.refuses("count -k 1 a d", "d: it is read as fasta");
+}
+
+#[test]
+fn a_limit_ends_an_endless_pipe() {
+    let folder = Folder::new();
+    let mut command = folder.command("count -k 1 - --limit 1001");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    while pipe.write_all(b"sun\nrain\n").is_ok() {}
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"rain\t500\nsun\t501\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fifo_is_read_like_a_file() {
+    let folder = Folder::new();
+    let (fifo, bits) = (folder.path("fifo"), random_bytes(2 << 20, 1));
+    folder.write("file", &bits);
+    assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    std::thread::spawn(|| fs::write(fifo, bits));
+    assert_eq!(folder.text("count -k 5 fifo --memory 8M"), folder.text("count -k 5 file"));
+}
+
+#[cfg(unix)]
+#[test]
+fn only_large_input_needs_a_temporary_file() {
+    let folder = Folder::new();
+    folder.write("small", "0110").write("large", random_bytes(1 << 20, 1));
+    let run = |args| folder.command(args).env("TMPDIR", folder.path("absent")).output().unwrap();
+    assert!(run("count -k 1 small --memory 8M").status.success());
+    let failed = run("count -k 1 large large --memory 8M");
+    assert_eq!(failed.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&failed.stderr).contains("set TMPDIR"));
+}
+
+#[test]
+fn what_cannot_be_read_is_named() {
+    let folder = Folder::new();
+    folder.write("empty", "");
+    folder.refuses("count -k 1 empty", "empty: it is empty");
+    folder.refuses("count -k 1 absent", "cannot read absent");
+    folder.refuses("count -k 1 .", "this is a directory");
+    folder.refuses("count -k 1 empty --breaks 2,1", "ascending");
+}
+
+#[test]
+fn constant_files_and_long_blocks_are_counted_in_full() {
+    let folder = Folder::new();
+    folder.write("ones", "1".repeat(70_000)).write("t.fa", format!(">t\n{}", "T".repeat(70_000)));
+    assert_eq!(folder.text("count -k 3 ones"), "111\t69998\n");
+    assert_eq!(folder.json("order ones")["order"]["bic"], 0);
+    assert_eq!(folder.text("count -k 32 t.fa"), format!("{}\t69969\n", "T".repeat(32)));
+    folder.refuses("count -k 33 t.fa", "1 to 32");
+}
