@@ -72,7 +72,7 @@ impl fmt::Display for Report<Order> {
         }
         let last = scores.len() - 1;
         if exhaustive.bic {
-            write!(f, "No bound on the order held BIC back: none past {last} could win.")?;
+            write!(f, "No order past {last} could win by BIC.")?;
         } else {
             write!(f, "Orders past {last} were not examined, and one of them could win.")?;
         }

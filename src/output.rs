@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
 use crate::{Error, Result};
@@ -36,12 +36,30 @@ fn replace<T>(
     // Through a symbolic link, it is the link's target that is replaced.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
-    let temporary =
-        tempfile::Builder::new().prefix(".lagscan").make_in(folder, |at| File::create_new(at))?;
-    if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
-    }
-    let value = fill(temporary.as_file())?;
-    temporary.persist(&path).map_err(|failure| failure.error)?;
+    // The file has no name until it is whole, so not even a killed process leaves part of it behind.
+    let unnamed = tempfile::tempfile_in(folder)?;
+    let value = fill(&unnamed)?;
+    let named = tempfile::Builder::new()
+        .prefix(".lagscan")
+        .make_in(folder, |at| name(&unnamed, at, permissions.clone()))?;
+    named.persist(&path).map_err(|failure| failure.error)?;
     Ok(value)
+}
+
+/// Puts the content of `file` at `path`: by a link where the system allows it, and else by a copy.
+fn name(mut file: &File, path: &Path, permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let permit = |file: &File| permissions.clone().map_or(Ok(()), |old| file.set_permissions(old));
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let descriptor = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+        permit(file)?;
+        if linkat(CWD, descriptor, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return Ok(());
+        }
+    }
+    let mut copy = File::create_new(path)?;
+    let copied =
+        permit(&copy).and_then(|()| file.rewind()).and_then(|()| io::copy(&mut file, &mut copy));
+    copied.map(drop).or_else(|error| fs::remove_file(path).and(Err(error)))
 }

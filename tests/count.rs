@@ -75,6 +75,17 @@ fn a_full_disk_is_an_error() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_killed_command_leaves_no_partial_file() {
+    let folder = Folder::new();
+    let mut child = folder.command("simulate --iid 0.3,0.7 -n 1e12 -o x.bin").spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    child.kill().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None, "it was still writing");
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = Folder::new();
     let mut command = folder.write("x", random_bytes(100_000, 2)).command("count x -k 20");

@@ -192,7 +192,9 @@ impl Extent {
                 nml: coded + normaliser.nats,
                 nml_error: normaliser.error,
                 entropy_rate,
-                gain: scores.last().map_or(0.0, |before| before.entropy_rate - entropy_rate),
+                gain: scores
+                    .last()
+                    .map_or(0.0, |before| (before.entropy_rate - entropy_rate).max(0.0)),
             });
             heads += log_ratio(&counts.head_contexts, &counts.head_blocks, |_| 1);
         }
