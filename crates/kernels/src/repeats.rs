@@ -154,7 +154,7 @@ fn anchors(
                 let mut word = u64::from_be_bytes(*word).reverse_bits();
                 while word != 0 && anchors.len() < most {
                     let bit = (8 * start + 64 * i + word.trailing_zeros() as usize).wrapping_sub(tile.first_bit);
-                    if bit <= last_bit && bit % width == 0 {
+                    if bit <= last_bit && bit.is_multiple_of(width) {
                         anchors.push(Anchor { key: key(tile, bit), position: (bit / width) as u64 });
                     }
                     word &= word - 1;

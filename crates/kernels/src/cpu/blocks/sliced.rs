@@ -14,7 +14,7 @@ use crate::{Result, Tile};
 pub(super) fn longest(level: Level) -> usize {
     match dispatch!(level, simd => lanes(simd)) {
         ..=2 => 3,
-        ..=4 => 4,
+        3..=4 => 4,
         _ => 6,
     }
 }
