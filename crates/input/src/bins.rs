@@ -1,8 +1,13 @@
 //! Cuts a column of numbers into classes, at given values or into equally frequent ones.
 
+use rayon::prelude::*;
+
 use crate::Result;
 use crate::spool::{BATCH, Context, Spool};
 use crate::value::Value;
+
+/// The numbers that one task surveys.
+const PART: usize = 1 << 18;
 
 /// Where to cut.
 #[derive(Clone, Copy)]
@@ -60,20 +65,45 @@ fn equal_breaks(numbers: &[f64], n: u64, classes: usize, context: &Context) -> R
     let classes = classes as u64;
     let sizes: Vec<u64> = (1..classes).map(|class| (class * n).div_ceil(classes)).collect();
     let ranks: Vec<u64> = sizes.iter().map(|size| size - 1).collect();
-    let mut found = select(numbers, &ranks, context)?;
-    let nearer = |(&size, tie): (&u64, &Tie)| {
-        let end = tie.below + tie.equal;
+    let mut breaks = Vec::new();
+    for (size, tie) in sizes.into_iter().zip(select(numbers, &ranks, context)?) {
+        let (number, end) = (from_key(tie.key), tie.below + tie.equal);
         let before = end == n || tie.below > 0 && size - tie.below < end - size;
-        if before { tie.below - 1 } else { size - 1 }
-    };
-    let moved: Vec<u64> = sizes.iter().zip(&found).map(nearer).collect();
-    if moved != ranks {
-        found = select(numbers, &moved, context)?;
+        breaks.push(if before { number.next_down() } else { number });
     }
-    let mut breaks: Vec<f64> = found.iter().map(|tie| from_key(tie.key)).collect();
     breaks.sort_by(f64::total_cmp);
-    breaks.dedup();
-    Ok(breaks)
+    // Each cut is named by the largest number that is not above it.
+    let largest = |part: &[f64]| {
+        let mut largest = vec![f64::NEG_INFINITY; breaks.len() + 1];
+        for number in present(part) {
+            let class = &mut largest[breaks.partition_point(|&end| end < number)];
+            if number > *class {
+                *class = number;
+            }
+        }
+        largest
+    };
+    let mut ends = each_part(numbers, context, largest, f64::max);
+    ends.pop();
+    // A class that ties have emptied has no largest number. Only the first can end at -inf.
+    let is_filled = |&(class, end): &(usize, f64)| class == 0 || end > f64::NEG_INFINITY;
+    Ok(ends.into_iter().enumerate().filter(is_filled).map(|(_, end)| end).collect())
+}
+
+/// The tables that `survey` makes of parts of `numbers`, on all threads, merged cell by cell.
+fn each_part<T: Copy + Send>(
+    numbers: &[f64],
+    context: &Context,
+    survey: impl Fn(&[f64]) -> Vec<T> + Sync,
+    merge: fn(T, T) -> T,
+) -> Vec<T> {
+    if numbers.len() <= PART {
+        return survey(numbers);
+    }
+    let merged = |a: Vec<T>, b: Vec<T>| a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect();
+    let table =
+        context.engine.install(|| numbers.par_chunks(PART).map(&survey).reduce_with(merged));
+    table.unwrap_or_default()
 }
 
 /// The numbers whose keys start as `key` does: how many there are, and how many lie below them.
@@ -93,14 +123,19 @@ fn select(numbers: &[f64], ranks: &[u64], context: &Context) -> Result<Vec<Tie>>
         let mut prefixes: Vec<u64> = ties.iter().map(|tie| tie.key).collect();
         prefixes.sort_unstable();
         prefixes.dedup();
-        let mut histograms = vec![[0_u64; 256]; prefixes.len()];
-        for key in present(numbers).map(|number| to_key(number) >> shift) {
-            if let Ok(prefix) = prefixes.binary_search(&(key >> 8)) {
-                histograms[prefix][key as usize & 255] += 1;
+        let count = |part: &[f64]| {
+            let mut histograms = vec![0_u64; 256 * prefixes.len()];
+            for key in present(part).map(|number| to_key(number) >> shift) {
+                if let Ok(prefix) = prefixes.binary_search(&(key >> 8)) {
+                    histograms[256 * prefix + (key as usize & 255)] += 1;
+                }
             }
-        }
+            histograms
+        };
+        let histograms = each_part(numbers, context, count, |a, b| a + b);
         for (tie, &rank) in ties.iter_mut().zip(ranks) {
-            let histogram = &histograms[prefixes.partition_point(|&prefix| prefix < tie.key)];
+            let histogram =
+                &histograms[256 * prefixes.partition_point(|&prefix| prefix < tie.key)..];
             let mut digit = 0;
             while tie.below + histogram[digit] <= rank {
                 tie.below += histogram[digit];

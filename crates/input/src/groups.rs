@@ -23,7 +23,7 @@ pub(crate) struct RowGroups {
 /// The group of each row so far. Groups are numbered in the order in which they came.
 #[derive(Default)]
 pub(crate) struct Groups {
-    numbers: HashMap<String, u32>,
+    pub numbers: HashMap<String, u32>,
     bytes: u64,
     pub rows: Store<u32>,
 }

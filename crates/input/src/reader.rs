@@ -1,8 +1,10 @@
 //! Reads inputs one after another into the columns of one sample.
 
 use lagscan_kernels::{Backend, Engine, Level};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::bins::{self, Cuts};
+use crate::error::quoted;
 use crate::groups::{self, Groups};
 use crate::piece::{Piece, Sheet};
 use crate::pipeline::{self, Parser};
@@ -101,6 +103,7 @@ impl<'a> Reader<'a> {
     /// Adds the content of a file as further records. If it is the only input and `owner` keeps it
     /// alive, packed bits are not copied.
     pub fn read(&mut self, name: &str, source: Source, owner: Option<&SharedBytes>) -> Result<()> {
+        // Moving the source shortens its lifetime, so that it can borrow the monitor.
         let mut source: Source = source;
         let monitor = self.context.engine.monitor();
         let at_hand = source.peek(0)?.len();
@@ -176,6 +179,9 @@ impl<'a> Reader<'a> {
         if self.main().symbols == 0 {
             return Err(Error::content("every value is missing; check --column and --missing"));
         }
+        if let Some(groups) = &self.columns.groups {
+            self.notice_lookalikes(groups.numbers.keys().take(1 << 16), "groups");
+        }
         let groups = self
             .columns
             .groups
@@ -192,7 +198,9 @@ impl<'a> Reader<'a> {
             if let Some(groups) = &groups {
                 spool = groups::gather(spool, groups, &self.context)?;
             }
-            self.notice_lookalikes(&spool.values);
+            if self.options.alphabet.is_empty() {
+                self.notice_lookalikes(spool.values.iter().map(|value| &value.name), "symbols");
+            }
             let format = self.format.expect("symbols have been read");
             let spooled = spool.finish(&self.context)?;
             samples.push(Sample::from_spooled(name.clone(), format, spooled, breaks));
@@ -222,13 +230,14 @@ impl<'a> Reader<'a> {
         Ok(breaks)
     }
 
-    /// Points out words that differ only in letter case or in a final full stop.
-    fn notice_lookalikes(&self, values: &[Value]) {
-        let words = values.iter().filter(|value| value.number.is_none() && value.name.len() > 1);
+    /// Points out words that differ only in letter case, in width or in a final full stop.
+    fn notice_lookalikes<'n>(&self, names: impl Iterator<Item = &'n String>, kind: &str) {
         let mut seen = foldhash::HashMap::default();
-        for Value { name, .. } in words.filter(|_| self.options.alphabet.is_empty()) {
-            if let Some(other) = seen.insert(name.trim_end_matches('.').to_lowercase(), name) {
-                return self.notice(&format!("{other:?} and {name:?} count as different symbols"));
+        for name in names.filter(|name| name.len() > 1 && name.contains(char::is_alphabetic)) {
+            let plain = name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
+            if let Some(other) = seen.insert(plain, name) {
+                let (a, b) = (quoted(other.min(name)), quoted(other.max(name)));
+                return self.notice(&format!("{a} and {b} count as different {kind}"));
             }
         }
     }

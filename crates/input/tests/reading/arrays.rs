@@ -56,10 +56,10 @@ fn values_and_tokens_in_memory_follow_the_rules_of_files() {
 #[test]
 fn bins_end_at_the_exact_quantiles() {
     let mut random = random(3);
-    let mut values: Vec<f64> = (0..7000).map(|_| random.random_range(-5.0..5.0)).collect();
+    let mut values: Vec<f64> = (0..280_000).map(|_| random.random_range(-5.0..5.0)).collect();
     let sample = Sample::from_values(&values, None, &options("'bins': 7"), &Engine::default());
     values.sort_by(f64::total_cmp);
-    let expected: Vec<f64> = (1..7).map(|class| values[1000 * class - 1]).collect();
+    let expected: Vec<f64> = (1..7).map(|class| values[40_000 * class - 1]).collect();
     assert_eq!(sample.unwrap().summary().breaks, expected);
 }
 

@@ -17,6 +17,7 @@ fn a_table_reads_the_same_however_it_is_saved() {
         TABLE.replace("\n3", "\n\n# a remark, at noon\n3").replace("temp", "Temp "),
         TABLE.replace(",\n", ",NA\n").replace(',', "   "),
         TABLE.replace("wind\n", "wind\n,(°C),\n"),
+        TABLE.replace("wind\n", "wind\n,-,\n"),
         quoted.collect(),
         format!("\u{feff}{TABLE},,\n,,\n"),
         format!("Weather, by day\n\n{TABLE}"),

@@ -2,10 +2,10 @@
 
 use std::io::BufRead;
 
-use csv::ByteRecord;
 use foldhash::HashMap;
 use lagscan_kernels::Level;
 
+use super::cells::Cells;
 use super::dialect::{Dialect, whole_rows};
 use super::header::{Line, Top, same_name};
 use crate::error::{Fault, quoted};
@@ -170,7 +170,7 @@ struct Columns {
 impl Columns {
     /// Refuses a row that would be misread as data.
     #[inline]
-    fn check(&self, cells: &ByteRecord) -> std::result::Result<(), String> {
+    fn check(&self, cells: Cells) -> std::result::Result<(), String> {
         let (len, width) = (cells.len(), self.width);
         let overflows = || cells.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty());
         if len < self.least_width || len > width && overflows() {
@@ -179,12 +179,12 @@ impl Columns {
             ));
         }
         let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;
-        if self.header.len() > 1 && self.header.iter().zip(cells).all(repeats) {
+        if self.header.len() > 1 && self.header.iter().zip(cells.iter()).all(repeats) {
             return Err(
                 "the header comes again; remove it, or give the parts as separate files".into()
             );
         }
-        if self.refuses_totals && is_total(&cells[0]) {
+        if self.refuses_totals && is_total(cells.get(0)) {
             return Err("this is a row of totals, not of data; remove it".into());
         }
         Ok(())
@@ -218,7 +218,7 @@ impl Parser for Columns {
         self.dialect.each_row(bytes, |row| {
             empty_rows += row.blanks;
             // A lone `""` is how a single column says that a value is missing.
-            let is_blank = row.cells.as_slice().trim_ascii().is_empty();
+            let is_blank = row.cells.iter().all(|cell| cell.trim_ascii().is_empty());
             if is_blank && (self.width > 1 || bytes[row.start] != b'"') {
                 if !self.empty_is_missing {
                     empty_rows += 1;
@@ -227,8 +227,8 @@ impl Parser for Columns {
             } else {
                 self.check(row.cells).map_err(Fault::at(row.start))?;
             }
-            let mut push = |cells: &ByteRecord, sheet: &mut Sheet| {
-                let cell = |column| cells.get(column).unwrap_or_default();
+            let mut push = |cells: Cells, sheet: &mut Sheet| {
+                let cell = |column| cells.get(column);
                 let columns = self.fields.iter().zip(&mut spellings).zip(&mut sheet.pieces);
                 for (((column, field), spellings), piece) in columns {
                     field.push(cell(*column), spellings, piece)?;
@@ -239,7 +239,7 @@ impl Parser for Columns {
             };
             match std::mem::take(&mut empty_rows) {
                 rows if self.empty_is_missing => {
-                    (0..rows).try_for_each(|_| push(&ByteRecord::new(), sheet))
+                    (0..rows).try_for_each(|_| push(Cells::default(), sheet))
                 }
                 rows => {
                     sheet.empty_rows += rows;

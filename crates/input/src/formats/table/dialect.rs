@@ -1,8 +1,8 @@
 //! How the lines of a table fall into cells.
 
-use csv::{ByteRecord, ReaderBuilder};
 use foldhash::HashSet;
 
+use super::cells::{self, Cells};
 use crate::ReadOptions;
 use crate::error::Fault;
 use crate::formats::{is_comment, is_line_end, last_line_start, lines};
@@ -14,7 +14,7 @@ const SAMPLE_LINES: usize = 100;
 
 /// One row of cells.
 pub(super) struct Row<'a> {
-    pub cells: &'a ByteRecord,
+    pub cells: Cells<'a>,
     /// Where it starts, and where it ends, after its line end if it has one.
     pub start: usize,
     pub end: usize,
@@ -81,33 +81,21 @@ impl Dialect {
         let untab = |&byte: &u8| if byte == b'\t' { b' ' } else { byte };
         let untabbed = (self == Self::SPACES).then(|| text.iter().map(untab).collect::<Vec<_>>());
         let text = untabbed.as_deref().unwrap_or(text);
-        let mut builder = ReaderBuilder::new();
-        let mut csv = builder.delimiter(self.0).has_headers(false).flexible(true).from_reader(text);
-        let (mut record, mut filled) = (ByteRecord::new(), ByteRecord::new());
         let mut before = 0;
-        while csv.read_byte_record(&mut record).expect("a flexible reader of a slice cannot fail") {
-            let mut end = csv.position().byte() as usize;
+        cells::split(text, self.0, |cells, mut end| {
             end += usize::from(text[end - 1..].starts_with(b"\r\n"));
             let start = before + text[before..].iter().take_while(|&&b| is_line_end(b)).count();
             let blanks = if start > before { count_lines(&text[before..start]) } else { 0 };
             before = end;
             if is_comment(&text[start..]) {
-                continue;
+                return Ok(true);
             }
             if end == text.len() && self.open_quote(&text[start..]).is_some() {
                 let cause = "a quote is never closed, so the file is truncated or damaged".into();
                 return Err(Fault { offset: start, cause });
             }
-            if self == Self::SPACES {
-                filled.clear();
-                filled.extend(record.iter().filter(|cell| !cell.is_empty()));
-            }
-            let cells = if self == Self::SPACES { &filled } else { &record };
-            if !visit(Row { cells, start, end, blanks })? {
-                break;
-            }
-        }
-        Ok(())
+            visit(Row { cells, start, end, blanks })
+        })
     }
 
     /// The longest start of `window` that `cut` accepts and that does not end inside quotes.

@@ -262,12 +262,15 @@ impl<'a> Survey<'a> {
             let wordy = |&column: &usize| {
                 is_unit(row.cell(column)) || !row.cell(column).contains(char::is_numeric)
             };
-            self.foreign[i]
-                && if self.numeric.is_empty() {
-                    is_unit(row.cell(0))
-                } else {
-                    self.numeric.iter().all(wordy)
-                }
+            let is_rule = row.cell(0).is_empty()
+                && row.cells.iter().all(|cell| cell.is_empty() || cell == "-");
+            is_rule
+                || self.foreign[i]
+                    && if self.numeric.is_empty() {
+                        is_unit(row.cell(0))
+                    } else {
+                        self.numeric.iter().all(wordy)
+                    }
         };
         (first..self.foreign.len()).take(2).take_while(is_units).count()
     }

@@ -1,5 +1,6 @@
 //! Numbers or words in a column, in rows, or in a table with a header.
 
+mod cells;
 mod columns;
 mod dialect;
 mod header;
