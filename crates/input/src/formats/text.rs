@@ -46,7 +46,8 @@ pub(crate) fn is_characters(head: &[u8], per_line: bool) -> bool {
 
 /// Where the symbols start, after comments and after a title over digits or bases; and that title.
 fn preamble(head: &[u8]) -> (usize, Option<&[u8]>) {
-    let mut rest = lines(head).skip_while(|(_, line)| is_comment(line));
+    let is_remark = |line: &[u8]| matches!(line, [b'#', b'A'..=b'Z' | b'a'..=b'z', ..]);
+    let mut rest = lines(head).skip_while(|(_, line)| is_comment(line) || is_remark(line));
     let Some((start, first)) = rest.next() else { return (0, None) };
     let Some((second, _)) = rest.next() else { return (start, None) };
     let is_word = |kind| {

@@ -61,6 +61,8 @@ fn a_header_over_words_is_told_by_not_coming_again() {
     reads(&column, "", &expected);
     reads(format!("weather\n{column}"), "", &expected);
     reads(format!("hail\n{column}"), "'header': false", &format!("hail {expected}"));
+    reads(format!("Daily report\nweather\n{column}"), "", &expected);
+    reads(format!("x\n{column}"), "", &expected);
     reads("wind\nN\nS\nN\n", "", "N S N");
     reads("sun\nfog\nfog\n", "", "sun fog fog");
     reads("sky\nsun\nfog\n", "'column': 'sky'", "sun fog");
@@ -103,6 +105,7 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_cure() {
         refuses(format!("{TABLE}{row}"), "'column': 'wind'", cause);
     }
     refuses("1\n2\n".repeat(20) + "about 2\n", "", "line 41: \"about 2\" stands among numbers");
+    refuses("id,v\n1,1,5\n2,2,5\n", "'column': 'v'", "line 2: this row has 3 cells");
     refuses("a,b\n", "'column': 'a'", "no rows");
     refuses("a,b\n1,\n2,\n", "'column': 'b'", "every value is missing");
 }

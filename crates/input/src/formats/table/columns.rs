@@ -41,6 +41,10 @@ pub(super) fn read(
             only_column(&top, options.group.as_deref().map(|name| find(&top, name)).transpose()?)?
         }
     };
+    if let Some(word) = top.possible_name(main).filter(|_| options.header.is_none()) {
+        let word = quoted(word);
+        reader.notice(&format!("took {word} for data; if it names the column, give --header yes"));
+    }
     let mut fields = vec![(main, field(&top, main, dialect, 0, reader)?)];
     for (index, name) in options.sources.iter().enumerate() {
         let column = find(&top, name)?;

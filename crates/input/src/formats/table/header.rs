@@ -4,7 +4,7 @@
 //! if all columns are words, a word that never comes again although the others do. The header is
 //! the first foreign row that fills the columns. Titles may stand above it, and units below it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::dialect::{Dialect, commonest};
 use crate::ReadOptions;
@@ -74,9 +74,8 @@ impl Top {
         };
         // R writes no name over its row names. With commas, the extra cell may be a fraction.
         let has_row_names = || {
-            let counts =
-                data.iter().zip(1..).all(|(row, number)| row.cell(0).parse() == Ok(number));
-            (counts || dialect != Dialect(b',')) && data.iter().any(|row| row.filled() == width)
+            let is_quoted = data.iter().all(|row| head[row.start] == b'"');
+            (is_quoted || dialect != Dialect(b',')) && data.iter().any(|row| row.filled() == width)
         };
         if header.is_some() && names.len() + 1 == width && has_row_names() {
             names.insert(0, String::new());
@@ -87,6 +86,15 @@ impl Top {
         }
         let doubtful = rows.split_off(header.map_or(0, |row| row + usize::from(certain)));
         Self { width, names, data_start, data, doubtful }
+    }
+
+    /// The first cell of `column`, if it is read as data although it may be a name: a word that
+    /// does not come again, over words that mostly do.
+    pub fn possible_name(&self, column: usize) -> Option<&str> {
+        let first = self.data.first()?.cell(column);
+        let rest: HashSet<&str> = self.data[1..].iter().map(|row| row.cell(column)).collect();
+        let is_odd = is_word(first, &Vocabulary::default()) && !rest.contains(first);
+        (self.names.is_empty() && is_odd && 2 * rest.len() < self.data.len()).then_some(first)
     }
 
     /// Whether a column has a name or a value, unlike one that a trailing delimiter makes.
@@ -224,7 +232,9 @@ impl<'a> Survey<'a> {
         // Whatever stands above a blank line is a title, if a header can follow that line.
         let candidates = (0..first_data).filter(|&i| self.foreign[i] && self.is_full(i));
         let is_remark = |i: usize| {
-            self.rows[i].cell(0).starts_with("sep=") || self.rows[i].cell(0).contains(": ")
+            let text = self.rows[i].cell(0);
+            let is_title = self.width == 1 && text.contains(' ') && i + 1 < first_data;
+            text.starts_with("sep=") || text.contains(": ") || is_title && self.numeric.is_empty()
         };
         let after_blank = candidates.clone().rfind(|&i| self.rows[i].follows_blank);
         let headings = candidates.clone().filter(|&i| !is_remark(i));
@@ -293,6 +303,9 @@ fn novel_rows(rows: &[Line], column: usize, rules: &Vocabulary) -> usize {
     if rest.len() > 1 && (rest.iter().all(short) || rest.iter().all(declared)) {
         return long;
     }
+    // R calls a column `x`, but any other single letter is more likely a rare symbol.
+    let novel = leading(&|cell| once(cell) && (cell.len() > 1 || cell == "x"));
+    let rest = &cells[novel..];
     let singles = rest.iter().filter(|cell| counts[*cell] == 1).count();
-    if rest.len() >= CONVINCING_ROWS && 50 * singles <= rest.len() { long } else { 0 }
+    if rest.len() >= CONVINCING_ROWS && 50 * singles <= rest.len() { novel } else { 0 }
 }
