@@ -37,7 +37,6 @@ use self::plan::{Method, Plan, Problem};
 use self::popcount::Popcount;
 use self::tally::Tally;
 use self::transform::Transform;
-use self::vertical::Vertical;
 use self::windows::Windows;
 use crate::job::Job;
 use crate::{LagCounts, LagScan, Result};
@@ -91,16 +90,12 @@ impl Block<'_> {
         match self.plan.method {
             Method::Histogram => self.histogram(table),
             Method::Popcount { direct } => self.correlate(table, &|tally| {
-                Box::new(Popcount { level, direct, windows: Windows::new(tally, self.plan.tile, 1) })
+                let windows = Windows::new(tally, self.plan.tile, 1);
+                Box::new(Popcount { level, direct, windows })
             }),
             Method::Vertical { stride } => self.correlate(table, &|tally| {
                 let capacity = self.plan.tile * self.plan.tiles_held;
-                dispatch!(level, simd => match stride {
-                    1 => Box::new(Vertical::<_, 1>::new(simd, tally, capacity)) as Box<dyn Correlator>,
-                    2 => Box::new(Vertical::<_, 2>::new(simd, tally, capacity)),
-                    4 => Box::new(Vertical::<_, 4>::new(simd, tally, capacity)),
-                    _ => Box::new(Vertical::<_, 8>::new(simd, tally, capacity)),
-                })
+                dispatch!(level, simd => vertical::with_stride(simd, stride, tally, capacity))
             }),
             Method::Fourier { hold } => {
                 let transform = Transform::new(level, self.plan.fourier_points());

@@ -44,7 +44,8 @@ impl Correlator for Popcount {
                 dispatch!(self.level, simd => for shift in 0..8 {
                     // The lags of one shift read the same bytes, which stay in the nearest cache.
                     for bit in (shift..row.len()).step_by(8) {
-                        let window = &bytes[self.windows.offset((start + bit) as u32) as usize..][..mask.len()];
+                        let offset = self.windows.offset((start + bit) as u32) as usize;
+                        let window = &bytes[offset..][..mask.len()];
                         row[bit] += common_ones(simd, mask, window, self.direct);
                     }
                 });

@@ -1,13 +1,16 @@
 //! Every method, at every vector level, against the reference.
 
-use std::sync::atomic::AtomicU64;
+use std::num::NonZeroUsize;
 
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
 use super::*;
 use crate::job::Unwatched;
-use crate::{BitOrder, Error, Lagged, Monitor, PackedSequence, Sequence, reference};
+use crate::{
+    Backend, BitOrder, Engine, Error, Lagged, Monitor, PackedSequence, Sequence, Settings,
+    reference,
+};
 
 const METHODS: [Method; 9] = [
     Method::Histogram,
@@ -198,5 +201,35 @@ fn progress_adds_up_to_the_positions_and_cancelling_stops_early() {
         assert_eq!(patient.0.into_inner(), 40_000);
         let cancelled = run(&problem, &plan, Job { monitor: &impatient, ..JOB });
         assert!(matches!(cancelled, Err(Error::Cancelled)) && impatient.0.into_inner() < 2000);
+    }
+}
+
+/// Long enough that transforms and the writing of the table spread over threads.
+#[test]
+fn a_quarter_of_the_input_as_lags_is_the_same_on_every_engine() {
+    let rng = &mut Rng::seed_from_u64(4);
+    let bytes: Vec<u8> = (0..1 << 16).map(|_| rng.random::<u8>() | rng.random::<u8>()).collect();
+    let series = Sequence::bits(&bytes, BitOrder::Msb);
+    let scan = plain(series, &[], 1..1 << 17);
+    let problem = Problem::new(Level::new(), &scan);
+    assert!(matches!(problem.plan(JOB).unwrap().method, Method::Fourier { .. }));
+    let expected =
+        run(&problem, &problem.fit(Method::Vertical { stride: 2 }, JOB.memory), JOB).unwrap();
+    for lag in [1, 1 << 14, (1 << 17) - 1] {
+        assert_eq!(
+            expected.table(lag),
+            reference::scan_lags(&plain(series, &[], lag..lag + 1)).counts
+        );
+    }
+    for (backend, threads, memory) in
+        [(Backend::Scalar, 1, None), (Backend::Simd, 5, None), (Backend::Simd, 2, Some(12 << 20))]
+    {
+        let settings = Settings {
+            backend,
+            threads: NonZeroUsize::new(threads),
+            memory,
+            ..Settings::default()
+        };
+        assert!(Engine::new(settings).unwrap().scan_lags(&scan).unwrap() == expected);
     }
 }

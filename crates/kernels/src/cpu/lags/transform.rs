@@ -8,7 +8,7 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 use num_complex::Complex64;
 use rayon::prelude::*;
-use rustfft::{Fft, FftPlanner};
+use rustfft::{Fft, FftPlanner, FftPlannerScalar};
 
 use super::plane::Plane;
 use crate::cpu::prefetch_all;
@@ -43,11 +43,10 @@ impl Transform {
     pub fn new(level: Level, points: usize) -> Self {
         let (height, width) = Self::shape(points);
         let root = |power: usize| Complex64::cis(-TAU * power as f64 / (height * width) as f64);
-        let mut planner = FftPlanner::new();
         Self {
             level,
-            down: planner.plan_fft_forward(height),
-            along: planner.plan_fft_forward(width),
+            down: short_transform(level, height),
+            along: short_transform(level, width),
             first_strip: (0..height).map(|row| std::array::from_fn(|at| root(row * at))).collect(),
             coarse: (0..width).map(|power| root(power * height)).collect(),
             fine: (0..height).map(root).collect(),
@@ -81,7 +80,8 @@ impl Transform {
         self.transform_rows(spectrum);
         let scale = (self.len() as f64).recip();
         self.for_each_strip(counts, |strip, mut rows| {
-            dispatch!(self.level, _ => for (row, points) in spectrum.chunks_exact(self.along.len()).enumerate() {
+            let matrix = spectrum.chunks_exact(self.along.len());
+            dispatch!(self.level, _ => for (row, points) in matrix.enumerate() {
                 let ahead = (row + AHEAD) * self.along.len() + strip.column;
                 prefetch_all(spectrum.get(ahead..ahead + STRIP).unwrap_or(&[]));
                 let points = points[strip.column..].first_chunk().expect("rows are whole strips");
@@ -143,6 +143,19 @@ impl Transform {
     }
 }
 
+/// The library would use AVX wherever the CPU has it, even at a lower `level`.
+fn short_transform(level: Level, len: usize) -> Arc<dyn Fft<f64>> {
+    #[cfg(target_arch = "x86_64")]
+    let plain = level.as_avx2().is_none();
+    #[cfg(not(target_arch = "x86_64"))]
+    let plain = level.is_fallback();
+    if plain {
+        FftPlannerScalar::new().plan_fft_forward(len)
+    } else {
+        FftPlanner::new().plan_fft_forward(len)
+    }
+}
+
 /// Some adjacent columns of the matrix, each contiguous.
 struct Strip<'a> {
     of: &'a Transform,
@@ -172,7 +185,8 @@ impl<'a> Strip<'a> {
         };
         let rows: Vec<_> = (0..height).map(bits_of_row).collect();
         for (column, points) in self.points.chunks_exact_mut(self.pitch).enumerate() {
-            dispatch!(self.of.level, _ => expand(bytemuck::cast_slice_mut(points), rows.as_flattened(), column));
+            let values = bytemuck::cast_slice_mut(points);
+            dispatch!(self.of.level, _ => expand(values, rows.as_flattened(), column));
         }
     }
 

@@ -35,7 +35,22 @@ const ADVANCE: Cursor = 0x101;
 /// For each group, its key above its position in its chunk.
 type Burst = [u32; BURST];
 
-pub(super) struct Vertical<S: Simd, const STRIDE: usize> {
+/// `capacity` is the number of positions after which unfinished batches are added too.
+pub(super) fn with_stride<S: Simd>(
+    simd: S,
+    stride: usize,
+    tally: &Tally,
+    capacity: usize,
+) -> Box<dyn Correlator> {
+    match stride {
+        1 => Box::new(Vertical::<S, 1>::new(simd, tally, capacity)),
+        2 => Box::new(Vertical::<S, 2>::new(simd, tally, capacity)),
+        4 => Box::new(Vertical::<S, 4>::new(simd, tally, capacity)),
+        _ => Box::new(Vertical::<S, 8>::new(simd, tally, capacity)),
+    }
+}
+
+struct Vertical<S: Simd, const STRIDE: usize> {
     simd: S,
     windows: Windows,
     /// By key. The key 0 has no position to count, and pads the last burst.
@@ -48,8 +63,7 @@ pub(super) struct Vertical<S: Simd, const STRIDE: usize> {
 }
 
 impl<S: Simd, const STRIDE: usize> Vertical<S, STRIDE> {
-    /// `capacity` is the number of positions after which unfinished batches are added too.
-    pub fn new(simd: S, tally: &Tally, capacity: usize) -> Self {
+    fn new(simd: S, tally: &Tally, capacity: usize) -> Self {
         let digits = digits_for(tally.totals.len());
         // Symbols outside their alphabet must have somewhere to go, so all digits get a queue.
         let spread = |class: usize| (0..=digits).map(move |at| (class >> at & 1) << (at * STRIDE));

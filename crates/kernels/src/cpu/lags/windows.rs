@@ -62,15 +62,9 @@ impl Windows {
                 copies.chunks_exact_mut(self.pitch).for_each(|copy| copy[..start].fill(0));
                 self.live.push(*symbol);
             }
-            let (words, last) = (&plane.words, plane.words.len() - 1);
-            for (shift, copy) in
-                (0..8).step_by(self.stride).zip(copies.chunks_exact_mut(self.pitch))
-            {
-                let copy = &mut copy[start..];
-                dispatch!(plane.level, _ => for ((word, low), high) in copy.iter_mut().zip(words).zip(&words[1..]) {
-                    *word = low >> shift | high << 1 << (63 - shift);
-                });
-                copy[last] = words[last] >> shift;
+            for (index, copy) in copies.chunks_exact_mut(self.pitch).enumerate() {
+                let shift = index * self.stride;
+                dispatch!(plane.level, _ => copy_shifted(&plane.words, shift, &mut copy[start..]));
             }
         }
         start * 64
@@ -94,4 +88,12 @@ impl Windows {
     pub fn planes(&self) -> impl Iterator<Item = (usize, &[u8])> {
         self.live.iter().map(|&symbol| (symbol, bytemuck::cast_slice(&self.copies[symbol])))
     }
+}
+
+#[inline(always)]
+fn copy_shifted(words: &[u64], shift: usize, copy: &mut [u64]) {
+    for ((word, low), high) in copy.iter_mut().zip(words).zip(&words[1..]) {
+        *word = low >> shift | high << 1 << (63 - shift);
+    }
+    copy[words.len() - 1] = words[words.len() - 1] >> shift;
 }
