@@ -38,19 +38,16 @@ def lines(symbols: Bytes, width: int, before: bytes = b"") -> bytes:
 def make() -> None:
     random = np.random.default_rng(1)
     names = ["genome.fa", "reads.fa", "bits.txt", "bits.bytes", "bits.bin"]
-    files = [open(name, "wb") for name in names]
-    files[0].write(b">one\n")
+    for name in names:
+        Path(name).write_bytes(b">one\n" if name == "genome.fa" else b"")
     for _ in range(PARTS):
         codes = np.frombuffer(random.bytes(PART_SYMBOLS), np.uint8) & 3
         bases = np.frombuffer(codes.tobytes().translate(b"ACGT" * 64), np.uint8)
         bits = codes & 1
-        files[0].write(lines(bases, 80))
-        files[1].write(lines(bases, 100, b">read\n"))
-        files[2].write(lines(bits + ord("0"), 80))
-        files[3].write(bits.tobytes())
-        files[4].write(np.packbits(bits).tobytes())
-    for file in files:
-        file.close()
+        parts = [lines(bases, 80), lines(bases, 100, b">read\n"), lines(bits + ord("0"), 80)]
+        for name, part in zip(names, [*parts, bits.tobytes(), np.packbits(bits).tobytes()]):
+            with open(name, "ab") as file:
+                file.write(part)
     winds = ["N", "NE", "E", "SE", "S", "SW", "W", "NW", "NA"]
     rows = "".join(
         f"2020-01-{day % 28 + 1:02},S{day % 50},{heat:.2f},{winds[wind]},{day % 1000}\n"

@@ -1,5 +1,7 @@
 //! Cuts a column of numbers into classes, at given values or into equally frequent ones.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use crate::Result;
@@ -115,14 +117,21 @@ struct Tie {
 }
 
 /// The number at each of `ranks`, from 0. It is found a byte at a time, from a histogram of the
-/// numbers that agree with it so far, so the numbers are neither copied nor moved.
+/// numbers that agree with it so far, which are copied only once they are few.
 fn select(numbers: &[f64], ranks: &[u64], context: &Context) -> Result<Vec<Tie>> {
     let mut ties = vec![Tie::default(); ranks.len()];
+    let mut numbers = Cow::Borrowed(numbers);
     for shift in (0..64).step_by(8).rev() {
         context.check_cancelled()?;
         let mut prefixes: Vec<u64> = ties.iter().map(|tie| tie.key).collect();
         prefixes.sort_unstable();
         prefixes.dedup();
+        let candidates: u64 = ties.iter().map(|tie| tie.equal).sum();
+        if (1..(numbers.len() as u64 / 8).min(context.engine.memory() / 64)).contains(&candidates) {
+            let agrees =
+                |&number: &f64| prefixes.binary_search(&(to_key(number) >> shift >> 8)).is_ok();
+            numbers = present(&numbers).filter(agrees).collect();
+        }
         let count = |part: &[f64]| {
             let mut histograms = vec![0_u64; 256 * prefixes.len()];
             for key in present(part).map(|number| to_key(number) >> shift) {
@@ -132,7 +141,7 @@ fn select(numbers: &[f64], ranks: &[u64], context: &Context) -> Result<Vec<Tie>>
             }
             histograms
         };
-        let histograms = each_part(numbers, context, count, |a, b| a + b);
+        let histograms = each_part(&numbers, context, count, |a, b| a + b);
         for (tie, &rank) in ties.iter_mut().zip(ranks) {
             let histogram =
                 &histograms[256 * prefixes.partition_point(|&prefix| prefix < tie.key)..];

@@ -161,8 +161,8 @@ impl Vocabulary {
                 "{token} has a point, but its column has decimal commas; save numbers without thousands separators"
             ));
         }
-        if let Ok(number) = token.parse() {
-            return Ok(self.unless_missing(number));
+        if let Some(number) = self.plain_number(token.as_bytes()) {
+            return Ok(number);
         }
         self.value(token).map_or(Ok(f64::NAN), |value| {
             value.number.ok_or_else(|| {
@@ -170,6 +170,14 @@ impl Vocabulary {
                 format!("{token} is not a plain number, so it cannot be cut into classes; correct it or name it in --missing")
             })
         })
+    }
+
+    /// As [`Vocabulary::number`] and much sooner, if the token is nothing but a number.
+    #[inline]
+    pub fn plain_number(&self, token: &[u8]) -> Option<f64> {
+        let number = fast_float2::parse(token).ok()?;
+        let has_foreign_point = self.decimal == Decimal::Comma && token.contains(&b'.');
+        (!has_foreign_point).then(|| self.unless_missing(number))
     }
 
     /// `number`, or NaN if the user marks gaps with it.

@@ -63,7 +63,11 @@ impl Field {
         piece: &mut Piece,
     ) -> std::result::Result<(), String> {
         if self.binned {
-            piece.push_number(self.vocabulary.number(clean(token)?)?);
+            let number = match self.vocabulary.plain_number(token) {
+                Some(number) => number,
+                None => self.vocabulary.number(clean(token)?)?,
+            };
+            piece.push_number(number);
             return Ok(());
         }
         spellings.push(token, piece, || self.vocabulary.symbol(clean(token)?))
