@@ -1,10 +1,24 @@
 //! What breaks the assumption of a stationary Markov chain, for every analysis that rests on it.
 
+use lagscan_kernels::RepeatSearch;
 use lagscan_scoring::drift_and_period;
 
-use crate::{Finding, Sample};
+use crate::repeats::find_repeat;
+use crate::{Engine, Finding, Result, Sample};
 
-/// The findings, the most telling first. They come from a sample, and cost little beside a count.
-pub(crate) fn findings(sample: &Sample) -> Vec<Finding> {
-    drift_and_period(sample.sequence(), &sample.summary().alphabet)
+/// The findings, and how many of them, from the first, a chain of this `order` does not explain.
+/// They cost little beside a count.
+pub(crate) fn findings(
+    sample: &Sample,
+    order: usize,
+    search: RepeatSearch,
+    engine: &Engine,
+) -> Result<(Vec<Finding>, usize)> {
+    let mut findings = drift_and_period(sample.sequence(), &sample.summary().alphabet);
+    let mut unexplained = findings.len();
+    if let Some(repeat) = find_repeat(sample.sequence(), order, search, engine)? {
+        unexplained += usize::from(!repeat.explained);
+        findings.push(repeat.finding);
+    }
+    Ok((findings, unexplained))
 }

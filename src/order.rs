@@ -7,7 +7,7 @@ use lagscan_kernels::RepeatSearch;
 use lagscan_scoring::order::{OrderEstimate, estimate};
 use serde::{Deserialize, Serialize};
 
-use crate::repeats::find_repeat;
+use crate::findings::findings;
 use crate::text::Table;
 use crate::{Engine, Finding, Report, Result, Sample};
 
@@ -48,9 +48,7 @@ pub fn order(sample: &Sample, options: &OrderOptions, engine: &Engine) -> Result
 
     // Beside a count of short blocks, a thorough search would take as long again.
     let search = options.max_order.map_or(RepeatSearch::Thorough, |_| RepeatSearch::Quick);
-    let repeat = find_repeat(sequence, estimate.order.bic, search, engine)?;
-    let leading = usize::from(repeat.as_ref().is_some_and(|repeat| !repeat.explained));
-    let findings = repeat.into_iter().map(|repeat| repeat.finding).collect();
+    let (findings, leading) = findings(sample, estimate.order.bic, search, engine)?;
     Ok(Report::new(sample, engine, Order { estimate, findings, leading }))
 }
 
@@ -61,7 +59,11 @@ impl fmt::Display for Report<Order> {
         for finding in leading {
             writeln!(f, "{finding}")?;
         }
-        let caveat = if leading.is_empty() { "" } else { ", which does not explain that" };
+        let caveat = match leading {
+            [] => "",
+            [Finding::Repeats { .. }] => ", which does not explain that",
+            _ => ", which may reflect that and not memory",
+        };
         writeln!(
             f,
             "The Markov order is {} by BIC{caveat}. KT gives {} and NML {}.",

@@ -4,10 +4,15 @@ mod text;
 
 use std::ops::Deref;
 
+use lagscan_kernels::RepeatSearch;
 use lagscan_scoring::lags::{LagsOptions, LocalCounter, Selection, select};
 
 use crate::findings::findings;
 use crate::{Engine, Error, Finding, Report, Result, Sample};
+
+/// A repeat is weighed against the chain whose order is the largest lag found, or the deepest whose
+/// contexts take this many bits.
+const REPEAT_CONTEXT_BITS: usize = 24;
 
 /// The lags that matter.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -40,5 +45,8 @@ pub fn lags(sample: &Sample, options: &LagsOptions, engine: &Engine) -> Result<R
         }
         other => other.into(),
     })?;
-    Ok(Report::new(sample, engine, Lags { selection, findings: findings(sample) }))
+    let deepest = REPEAT_CONTEXT_BITS / sample.sequence().width();
+    let order = selection.lags.last().map_or(0, |&lag| lag.min(deepest as u64) as usize);
+    let (findings, _) = findings(sample, order, RepeatSearch::Thorough, engine)?;
+    Ok(Report::new(sample, engine, Lags { selection, findings }))
 }

@@ -35,38 +35,23 @@ impl<'a> Table<'a> {
     }
 
     /// The slides' ν: the mean absolute covariance of the lagged and the present symbol, given the
-    /// context.
+    /// context. Over contexts w and pairs b < c of lagged symbols, it sums the distance between the
+    /// laws after wb and wc, with the weight N(wb) N(wc) / N(w).
     pub fn nu(self) -> f64 {
-        self.distances().0 / real(self.total().max(1))
+        let covariance = |[n00, n01, n10, n11]: [f64; 4]| {
+            (n00 * n11 - n01 * n10).abs() / (n00 + n01 + n10 + n11).max(1.0)
+        };
+        let sum = self.binary().map_or_else(|| self.distances(), |all| all.map(covariance).sum());
+        sum / real(self.total().max(1))
     }
 
-    /// The mean distance (total variation) by which changing the lagged symbol moves the law of the
-    /// present one. In a binary MTD it estimates the lag's δ.
-    pub fn effect(self) -> f64 {
-        let (distances, weights) = self.distances();
-        if weights > 0.0 { distances / weights } else { 0.0 }
-    }
-
-    /// Over contexts w and pairs b < c of lagged symbols, with the weight N(wb) N(wc) / N(w): the
-    /// weighted sum of the distances between the laws after wb and wc, and the sum of the weights.
-    #[inline]
-    fn distances(self) -> (f64, f64) {
-        let (mut distances, mut weights) = (0.0, 0.0);
-        if let Some(contexts) = self.binary() {
-            for [n00, n01, n10, n11] in contexts {
-                let share = 1.0 / (n00 + n01 + n10 + n11).max(1.0);
-                distances += (n00 * n11 - n01 * n10).abs() * share;
-                weights += (n00 + n01) * (n10 + n11) * share;
-            }
-            return (distances, weights);
-        }
-        let (mut rows, mut totals) = (Vec::new(), Vec::new());
+    fn distances(self) -> f64 {
+        let (mut distances, mut rows, mut totals) = (0.0, Vec::new(), Vec::new());
         let mut gaps = vec![0.0; self.columns];
         for context in self.contexts() {
             rows.clear();
             totals.clear();
             gaps.fill(0.0);
-            let (mut pairs, mut seen) = (0.0, 0.0);
             for counts in context.chunks_exact(self.columns) {
                 let total = real(counts.iter().sum());
                 if total == 0.0 {
@@ -79,14 +64,64 @@ impl<'a> Table<'a> {
                         *gap += f64::abs(own * other_total - other * total);
                     }
                 }
-                pairs += seen * total;
-                seen += total;
                 totals.push(total);
             }
-            distances += gaps.iter().sum::<f64>() / (2.0 * seen);
-            weights += pairs / seen;
+            distances += gaps.iter().sum::<f64>() / (2.0 * totals.iter().sum::<f64>());
         }
-        (distances, weights)
+        distances
+    }
+
+    /// The mean distance (total variation) by which changing the lagged symbol moves the law of the
+    /// present one, with the weights of ν. In a binary MTD it estimates the lag's δ.
+    ///
+    /// In a rare context the distance is mostly noise, so the differences are pooled over contexts
+    /// first. That would hide an effect that changes sign, so the mean distance context by context
+    /// counts instead where it is larger even less its noise.
+    pub fn effect(self) -> f64 {
+        let contexts: Vec<Context> =
+            self.contexts().map(|c| Context::new(c, self.columns)).collect();
+        let (mut pooled, mut separate, mut weights) = (0.0, 0.0, 0.0);
+        for (b, c) in (0..self.rows).flat_map(|c| (0..c).map(move |b| (b, c))) {
+            let mut gaps = vec![0.0; self.columns];
+            for Context { counts, totals, n, noise } in &contexts {
+                let (n_b, n_c) = (totals[b], totals[c]);
+                if n_b == 0.0 || n_c == 0.0 {
+                    continue;
+                }
+                let [after_b, after_c] = [b, c].map(|row| &counts[row * self.columns..]);
+                for ((sum, &after_b), &after_c) in gaps.iter_mut().zip(after_b).zip(after_c) {
+                    let gap = (real(after_b) * n_c - real(after_c) * n_b) / n;
+                    *sum += gap;
+                    separate += gap.abs();
+                }
+                separate -= noise * (n_b * n_c * (n_b + n_c)).sqrt() / n;
+                weights += n_b * n_c / n;
+            }
+            pooled += gaps.into_iter().map(f64::abs).sum::<f64>();
+        }
+        if weights > 0.0 { pooled.max(separate) / (2.0 * weights) } else { 0.0 }
+    }
+}
+
+/// The rows of a context, with their sums.
+struct Context<'a> {
+    counts: &'a [u64],
+    totals: Vec<f64>,
+    n: f64,
+    /// The sum over the present symbols of the standard deviation of one position's count.
+    noise: f64,
+}
+
+impl<'a> Context<'a> {
+    fn new(counts: &'a [u64], columns: usize) -> Self {
+        let totals: Vec<f64> =
+            counts.chunks_exact(columns).map(|row| real(row.iter().sum())).collect();
+        let n: f64 = totals.iter().sum();
+        let deviation = |column: usize| {
+            let total = real(counts[column..].iter().step_by(columns).sum());
+            (total * (n - total) / (n * (n - 1.0))).sqrt()
+        };
+        Self { counts, totals, n, noise: (0..columns).map(deviation).sum() }
     }
 }
 

@@ -79,6 +79,24 @@ fn every_method_finds_the_lags_and_their_effects() {
 }
 
 #[test]
+fn an_effect_is_neither_inflated_by_rare_contexts_nor_hidden_by_its_sign() {
+    let path = copying(&skewed(4, 1.0), &[(1, 0.2)]).sample(20_000, 1);
+    let found = search(&path, &LagsOptions { steps: Some(6), ..by(Method::Fs, 6) });
+    let effects: Vec<f64> = found.effects.iter().map(|effect| effect.effect).collect();
+    assert!(
+        (effects[0] - 0.2).abs() < 0.03 && effects[1..].iter().all(|&e| e < 0.03),
+        "{effects:?}"
+    );
+
+    // Lag 2 is copied after a 0 and inverted after a 1, nine times in ten.
+    let mut bits = symbols(&copying(&[0.9, 0.1], &[]).sample(20_000, 1));
+    (2..bits.len()).for_each(|t| bits[t] ^= bits[t - 1] ^ bits[t - 2]);
+    let path = PackedSequence::from_symbols(&bits, 2).unwrap();
+    let found = search(&path, &LagsOptions { lags: vec![1, 2], ..by(Method::Cut, 2) });
+    assert!((found.effects[1].effect - 0.8).abs() < 0.03, "{:?}", found.effects);
+}
+
+#[test]
 fn backend_memory_and_splitting_change_nothing() {
     let whole = copying(&skewed(3, 0.7), &[(2, 0.2), (700, 0.2)]).sample(30_000, 2);
     let small = Settings { backend: Backend::Scalar, memory: Some(2 << 20), ..Default::default() };
