@@ -39,7 +39,9 @@ pub fn lags(sample: &Sample, options: &LagsOptions, engine: &Engine) -> Result<R
     }
     let sources: Vec<_> = sample.sources().iter().map(|s| (s.name(), s.sequence())).collect();
     let counter = LocalCounter::new(engine, sample.sequence(), &sources);
-    let selection = engine.install(|| select(&counter, options)).map_err(|error| match error {
+    let series: Vec<_> = sources.iter().map(|source| source.1).chain([sample.sequence()]).collect();
+    let search = || engine.install(|| select(&counter, options));
+    let selection = engine.with_resident(&series, search).map_err(|error| match error {
         lagscan_scoring::Error::InvalidArgument(cause) => {
             Error::InvalidArgument(format!("{}: {cause}", sample.name()))
         }

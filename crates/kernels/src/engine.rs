@@ -1,6 +1,5 @@
 //! Checks a request and hands it to a back end.
 
-use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -9,31 +8,13 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::blocks::Collector;
 use crate::cpu::Cpu;
+use crate::gpu::Router;
 use crate::job::{Job, Unwatched, default_memory};
 use crate::kernels::Kernels;
 use crate::{
-    BlockCounts, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence, Shard,
+    Backend, BlockCounts, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence, Shard,
     block_space,
 };
-
-/// Where the kernels run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Backend {
-    /// The fastest for each job.
-    #[default]
-    Auto,
-    /// One thread, and only the instructions that every CPU of its kind has.
-    Scalar,
-    /// All threads, and the widest vectors that the CPU has.
-    Simd,
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        serde::Serialize::serialize(self, f)
-    }
-}
 
 /// How an [`Engine`] runs. No setting changes a count.
 #[derive(Clone, Default)]
@@ -52,8 +33,10 @@ pub struct Settings {
 
 /// Runs the kernels.
 pub struct Engine {
-    backend: Backend,
-    cpu: Cpu,
+    /// What the CPU's part of the work is called.
+    cpu_backend: Backend,
+    level: Level,
+    router: Router,
     pool: Option<ThreadPool>,
     memory: u64,
     monitor: Arc<dyn Monitor>,
@@ -66,25 +49,22 @@ impl Default for Engine {
 }
 
 impl Engine {
-    /// An engine with these settings.
+    /// An engine with these settings. Only [`Backend::Gpu`] opens a device now.
     pub fn new(settings: Settings) -> Result<Self> {
-        let (level, threads) = match settings.backend {
-            Backend::Scalar => (Level::baseline(), Some(NonZeroUsize::MIN)),
-            _ => (settings.level.unwrap_or_else(Level::new), settings.threads),
+        let (cpu_backend, level, threads) = match settings.backend {
+            Backend::Scalar => (Backend::Scalar, Level::baseline(), Some(NonZeroUsize::MIN)),
+            _ => (Backend::Simd, settings.level.unwrap_or_else(Level::new), settings.threads),
         };
         let pool = threads.map(|n| ThreadPoolBuilder::new().num_threads(n.get()).build());
-        Ok(Self {
-            backend: settings.backend,
-            cpu: Cpu { level },
-            pool: pool.transpose()?,
-            memory: settings.memory.unwrap_or_else(default_memory),
-            monitor: settings.monitor.unwrap_or_else(|| Arc::new(Unwatched)),
-        })
+        let memory = settings.memory.unwrap_or_else(default_memory);
+        let monitor = settings.monitor.unwrap_or_else(|| Arc::new(Unwatched));
+        let router = Router::new(settings.backend, Cpu { level }, &*monitor)?;
+        Ok(Self { cpu_backend, level, router, pool: pool.transpose()?, memory, monitor })
     }
 
     /// The back end that has done the work so far; never [`Backend::Auto`].
     pub fn backend_used(&self) -> Backend {
-        if self.backend == Backend::Auto { Backend::Simd } else { self.backend }
+        self.router.gpu_used().unwrap_or(self.cpu_backend)
     }
 
     /// The cap on working memory, in bytes.
@@ -103,6 +83,12 @@ impl Engine {
             Some(pool) => pool.install(work),
             None => work(),
         }
+    }
+
+    /// Runs `work`, during which whatever a GPU is sent of `sequences`, or of slices of them, stays on
+    /// it for the next call as far as there is room. Without this, each call uploads its own input.
+    pub fn with_resident<T>(&self, sequences: &[Sequence], work: impl FnOnce() -> T) -> T {
+        self.router.with_resident(sequences, work)
     }
 
     /// The counts of the overlapping `k`-blocks, in memory.
@@ -160,7 +146,7 @@ impl Engine {
         sequence: Sequence,
         search: crate::RepeatSearch,
     ) -> Result<Vec<crate::Repeat>> {
-        self.install(|| crate::repeats::find(self.cpu.level, self.job(), sequence, search))
+        self.install(|| crate::repeats::find(self.level, self.job(), sequence, search))
     }
 
     fn job(&self) -> Job<'_> {
@@ -168,6 +154,6 @@ impl Engine {
     }
 
     fn run<T: Send>(&self, work: impl FnOnce(&dyn Kernels) -> Result<T> + Send) -> Result<T> {
-        self.install(|| work(&self.cpu))
+        self.install(|| work(self.router.kernels()))
     }
 }

@@ -29,6 +29,15 @@ pub enum Error {
     #[error("cannot start the threads ({0}); lower --threads")]
     Threads(#[from] rayon::ThreadPoolBuildError),
 
+    #[error("no GPU can be used: {0}; see `lagscan backends`, or choose --backend auto")]
+    NoGpu(String),
+
+    #[error("the GPU failed: {0}; choose --backend auto or simd")]
+    Gpu(String),
+
+    #[error("the GPU's counts do not add up, so discard the output and choose --backend simd")]
+    Miscount,
+
     #[error("cancelled")]
     Cancelled,
 }

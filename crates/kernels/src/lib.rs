@@ -12,10 +12,13 @@
 //! # Ok::<(), lagscan_kernels::Error>(())
 //! ```
 
+mod backend;
 mod blocks;
 mod cpu;
 mod engine;
 mod error;
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
+mod gpu;
 mod huge;
 mod job;
 mod kernels;
@@ -28,13 +31,15 @@ mod workers;
 pub mod yardstick;
 mod zeroed;
 
+pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
     BlockCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece, Shard, Spectrum,
     block_space, longest_block, seams,
 };
-pub use engine::{Backend, Engine, Settings};
+pub use engine::{Engine, Settings};
 pub use error::{Error, Result};
 pub use fearless_simd::Level;
+pub use gpu::{adapters, upload_rate};
 pub use job::Monitor;
 pub use lags::{LagCounts, LagScan, Lagged};
 pub use pack::{PackedSequence, append_bits, pack_symbols};

@@ -90,6 +90,15 @@ impl Tile<'_> {
     }
 }
 
+/// The bytes that a sequence is a view of.
+#[cfg(feature = "gpu")]
+pub(crate) struct Storage<'a> {
+    pub bytes: &'a [u8],
+    pub bit_order: BitOrder,
+    /// Where the view's first symbol starts.
+    pub first_bit: u64,
+}
+
 impl<'a> Sequence<'a> {
     /// One record of eight bits a byte.
     pub fn bits(bytes: &'a [u8], bit_order: BitOrder) -> Self {
@@ -156,6 +165,13 @@ impl<'a> Sequence<'a> {
     /// The bits that a symbol takes.
     pub fn width(&self) -> usize {
         symbol_width(self.alphabet)
+    }
+
+    /// The bytes as they lie, for a back end that copies them elsewhere.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn storage(&self) -> Storage<'a> {
+        let first_bit = self.offset * self.width() as u64;
+        Storage { bytes: self.bytes, bit_order: self.bit_order, first_bit }
     }
 
     /// The runs, in order.

@@ -11,7 +11,7 @@ use crate::progress::Progress;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running")]
 pub struct RunArgs {
-    /// Where to count: auto, scalar or simd
+    /// Where to count: auto, scalar, simd or gpu
     #[arg(long, default_value = "auto", value_parser = word::<Backend>)]
     backend: Backend,
 

@@ -84,6 +84,19 @@ impl<'a> Shard<'a> {
         self.codes.clone()
     }
 
+    /// The part from the code `first` on, if there is any.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn starting_at(&self, first: u128) -> Option<Self> {
+        let codes = self.codes.start.max(first)..self.codes.end;
+        let cells = match self.cells {
+            Cells::Sparse(entries) => {
+                Cells::Sparse(&entries[entries.partition_point(|e| u128::from(e.code) < first)..])
+            }
+            dense => dense,
+        };
+        (!codes.is_empty()).then_some(Self { codes, cells })
+    }
+
     /// Splits the codes into ranges to pass to [`Self::piece`], from any threads.
     pub fn piece_ranges(&self) -> Vec<Range<u128>> {
         let Range { start, end } = self.codes;

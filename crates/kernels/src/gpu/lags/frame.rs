@@ -1,0 +1,145 @@
+//! A chunk of a scan's positions as the shaders read it: its present, its past, and its records.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use wgpu::Buffer;
+
+use super::Method;
+use super::masks::{Masks, planes};
+use crate::gpu::session::{Session, THREADS};
+use crate::gpu::stages::Stage;
+use crate::{LagScan, Lagged, Result};
+
+/// With this limit no dispatch has more than 65,535 workgroups in a row.
+const MAX_WORDS: u64 = 1 << 23;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Records {
+    words: u32,
+    first_position: u32,
+}
+
+pub(super) struct Frame<'a> {
+    scan: &'a LagScan<'a>,
+    /// The number of lags, and the largest.
+    pub lags: u64,
+    pub largest_lag: u64,
+    /// The context and the present symbol.
+    pub present: Masks<'a>,
+    /// The source at the largest lag, for the chunk and as many positions after it as there are lags.
+    pub past: Masks<'a>,
+    /// What records.wgsl writes, if a record starts within reach of the chunk.
+    pub records: Buffer,
+    pub has_records: bool,
+    /// The length of the chunk, a multiple of 8.
+    pub words: u64,
+}
+
+/// The context's series, and then the target.
+pub(super) fn present_series<'a>(scan: &LagScan<'a>) -> Vec<Lagged<'a>> {
+    scan.given.iter().copied().chain([Lagged { series: scan.target, lag: 0 }]).collect()
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(
+        session: &mut Session,
+        scan: &'a LagScan<'a>,
+        lags: &Range<u64>,
+        method: &dyn Method,
+    ) -> Result<Self> {
+        let (largest_lag, lags) = (lags.end - 1, lags.end - lags.start);
+        let present = present_series(scan);
+        let past = vec![Lagged { series: scan.source, lag: largest_lag }];
+        let [present_codes, past_codes] = method.masks().map_or([None; 2], |codes| codes.map(Some));
+
+        let tuning = session.tuning;
+        let masks = method.masks().map_or(0, |[present, past]| present.len().max(past.len()));
+        let rows = planes(&present).max(planes(&past)).max(masks as u64).max(2);
+        let pieces = |Lagged { series, .. }: &Lagged| series.runs().len() + series.records().len();
+        let fragmented =
+            present.iter().chain(&past).map(pieces).sum::<usize>() > tuning.list_pairs();
+        let limits = [
+            tuning.scratch_bytes / 4 / rows,
+            tuning.submission_work / (lags * method.work()),
+            if fragmented { tuning.list_pairs() as u64 / 32 } else { u64::MAX },
+            (scan.positions.end - scan.positions.start).div_ceil(32),
+        ];
+        let words = limits.into_iter().fold(MAX_WORDS, u64::min).max(1).next_multiple_of(8);
+        Ok(Self {
+            scan,
+            lags,
+            largest_lag,
+            present: Masks::new(session, present, present_codes, words)?,
+            // popcount.wgsl loads a vector past the last word that it needs.
+            past: Masks::new(session, past, past_codes, words + lags.div_ceil(32) + 4)?,
+            records: session.storage(if scan.target.records().len() > 1 {
+                words * 8
+            } else {
+                8
+            })?,
+            has_records: false,
+            words,
+        })
+    }
+
+    /// The scan's positions, in chunks that the frame has room for.
+    pub fn chunks(&self) -> impl Iterator<Item = Range<u64>> + use<> {
+        let (Range { start, end }, step) = (self.scan.positions.clone(), self.present.stride * 32);
+        (start..end).step_by(step as usize).map(move |first| first..end.min(first + step))
+    }
+
+    /// Records the commands that fill the frame with a chunk.
+    pub fn load(&mut self, session: &mut Session, chunk: Range<u64>) -> Result<()> {
+        self.words = (chunk.end - chunk.start).div_ceil(32).next_multiple_of(8);
+        let in_reach = present(&self.past.series[0], &(chunk.start..chunk.end + self.lags));
+        self.past.fill(session, chunk.start, self.words + self.lags.div_ceil(32), in_reach)?;
+        self.present.fill(session, chunk.start, self.words, self.countable(&chunk))?;
+
+        let from = chunk.start.saturating_sub(self.largest_lag);
+        let records = self.scan.target.slice(from..chunk.end).records();
+        self.has_records = records.len() > 1;
+        if self.has_records {
+            let first_position = chunk.start - from;
+            let ranges = session.ranges(records.filter(|record| record.end > first_position))?;
+            let params =
+                Records { words: self.words as u32, first_position: first_position as u32 };
+            let groups = [self.words.div_ceil(THREADS), 1];
+            session.dispatch(Stage::Records, params, &[&ranges, &self.records], groups);
+        }
+        Ok(())
+    }
+
+    /// The part of `chunk` that has a present symbol and a whole context in its record.
+    fn countable(&self, chunk: &Range<u64>) -> Vec<Range<u64>> {
+        let reach = self.scan.given.iter().map(|given| given.lag).max().unwrap_or(0);
+        let from = chunk.start.saturating_sub(reach);
+        let records = self.scan.target.slice(from..chunk.end).records().map(|record| {
+            let start = (from + record.start).saturating_add(reach);
+            start.saturating_sub(chunk.start)..(from + record.end).saturating_sub(chunk.start)
+        });
+        let records = records.filter(|record| !record.is_empty()).collect();
+        self.present.series.iter().map(|lagged| present(lagged, chunk)).fold(records, intersect)
+    }
+}
+
+/// The part of `positions` at which a lagged series has a symbol, counted from the first of them.
+fn present(&Lagged { series, lag }: &Lagged, positions: &Range<u64>) -> Vec<Range<u64>> {
+    let read = positions.start.saturating_sub(lag)..positions.end.saturating_sub(lag);
+    let skipped = lag.saturating_sub(positions.start);
+    series.slice(read).runs().map(|run| run.start + skipped..run.end + skipped).collect()
+}
+
+/// The positions that lie in both of two ascending lists of ranges.
+fn intersect(first: Vec<Range<u64>>, second: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    let (mut both, mut i, mut j) = (Vec::new(), 0, 0);
+    while let (Some(a), Some(b)) = (first.get(i), second.get(j)) {
+        let shared = a.start.max(b.start)..a.end.min(b.end);
+        if !shared.is_empty() {
+            both.push(shared);
+        }
+        if a.end < b.end { i += 1 } else { j += 1 }
+    }
+    both
+}

@@ -1,0 +1,190 @@
+//! Sends each call to the GPU or the CPU, and remembers where the work really ran.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use super::device::Device;
+use super::resident::Resident;
+use super::tuning::Tuning;
+use super::{Gpu, adapters, auto, blocks, lags};
+use crate::cpu::Cpu;
+use crate::job::Job;
+use crate::kernels::{Kernels, ShardSink};
+use crate::{
+    AdapterKind, Backend, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence,
+};
+
+/// What becomes of a job that the GPU has a kernel for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Policy {
+    /// It stays on the CPU.
+    Never,
+    /// It goes to the GPU if the CPU would take this many seconds, and comes back if the device fails.
+    Beyond { starting: f64, started: f64 },
+    /// It goes to the GPU, whose failure is an error.
+    Always,
+}
+
+pub(crate) struct Router {
+    cpu: Cpu,
+    policy: Policy,
+    /// Set by the first job that is worth a device; `None` if there is no suitable one.
+    gpu: OnceLock<Option<Gpu>>,
+    resident: Arc<Resident>,
+    ran_on_gpu: AtomicBool,
+    ran_on_cpu: AtomicBool,
+}
+
+impl Router {
+    /// Opens the device now if the user demands it, so that its absence is known before any work.
+    pub fn new(backend: Backend, cpu: Cpu, monitor: &dyn Monitor) -> Result<Self> {
+        let policy = match backend {
+            Backend::Scalar | Backend::Simd => Policy::Never,
+            Backend::Auto | Backend::Mixed => Policy::Beyond {
+                starting: auto::WORTH_STARTING_SECONDS,
+                started: auto::WORTH_SENDING_SECONDS,
+            },
+            Backend::Gpu => Policy::Always,
+        };
+        let router = Self::unopened(policy, cpu);
+        if policy == Policy::Always {
+            let device = Device::shared()?;
+            if device.adapter.kind == AdapterKind::Software {
+                let name = &device.adapter.name;
+                monitor.notice(&format!("{name} is a software adapter: --backend simd is faster"));
+            }
+            router.adopt(Tuning::of(&device), device);
+        }
+        Ok(router)
+    }
+
+    pub(super) fn unopened(policy: Policy, cpu: Cpu) -> Self {
+        let (gpu, resident, ran_on_gpu, ran_on_cpu) = Default::default();
+        Self { cpu, policy, gpu, resident, ran_on_gpu, ran_on_cpu }
+    }
+
+    pub(super) fn adopt(&self, tuning: Tuning, device: Arc<Device>) {
+        self.gpu.get_or_init(|| Some(Gpu { device, tuning, resident: self.resident.clone() }));
+    }
+
+    pub fn kernels(&self) -> &dyn Kernels {
+        self
+    }
+
+    /// What has done the work so far, if the GPU had a part in it or is yet to do it all.
+    pub fn gpu_used(&self) -> Option<Backend> {
+        match (self.ran_on_gpu.load(Relaxed), self.ran_on_cpu.load(Relaxed)) {
+            (true, true) => Some(Backend::Mixed),
+            (gpu, false) if gpu || self.policy == Policy::Always => Some(Backend::Gpu),
+            _ => None,
+        }
+    }
+
+    pub fn with_resident<T>(&self, sequences: &[Sequence], work: impl FnOnce() -> T) -> T {
+        self.resident.hold(sequences, work)
+    }
+
+    /// The GPU, if the policy gives it a job that would take the CPU `seconds`.
+    fn choose(&self, job: Job, seconds: impl FnOnce() -> f64) -> Option<&Gpu> {
+        match self.policy {
+            Policy::Never => return None,
+            Policy::Always => return self.gpu.get()?.as_ref(),
+            Policy::Beyond { starting, started } => {
+                if seconds() < if self.gpu.get().is_some() { started } else { starting } {
+                    return None;
+                }
+            }
+        }
+        if self.gpu.get().is_none() && adapters().is_ok_and(|found| found[0].kind.suits_auto()) {
+            match Device::shared() {
+                Ok(device) => self.adopt(Tuning::of(&device), device),
+                Err(error) => notice_failure(job, &error),
+            }
+        }
+        let gpu = self.gpu.get_or_init(|| None).as_ref()?;
+        (gpu.device.check().is_ok() && adapters::refuse_forked_child().is_ok()).then_some(gpu)
+    }
+
+    /// Runs `work` on the GPU if it is chosen and `suits` the job, and otherwise, or after it, on the CPU.
+    fn route<T>(
+        &self,
+        job: Job,
+        seconds: impl FnOnce() -> f64,
+        suits: impl FnOnce(&Tuning) -> bool,
+        mut work: impl FnMut(&dyn Kernels) -> Result<T>,
+    ) -> Result<T> {
+        let demanded = self.policy == Policy::Always;
+        if let Some(gpu) = self.choose(job, seconds)
+            && suits(&gpu.tuning.within(job.memory))
+        {
+            adapters::refuse_forked_child()?;
+            match work(gpu) {
+                Err(error @ Error::Gpu(_)) if !demanded => notice_failure(job, &error),
+                outcome => {
+                    self.ran_on_gpu.store(true, Relaxed);
+                    return outcome;
+                }
+            }
+        }
+        if !self.ran_on_cpu.swap(true, Relaxed) && demanded {
+            job.monitor
+                .notice("the GPU has no kernel for a table this large; counting it on the CPU");
+        }
+        work(&self.cpu)
+    }
+}
+
+fn notice_failure(job: Job, error: &Error) {
+    if let Error::Gpu(cause) = error {
+        job.monitor.notice(&format!("the GPU failed ({cause}); finishing on the CPU"));
+    }
+}
+
+impl Kernels for Router {
+    fn count_blocks(
+        &self,
+        job: Job,
+        parts: &[Sequence],
+        k: usize,
+        sink: &mut ShardSink,
+    ) -> Result<()> {
+        // The sink has had the codes below this. If the CPU takes over, it counts them again unseen.
+        let mut delivered = 0;
+        let count = |kernels: &dyn Kernels| {
+            if delivered > 0 {
+                self.ran_on_gpu.store(true, Relaxed);
+            }
+            kernels.count_blocks(job, parts, k, &mut |shard| {
+                let Some(rest) = shard.starting_at(delivered) else { return Ok(()) };
+                delivered = rest.codes().end;
+                sink(&rest)
+            })
+        };
+        let suits = |tuning: &Tuning| blocks::suits(tuning, parts, k);
+        self.route(job, || auto::counting_seconds(parts, k), suits, count)
+    }
+
+    fn count_orders(
+        &self,
+        job: Job,
+        sequence: Sequence,
+        max_order: usize,
+    ) -> Result<Vec<OrderCounts>> {
+        let (parts, k) = ([sequence], max_order + 1);
+        self.route(
+            job,
+            || auto::counting_seconds(&parts, k),
+            |tuning| blocks::suits(tuning, &parts, k),
+            |kernels| kernels.count_orders(job, sequence, max_order),
+        )
+    }
+
+    fn scan_lags(&self, job: Job, scan: &LagScan) -> Result<LagCounts> {
+        self.route(
+            job,
+            || auto::scanning_seconds(scan),
+            |tuning| lags::suits(tuning, scan),
+            |kernels| kernels.scan_lags(job, scan),
+        )
+    }
+}

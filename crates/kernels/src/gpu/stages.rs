@@ -1,0 +1,74 @@
+//! The shaders. Each stage is a file in `shaders/`, followed by the shared files that it calls.
+
+macro_rules! wgsl {
+    ($($file:literal),*) => { concat!($(include_str!(concat!("../../shaders/", $file, ".wgsl"))),*) };
+}
+
+/// A shader, with the constants that it is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Stage {
+    Orient,
+    Count { width: u32, prefix_bits: u32, local: bool },
+    Fold,
+    Tails,
+    Spectrum,
+    Planes,
+    Masks,
+    Records,
+    Popcount { records: bool },
+    Histogram { records: bool },
+}
+
+impl Stage {
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Orient => wgsl!("orient"),
+            Self::Count { .. } => wgsl!("count", "bits", "counters", "ranges"),
+            Self::Fold => wgsl!("fold"),
+            Self::Tails => wgsl!("tails", "counters"),
+            Self::Spectrum => wgsl!("spectrum", "counters"),
+            Self::Planes => wgsl!("planes", "bits"),
+            Self::Masks => wgsl!("masks", "bits", "ranges"),
+            Self::Records => wgsl!("records", "bits", "ranges"),
+            Self::Popcount { .. } => wgsl!("popcount", "bits", "counters"),
+            Self::Histogram { .. } => wgsl!("histogram", "bits", "counters"),
+        }
+    }
+
+    fn constants(self) -> Vec<(&'static str, f64)> {
+        match self {
+            Self::Count { width, prefix_bits, local } => vec![
+                ("WIDTH", width.into()),
+                ("PREFIX_BITS", prefix_bits.into()),
+                ("LOCAL", local.into()),
+            ],
+            Self::Popcount { records } | Self::Histogram { records } => {
+                vec![("RECORDS", records.into())]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn compile(self, device: &wgpu::Device) -> wgpu::ComputePipeline {
+        let label = format!("{self:?}");
+        let source = wgpu::ShaderSource::Wgsl(self.source().into());
+        let shader = wgpu::ShaderModuleDescriptor { label: Some(&label), source };
+        // A 64-bit exit counter in every loop would keep drivers from unrolling them.
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+        // SAFETY: bounds are still checked, and every loop in these shaders ends: each moves an index
+        // towards a bound that the host set, or towards the sentinel that `Session::ranges` appends.
+        let module = unsafe { device.create_shader_module_trusted(shader, checks) };
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(&label),
+            layout: None,
+            module: &module,
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &self.constants(),
+                // The shaders clear what they use, with all their threads.
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! Which back end gets a job, and what the result then says.
+
+use super::*;
+use crate::gpu::auto::{WORTH_STARTING_SECONDS, counting_seconds, scanning_seconds};
+use crate::{AdapterKind, Backend};
+
+#[test]
+fn auto_starts_a_gpu_only_for_long_jobs_that_suit_one() {
+    // Untouched zeros take no memory.
+    let zeros = vec![0; 1 << 30];
+    let (large, small) = (bits(&zeros), bits(&zeros[..1 << 20]));
+    rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
+        let counts = |series, k| counting_seconds(&[series], k) >= WORTH_STARTING_SECONDS;
+        let scans =
+            |series, d| scanning_seconds(&scan_of(series, &[], d)) >= WORTH_STARTING_SECONDS;
+        assert!(counts(large, 29) && scans(large, 1024));
+        assert!(!counts(small, 22) && !scans(small, 1024));
+        assert!(
+            !counts(large, 8) && !counts(large, 60) && !scans(large, 16) && !scans(large, 1 << 20)
+        );
+    });
+}
+
+#[test]
+fn auto_never_takes_a_software_adapter() {
+    let Some(gpu) = gpu(false) else { return };
+    let eager = Policy::Beyond { starting: 0.0, started: 0.0 };
+    let router = Router::unopened(eager, Cpu { level: Level::new() });
+    table(&router, JOB, &[bits(&[1, 2, 3])], 4).unwrap();
+    let discrete = gpu.device.adapter.kind == AdapterKind::Discrete;
+    assert_eq!(router.gpu_used(), discrete.then_some(Backend::Gpu));
+}
+
+#[test]
+fn work_without_a_kernel_goes_to_the_cpu_and_says_so() {
+    let Some(gpu) = gpu(false) else { return };
+    let (bytes, witness) = (random_bytes(100, 8), Witness::new(|| {}));
+    let router = router(Policy::Always, &gpu);
+    let count = |k| {
+        let counted = table(&router, witness.job(), &[bits(&bytes)], k).unwrap();
+        assert_eq!(counted, expected_table(bits(&bytes), k));
+        router.gpu_used()
+    };
+    assert_eq!(
+        [count(50), count(5), count(64)],
+        [None, Some(Backend::Mixed), Some(Backend::Mixed)]
+    );
+    assert_eq!(witness.notices().len(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_forked_child_is_refused_rather_than_hung() {
+    use std::os::unix::process::CommandExt;
+
+    let Some(_) = gpu(false) else { return };
+    let mut child = std::process::Command::new("true");
+    let check = || match Device::shared() {
+        Err(crate::Error::NoGpu(cause)) if cause.contains("forked") => Ok(()),
+        _ => Err(std::io::ErrorKind::Other.into()),
+    };
+    // SAFETY: between the fork and the exec, the check takes no lock but the allocator's, which the
+    // C library releases in a forked child.
+    unsafe { child.pre_exec(check) };
+    assert!(child.status().unwrap().success());
+}
