@@ -23,6 +23,11 @@ pub enum Error {
     #[error("{0}")]
     InvalidArgument(String),
 
+    #[error(
+        "the counts of {0} differ; this is a fault in lagscan or in the driver, so avoid that back end"
+    )]
+    Disagreement(String),
+
     #[error("cannot write {path}: {source}")]
     WriteFile { path: PathBuf, source: io::Error },
 

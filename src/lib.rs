@@ -3,6 +3,8 @@
 //! Read a [`Sample`], make an [`Engine`], and pass both to an analysis. Each returns a [`Report`],
 //! which prints as the command's text and serialises as its JSON.
 
+mod backends;
+pub mod bench;
 mod count;
 mod error;
 mod findings;
@@ -16,6 +18,8 @@ mod report;
 mod simulate;
 mod text;
 
+pub use backends::{Backends, Offer, backends};
+pub use bench::{Bench, bench};
 pub use count::{Count, CountFormat, CountOptions, count, write_counts};
 pub use error::{Error, Result};
 pub use lags::{Lags, lags};

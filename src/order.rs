@@ -44,7 +44,8 @@ impl Deref for Order {
 pub fn order(sample: &Sample, options: &OrderOptions, engine: &Engine) -> Result<Report<Order>> {
     let sequence = sample.sequence();
     let count_orders = |max_order| Ok(engine.count_orders(sequence, max_order)?);
-    let estimate = estimate(sequence.into(), options.max_order, count_orders)?;
+    let search = || estimate(sequence.into(), options.max_order, count_orders);
+    let estimate = engine.with_resident(&[sequence], search)?;
 
     // Beside a count of short blocks, a thorough search would take as long again.
     let search = options.max_order.map_or(RepeatSearch::Thorough, |_| RepeatSearch::Quick);

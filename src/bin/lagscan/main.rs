@@ -1,10 +1,13 @@
 //! The `lagscan` command: flags in, a library call, a report out.
 
 mod analysis;
+mod backends;
+mod bench;
 mod count;
 mod input;
 mod lags;
 mod order;
+mod plot;
 mod progress;
 mod run;
 mod simulate;
@@ -23,6 +26,8 @@ enum Command {
     Lags(lags::Args),
     Count(count::Args),
     Simulate(simulate::Args),
+    Backends(backends::Args),
+    Bench(bench::Args),
 }
 
 fn main() -> ExitCode {
@@ -31,6 +36,8 @@ fn main() -> ExitCode {
         Command::Order(args) => args.run(),
         Command::Count(args) => args.run(),
         Command::Simulate(args) => args.run(),
+        Command::Backends(args) => args.run(),
+        Command::Bench(args) => args.run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -26,13 +26,17 @@ pub struct RunArgs {
 
 impl RunArgs {
     pub fn engine(&self) -> Result<Engine> {
-        Ok(Engine::new(Settings {
+        Ok(Engine::new(self.settings())?)
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
             backend: self.backend,
             threads: self.threads,
             memory: self.memory,
             monitor: Some(Arc::new(Progress)),
             ..Settings::default()
-        })?)
+        }
     }
 }
 

@@ -12,13 +12,14 @@ const EAGER: Policy = Policy::Beyond { starting: 0.0, started: 0.0 };
 /// Runs each kernel under both policies, each time on a new device that `prepare` may tune and that
 /// `sabotage` gets at every step of progress, with the step's number.
 fn check_failure(cause: &str, prepare: fn(&mut Tuning), sabotage: fn(&Gpu, usize)) {
-    let bytes = random_bytes(20_000, 4);
-    let series = bits(&bytes);
-    let scan = scan_of(series.slice(0..40_000), &[], 200);
+    // Long enough that a device cannot be done by the time that the host first waits for it.
+    let bytes = random_bytes(3 << 20, 4);
+    let (series, cpu) = (bits(&bytes), Cpu { level: Level::new() });
+    let scan = scan_of(series, &[], 200);
     let expected = (
-        expected_table(series, 8),
-        reference::count_orders(series, 7),
-        reference::scan_lags(&scan),
+        table(&cpu, JOB, &[series], 8).unwrap(),
+        cpu.count_orders(JOB, series, 7).unwrap(),
+        cpu.scan_lags(JOB, &scan).unwrap(),
     );
     for (kernel, policy) in (0..3).flat_map(|kernel| [(kernel, EAGER), (kernel, Policy::Always)]) {
         let Some(mut gpu) = gpu(true) else { return };
@@ -55,23 +56,7 @@ fn a_lost_device_is_survived_or_reported() {
 
 #[test]
 fn a_time_out_is_survived_or_reported() {
-    check_failure(
-        "did not answer",
-        |tuning| tuning.patience = Duration::ZERO,
-        |gpu, step| {
-            // Other work in the queue, so that the device cannot be done before the first wait.
-            let software = gpu.device.adapter.kind == crate::AdapterKind::Software;
-            let mut session = crate::gpu::Session::new(gpu, JOB);
-            if step == 0
-                && let Ok(buffer) = session.storage(128 << 20)
-            {
-                let mut encoder = gpu.device.handle.create_command_encoder(&Default::default());
-                (0..if software { 2 } else { 2000 })
-                    .for_each(|_| encoder.clear_buffer(&buffer, 0, None));
-                gpu.device.queue.submit([encoder.finish()]);
-            }
-        },
-    );
+    check_failure("did not answer", |tuning| tuning.patience = Duration::ZERO, |_, _| {});
 }
 
 #[test]

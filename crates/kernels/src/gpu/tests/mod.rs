@@ -30,7 +30,7 @@ fn gpu(private: bool) -> Option<Gpu> {
             assert!(std::env::var_os("LAGSCAN_REQUIRE_GPU").is_none(), "{error}");
             // The test harness hides what `eprintln!` writes.
             let test = std::thread::current().name().unwrap_or_default().to_owned();
-            writeln!(std::io::stderr(), "skipped {test}: {error}").unwrap();
+            _ = writeln!(std::io::stderr(), "skipped {test}: {error}");
             None
         }
     }
