@@ -56,7 +56,11 @@ fn a_lost_device_is_survived_or_reported() {
 
 #[test]
 fn a_time_out_is_survived_or_reported() {
-    check_failure("did not answer", |tuning| tuning.patience = Duration::ZERO, |_, _| {});
+    // All the work goes into the submission that the host waits for, and it does not wait at all.
+    let impatient = |tuning: &mut Tuning| {
+        (tuning.submission_work, tuning.patience) = (u64::MAX, Duration::ZERO);
+    };
+    check_failure("did not answer", impatient, |_, _| {});
 }
 
 #[test]
