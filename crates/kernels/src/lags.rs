@@ -81,7 +81,7 @@ impl LagCounts {
     /// Counts of the shape that `scan` needs, all zero.
     pub fn zeros(scan: &LagScan) -> Self {
         let cells = scan.lag_count() * (scan.bytes_per_lag() / 8);
-        Self { lags: scan.lags.clone(), counts: crate::huge::zeros(cells as usize) }
+        Self { lags: scan.lags.clone(), counts: crate::zeroed::zeros(cells as usize) }
     }
 
     /// The number of counts that each lag has.

@@ -19,7 +19,6 @@ mod engine;
 mod error;
 #[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 mod gpu;
-mod huge;
 mod job;
 mod kernels;
 mod lags;

@@ -22,7 +22,7 @@ pub(super) struct Histogram<'a, 't> {
 
 impl<'a, 't> Histogram<'a, 't> {
     pub fn new(scan: &LagScan, table: &'a Mutex<&'t mut [u64]>) -> Self {
-        let counts = crate::huge::zeros(lock(table).len());
+        let counts = crate::zeroed::zeros(lock(table).len());
         Self { table, counts, absent: vec![0; scan.lag_count() as usize] }
     }
 

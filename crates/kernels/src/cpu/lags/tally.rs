@@ -23,7 +23,7 @@ impl Tally {
     pub fn new(scan: &LagScan, classes: usize) -> Self {
         let (lags, symbols) = (scan.lag_count() as usize, scan.source.alphabet());
         let (starts, counts) =
-            (vec![None; classes * symbols], crate::huge::zeros(classes * symbols * lags));
+            (vec![None; classes * symbols], crate::zeroed::zeros(classes * symbols * lags));
         Self { lags, symbols, totals: vec![0; classes], starts, counts, used: 0 }
     }
 

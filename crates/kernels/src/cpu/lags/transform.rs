@@ -58,7 +58,7 @@ impl Transform {
     }
 
     pub fn buffer(&self) -> Vec<Complex64> {
-        crate::huge::zeros(self.len())
+        crate::zeroed::zeros(self.len())
     }
 
     /// Transforms the signal whose real part is `len` bits of `plane`, and whose imaginary part is
