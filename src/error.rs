@@ -28,6 +28,9 @@ pub enum Error {
     )]
     Disagreement(String),
 
+    #[error("cannot read {path}: {source}")]
+    ReadFile { path: PathBuf, source: io::Error },
+
     #[error("cannot write {path}: {source}")]
     WriteFile { path: PathBuf, source: io::Error },
 

@@ -87,10 +87,7 @@ impl SimulateOptions {
 pub fn simulate(model: &Model, options: &SimulateOptions, engine: &Engine) -> Result<Sample> {
     let (n, seed) = options.resolve()?;
     let width = lagscan_kernels::symbol_width(model.alphabet().len()) as u64;
-    let (needed, limit) = (n * width / 8, engine.memory());
-    if needed > limit {
-        return Err(lagscan_kernels::Error::Memory { what: "the path", needed, limit }.into());
-    }
+    engine.reserve("the path", n * width / 8)?;
     let path = engine.install(|| model.chain().sample(n, seed));
     Ok(Sample::from_packed(path, model.alphabet().to_vec()))
 }
@@ -117,13 +114,10 @@ pub fn write_simulation(
         }
         _ => {}
     }
-    let (monitor, mut scratch, mut bytes) = (engine.monitor(), Vec::new(), Vec::new());
-    monitor.begin("simulating", n);
+    let (mut scratch, mut bytes) = (Vec::new(), Vec::new());
+    engine.monitor().begin("simulating", n);
     let write = |stretch: Stretch| -> Result<()> {
-        if monitor.cancelled() {
-            return Err(lagscan_kernels::Error::Cancelled.into());
-        }
-        monitor.advance(stretch.count() as u64);
+        engine.advance(stretch.count() as u64)?;
         if format == PathFormat::Bits {
             return Ok(out.write_all(&stretch.bits())?);
         }

@@ -51,6 +51,21 @@ impl Speller {
         self.separator
     }
 
+    /// One symbol.
+    pub fn name(&self, symbol: usize) -> &str {
+        &self.names[symbol]
+    }
+
+    /// A context, with a long run of one symbol shortened to `0{40}`.
+    pub fn context(&self, symbols: &[u8]) -> String {
+        let spell = |run: &[u8]| match (self.name(run[0].into()), run.len()) {
+            (name, len @ 10..) if symbols.len() > 24 => format!("{name}{{{len}}}"),
+            (name, len) => vec![name; len].join(self.separator),
+        };
+        let runs: Vec<String> = symbols.chunk_by(u8::eq).map(spell).collect();
+        if runs.is_empty() { "(any)".into() } else { runs.join(self.separator) }
+    }
+
     /// The `k`-block with this code.
     pub fn block(&self, code: u64, k: usize) -> String {
         let base = self.names.len() as u64;
@@ -66,4 +81,37 @@ fn quote(name: &str) -> String {
     let unclear =
         name.starts_with('"') || name.contains(|c: char| c.is_whitespace() || c.is_control());
     if unclear || name.is_empty() { serde_json::Value::from(name).to_string() } else { name.into() }
+}
+
+/// The first few of `items`, with commas.
+pub(crate) fn listed(items: &[impl ToString]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<String> =
+        items.iter().take(SHOWN).map(|item| quote(&item.to_string())).collect();
+    let rest =
+        if items.len() > SHOWN { format!(", ... ({} in all)", items.len()) } else { String::new() };
+    shown.join(", ") + &rest
+}
+
+/// `1 context`, `2 contexts`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
+/// A probability to three decimals, or to two digits if it is small.
+pub(crate) fn probability(p: f64) -> String {
+    if p > 0.0 && p < 0.001 { format!("{p:.1e}") } else { format!("{p:.3}") }
+}
+
+/// The symbols whose probabilities a table or picture has room for, ascending: of two the second,
+/// and of more the most frequent.
+pub(crate) fn shown_symbols(frequencies: &[u64]) -> Vec<usize> {
+    const SHOWN: usize = 6;
+    let mut symbols: Vec<usize> =
+        (usize::from(frequencies.len() == 2)..frequencies.len()).collect();
+    symbols.sort_by_key(|&symbol| std::cmp::Reverse(frequencies[symbol]));
+    symbols.truncate(SHOWN);
+    symbols.sort_unstable();
+    symbols
 }

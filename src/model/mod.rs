@@ -1,7 +1,13 @@
 //! A chain with the names of its symbols: what `fit` and `tree` give, and `simulate`, `check` and
 //! `predict` take.
 
+mod file;
+
+use lagscan_kernels::{PackedSequence, Sequence};
 use lagscan_scoring::chain::Chain;
+
+use crate::text::listed;
+use crate::{Engine, Error, Format, Result, Sample};
 
 /// A Markov chain over named symbols.
 #[derive(Clone, Debug)]
@@ -11,6 +17,21 @@ pub struct Model {
 }
 
 impl Model {
+    /// A chain with a name for each of its symbols.
+    pub fn new(alphabet: Vec<String>, chain: Chain) -> Result<Self> {
+        let twice = alphabet.iter().enumerate().find(|&(i, name)| alphabet[..i].contains(name));
+        let cause = match twice {
+            Some((_, name)) => format!("the alphabet has {name:?} twice"),
+            None if alphabet.len() == chain.alphabet() => return Ok(Self { alphabet, chain }),
+            None => format!(
+                "the alphabet has {} symbols, and the probabilities are for {}",
+                alphabet.len(),
+                chain.alphabet()
+            ),
+        };
+        Err(Error::InvalidArgument(cause))
+    }
+
     /// The name of each symbol.
     pub fn alphabet(&self) -> &[String] {
         &self.alphabet
@@ -20,6 +41,36 @@ impl Model {
     pub fn chain(&self) -> &Chain {
         &self.chain
     }
+
+    /// Gives `work` the sample with its symbols numbered as in the model. They are matched by name,
+    /// and the sample need not have them all.
+    pub(crate) fn with_symbols_of<T>(
+        &self,
+        sample: &Sample,
+        engine: &Engine,
+        work: impl FnOnce(Sequence) -> Result<T>,
+    ) -> Result<T> {
+        let (summary, sequence) = (sample.summary(), sample.sequence());
+        if summary.alphabet == self.alphabet {
+            return work(sequence);
+        }
+        let number = |name| self.alphabet.iter().position(|own| own == name).map(|at| at as u8);
+        let numbers: Option<Vec<u8>> = summary.alphabet.iter().map(number).collect();
+        // Packed bits cannot lack a third symbol by chance.
+        let Some(numbers) =
+            numbers.filter(|_| summary.format != Format::Bits || self.alphabet.len() == 2)
+        else {
+            return Err(Error::InvalidArgument(format!(
+                "{} has the alphabet {}, but the model's is {}; use a model of such data, and read both with the same flags",
+                sample.name(),
+                listed(&summary.alphabet),
+                listed(&self.alphabet)
+            )));
+        };
+        let width = lagscan_kernels::symbol_width(self.alphabet.len()) as u64;
+        engine.reserve("the data in the model's alphabet", sequence.len() * width / 8)?;
+        work(renumbered(sequence, &numbers, self.alphabet.len())?.view())
+    }
 }
 
 /// The symbols are called 0, 1, 2 and so on.
@@ -27,4 +78,30 @@ impl From<Chain> for Model {
     fn from(chain: Chain) -> Self {
         Self { alphabet: (0..chain.alphabet()).map(|symbol| symbol.to_string()).collect(), chain }
     }
+}
+
+fn renumbered(sequence: Sequence, numbers: &[u8], alphabet: usize) -> Result<PackedSequence> {
+    const PIECE: u64 = 1 << 16;
+    let (mut packed, mut symbols) = (PackedSequence::new(alphabet)?, Vec::new());
+    for positions in sequence.records() {
+        let (record, mut done) = (sequence.slice(positions), 0);
+        packed.end_record();
+        for run in record.runs() {
+            packed.push_missing(run.start - done);
+            for start in (run.start..run.end).step_by(PIECE as usize) {
+                let piece = start..run.end.min(start + PIECE);
+                symbols.clear();
+                symbols.extend(piece.map(|position| numbers[usize::from(record.symbol(position))]));
+                packed.push(&symbols)?;
+            }
+            done = run.end;
+        }
+        packed.push_missing(record.len() - done);
+    }
+    Ok(packed)
+}
+
+/// The names of `symbols`.
+pub(crate) fn names<'a>(alphabet: &'a [String], symbols: &[u8]) -> Vec<&'a str> {
+    symbols.iter().map(|&symbol| &*alphabet[usize::from(symbol)]).collect()
 }

@@ -167,7 +167,7 @@ impl Plot for Chart {
             let (legend, area) = area.split_vertically(24);
             let mut chart = ChartBuilder::on(&area)
                 .margin(10)
-                .margin_right(40)
+                .margin_right(64)
                 .x_label_area_size(46)
                 .y_label_area_size(80)
                 .build_cartesian_2d(x, y)?;

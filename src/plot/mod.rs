@@ -4,6 +4,8 @@
 
 mod bars;
 mod chart;
+mod laws;
+mod scores;
 
 use std::path::Path;
 

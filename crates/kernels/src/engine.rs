@@ -72,6 +72,16 @@ impl Engine {
         self.memory
     }
 
+    /// Fails if `what`, which takes `needed` bytes, is past the cap on working memory.
+    pub fn reserve(&self, what: &'static str, needed: u64) -> Result<()> {
+        self.job().reserve(what, needed).map(drop)
+    }
+
+    /// Reports progress, and fails if the work has been cancelled.
+    pub fn advance(&self, symbols: u64) -> Result<()> {
+        self.job().advance(symbols)
+    }
+
     /// Who hears of progress, and may cancel.
     pub fn monitor(&self) -> &dyn Monitor {
         &*self.monitor

@@ -126,6 +126,11 @@ impl<'a> Sequence<'a> {
         Self { layout: Some(layout), ..self }
     }
 
+    /// Where the view starts, in symbols from the first byte.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
     /// The part at `positions`, cut off at the end, as a sequence of its own.
     pub fn slice(self, positions: Range<u64>) -> Self {
         let end = positions.end.min(self.len);

@@ -1,13 +1,16 @@
 //! The statistics of lagscan: exact counts in, scores and verdicts out.
 
 pub mod chain;
+pub mod check;
 mod error;
 mod finding;
+pub mod fit;
 pub mod lags;
 pub mod mtd;
 pub mod order;
 mod stationarity;
 mod tail;
+pub mod tree;
 
 pub use error::{Error, Result};
 pub use finding::Finding;

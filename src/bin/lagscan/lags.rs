@@ -3,6 +3,7 @@
 use lagscan::{LagsOptions, Method, Result, Threshold};
 
 use crate::analysis::{Analysis, print};
+use crate::plot::PlotArgs;
 use crate::run::word;
 
 /// Find the lags that the present symbol depends on
@@ -45,6 +46,9 @@ pub struct Args {
     source: Vec<String>,
 
     #[command(flatten)]
+    plot: PlotArgs,
+
+    #[command(flatten)]
     cut: CutArgs,
 
     #[command(flatten)]
@@ -73,12 +77,14 @@ struct CutArgs {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self { max_lag, method, level, steps, lags, source, cut, analysis } = self;
+        let Self { max_lag, method, level, steps, lags, source, plot, cut, analysis } = self;
         let CutArgs { alpha, mu, epsilon, threshold } = cut;
         let options =
             LagsOptions { max_lag, method, level, steps, lags, alpha, mu, epsilon, threshold };
         options.check()?;
         let (sample, engine) = analysis.open_with(source)?;
-        print(&lagscan::lags(&sample, &options, &engine)?, analysis.json)
+        let report = lagscan::lags(&sample, &options, &engine)?;
+        plot.draw(&report)?;
+        print(&report, analysis.json)
     }
 }

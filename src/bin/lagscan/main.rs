@@ -3,14 +3,18 @@
 mod analysis;
 mod backends;
 mod bench;
+mod check;
 mod count;
+mod fit;
 mod input;
 mod lags;
 mod order;
 mod plot;
+mod predict;
 mod progress;
 mod run;
 mod simulate;
+mod tree;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -25,7 +29,11 @@ enum Command {
     Order(order::Args),
     Lags(lags::Args),
     Count(count::Args),
+    Fit(fit::Args),
+    Tree(tree::Args),
     Simulate(simulate::Args),
+    Check(check::Args),
+    Predict(predict::Args),
     Backends(backends::Args),
     Bench(bench::Args),
 }
@@ -35,9 +43,13 @@ fn main() -> ExitCode {
         Command::Lags(args) => args.run(),
         Command::Order(args) => args.run(),
         Command::Count(args) => args.run(),
+        Command::Fit(args) => args.run(),
+        Command::Tree(args) => args.run(),
         Command::Simulate(args) => args.run(),
         Command::Backends(args) => args.run(),
         Command::Bench(args) => args.run(),
+        Command::Check(args) => args.run(),
+        Command::Predict(args) => args.run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -3,6 +3,7 @@
 use lagscan::{OrderOptions, Result};
 
 use crate::analysis::{Analysis, print};
+use crate::plot::PlotArgs;
 
 /// Estimate the Markov order: how many symbols of the past matter
 #[derive(clap::Args)]
@@ -15,6 +16,9 @@ pub struct Args {
     max_order: Option<usize>,
 
     #[command(flatten)]
+    plot: PlotArgs,
+
+    #[command(flatten)]
     analysis: Analysis,
 }
 
@@ -22,6 +26,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let (sample, engine) = self.analysis.open()?;
         let report = lagscan::order(&sample, &OrderOptions { max_order: self.max_order }, &engine)?;
+        self.plot.draw(&report)?;
         print(&report, self.analysis.json)
     }
 }

@@ -14,7 +14,8 @@ use crate::run::{RunArgs, word};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lagscan simulate --mtd 1:0.16,15:0.16 -n 8192 --seed 1 | lagscan lags -
-  lagscan simulate --iid 0.99,0.01 -n 1e9 -o spikes.bin")]
+  lagscan simulate --iid 0.99,0.01 -n 1e9 -o spikes.bin
+  lagscan simulate --model model.json -n 100000 -o surrogate.txt")]
 pub struct Args {
     #[command(flatten)]
     source: Source,
@@ -47,6 +48,10 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 struct Source {
+    /// A model that fit or tree wrote
+    #[arg(long, value_name = "MODEL.json")]
+    model: Option<PathBuf>,
+
     /// Balanced bits in which a 1 at each lag moves P(1) by the given amount
     #[arg(long, value_name = "LAG:EFFECT,...", value_delimiter = ',', value_parser = effect)]
     mtd: Vec<(u64, f64)>,
@@ -58,8 +63,11 @@ struct Source {
 
 impl Source {
     fn model(&self) -> Result<Model> {
-        Ok(if self.iid.is_empty() { Chain::binary_mtd(&self.mtd) } else { Chain::iid(&self.iid) }?
-            .into())
+        match (&self.model, &self.iid[..]) {
+            (Some(path), _) => Model::load(path),
+            (None, []) => Ok(Chain::binary_mtd(&self.mtd)?.into()),
+            (None, probabilities) => Ok(Chain::iid(probabilities)?.into()),
+        }
     }
 }
 

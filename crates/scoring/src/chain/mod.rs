@@ -9,8 +9,16 @@
 //! ```
 
 mod bits;
+mod contexts;
+mod forecast;
 mod sample;
+mod stationary;
+mod symbols;
 
+use std::sync::OnceLock;
+
+pub use contexts::{Context, Contexts};
+pub use forecast::{Forecast, Forecaster, Loss};
 pub use sample::Stretch;
 
 use crate::mtd::{Mtd, normalise};
@@ -27,7 +35,20 @@ const SUM_TOLERANCE: f64 = 1e-3;
 pub struct Chain {
     alphabet: usize,
     lags: Vec<u64>,
-    mtd: Mtd,
+    rule: Rule,
+    /// The stationary law of one symbol, once an MTD has missed a lag.
+    marginal: OnceLock<Vec<f64>>,
+    /// The stationary law of `order` symbols, once it has been sought.
+    stationary: OnceLock<Option<Vec<f64>>>,
+}
+
+/// How the past gives the law of the next symbol.
+#[derive(Clone, Debug)]
+pub enum Rule {
+    /// Each context has its law: full tables, minimal models and context trees.
+    Contexts(Contexts),
+    /// Each lag adds a term. The count is that of the positions it was estimated from, if it was.
+    Mtd(Mtd, Option<u64>),
 }
 
 impl Chain {
@@ -75,7 +96,54 @@ impl Chain {
                 check_law(row, alphabet, || format!("the probabilities in a row of lag {lag}"))?;
             }
         }
-        Ok(Self { alphabet, lags: lags.to_vec(), mtd })
+        Ok(Self::new(alphabet, lags, Rule::Mtd(mtd, None)))
+    }
+
+    /// The same MTD, known to be an estimate from `count` positions.
+    pub fn estimated_from(mut self, count: Option<u64>) -> Self {
+        if let Rule::Mtd(_, known) = &mut self.rule {
+            *known = count;
+        }
+        self
+    }
+
+    /// A chain with a law for each of `contexts`, none of which ends in another. A past that has
+    /// none of them gets the mean law of those that agree with it on the most recent lags.
+    pub fn contexts(
+        alphabet: usize,
+        lags: &[u64],
+        contexts: impl IntoIterator<Item = Result<Context>>,
+    ) -> Result<Self> {
+        check_shape(alphabet, lags)?;
+        let contexts = Contexts::new(alphabet, lags.len(), contexts)?;
+        Ok(Self::new(alphabet, lags, Rule::Contexts(contexts)))
+    }
+
+    fn new(alphabet: usize, lags: &[u64], rule: Rule) -> Self {
+        let (marginal, stationary) = Default::default();
+        Self { alphabet, lags: lags.to_vec(), rule, marginal, stationary }
+    }
+
+    /// The same chain, but what its sample never showed is rare and not impossible: it gets a
+    /// share of one more observation. Probabilities that were not estimated stay.
+    pub fn smoothed(&self) -> Self {
+        let mut rule = self.rule.clone();
+        match &mut rule {
+            Rule::Contexts(contexts) => contexts.smooth(),
+            Rule::Mtd(_, None) => {}
+            Rule::Mtd(mtd, Some(count)) => {
+                let least = 1.0 / ((*count as f64 + 1.0) * self.alphabet as f64);
+                mtd.base.iter_mut().for_each(|p| *p = least.max(*p * mtd.weights[0]));
+                mtd.weights[0] = normalise(&mut mtd.base);
+                normalise(&mut mtd.weights);
+            }
+        }
+        Self::new(self.alphabet, &self.lags, rule)
+    }
+
+    /// The probabilities.
+    pub fn rule(&self) -> &Rule {
+        &self.rule
     }
 
     /// The number of symbols.

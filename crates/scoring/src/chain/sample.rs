@@ -1,11 +1,10 @@
 //! Paths of a chain. They depend on the seed alone, and a shorter path is the start of a longer.
 
 use lagscan_kernels::PackedSequence;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::Chain;
 use super::bits::BitSampler;
+use super::symbols::SymbolSampler;
+use super::{Chain, Rule};
 
 /// The most symbols in a [`Stretch`].
 const STRETCH: u64 = 1 << 21;
@@ -81,8 +80,8 @@ impl Chain {
         let lengths =
             |n: u64| (0..n).step_by(STRETCH as usize).map(move |at| STRETCH.min(n - at) as usize);
         let burn_in = self.burn_in();
-        if self.alphabet == 2 {
-            let mut sampler = BitSampler::new(&self.lags, &self.mtd, seed);
+        if let (Rule::Mtd(mtd, _), 2) = (&self.rule, self.alphabet) {
+            let mut sampler = BitSampler::new(&self.lags, mtd, seed);
             lengths(burn_in).for_each(|len| _ = sampler.draw(len));
             return lengths(n).try_for_each(|len| visit(Stretch::Bits(sampler.draw(len), len)));
         }
@@ -92,79 +91,22 @@ impl Chain {
     }
 
     /// The symbols to discard so that the start is forgotten.
-    ///
-    /// A symbol depends on the past with a probability of at most the sum of the oscillations, so
-    /// each span of `order` symbols shrinks the start's influence by that factor.
     fn burn_in(&self) -> u64 {
         const REMAINING: f64 = 1e-9;
-        let (order, shrink) = (self.order() as f64, self.mtd.oscillations().iter().sum::<f64>());
-        let spans = if shrink < 1.0 - REMAINING {
-            libm::log(REMAINING / order.max(1.0)) / libm::log(shrink)
-        } else {
-            65536.0
+        let order = self.order() as f64;
+        let without_bound = (256.0 * order).max(262_144.0);
+        let symbols = match &self.rule {
+            Rule::Contexts(_) if self.stationary().is_some() => 0.0,
+            Rule::Contexts(_) => without_bound,
+            // A symbol depends on the past with a probability of at most the sum of the
+            // oscillations, so every `order` symbols shrink the start's influence by that factor.
+            Rule::Mtd(mtd, _) => match mtd.oscillations().iter().sum::<f64>() {
+                shrink if shrink > 1.0 - REMAINING => without_bound,
+                shrink => {
+                    order * (libm::log(REMAINING / order.max(1.0)) / libm::log(shrink)).ceil()
+                }
+            },
         };
-        (order * spans.ceil()).min(2f64.powi(31)) as u64
-    }
-}
-
-/// For each of many laws, the bounds that cut a uniform 64-bit number into its symbols.
-struct Bounds {
-    per_law: usize,
-    bounds: Vec<u64>,
-}
-
-impl Bounds {
-    fn new<'a>(symbols: usize, laws: impl Iterator<Item = &'a [f64]>) -> Self {
-        let cut = |law: &'a [f64]| {
-            law[..symbols - 1].iter().scan(0.0, |sum, p| {
-                *sum += p;
-                Some((*sum * 2f64.powi(64)) as u64)
-            })
-        };
-        Self { per_law: symbols - 1, bounds: laws.flat_map(cut).collect() }
-    }
-
-    #[inline(always)]
-    fn pick(&self, law: usize, uniform: u64) -> usize {
-        self.bounds[law * self.per_law..][..self.per_law].partition_point(|&bound| bound <= uniform)
-    }
-}
-
-/// Any chain on its way, symbol by symbol.
-struct SymbolSampler<'a> {
-    chain: &'a Chain,
-    weights: Bounds,
-    laws: Bounds,
-    random: Xoshiro256PlusPlus,
-    /// At least the symbols that the largest lag reaches.
-    past: Vec<u8>,
-}
-
-impl<'a> SymbolSampler<'a> {
-    fn new(chain: &'a Chain, seed: u64) -> Self {
-        let Chain { alphabet, mtd, .. } = chain;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let past =
-            (0..chain.order()).map(|_| (random.next_u64() % *alphabet as u64) as u8).collect();
-        let weights = Bounds::new(mtd.weights.len(), [&mtd.weights[..]].into_iter());
-        let laws = [&mtd.base].into_iter().chain(mtd.matrices.iter().flatten()).map(|law| &law[..]);
-        Self { chain, weights, laws: Bounds::new(*alphabet, laws), random, past }
-    }
-
-    fn draw(&mut self, len: usize) -> &[u8] {
-        let Self { chain, weights, laws, random, past } = self;
-        if past.len() > 2 * chain.order() {
-            past.drain(..past.len() - chain.order());
-        }
-        let start = past.len();
-        past.resize(start + len, 0);
-        for now in start..start + len {
-            let term = if chain.lags.is_empty() { 0 } else { weights.pick(0, random.next_u64()) };
-            let law = term.checked_sub(1).map_or(0, |term| {
-                1 + term * chain.alphabet + usize::from(past[now - chain.lags[term] as usize])
-            });
-            past[now] = laws.pick(law, random.next_u64()) as u8;
-        }
-        &past[start..]
+        symbols.min(2f64.powi(31)) as u64
     }
 }

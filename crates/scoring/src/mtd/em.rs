@@ -76,6 +76,7 @@ impl Cells {
         const MAX_ITERATIONS: usize = 6000;
         let pairs = self.pair_counts();
         let mut masses = self.start(&pairs);
+        let min_gain = 1e-7 * (masses.len() / 64).max(1) as f64;
         let (mut once, mut log_likelihood) = self.update(&masses);
         let (mut iterations, mut converged) = (1, false);
         while !converged && iterations < MAX_ITERATIONS {
@@ -85,7 +86,7 @@ impl Cells {
             let before = log_likelihood;
             (once, log_likelihood) = self.update(&masses);
             iterations += 3;
-            converged = log_likelihood - before <= 1e-7 - 1e-15 * log_likelihood;
+            converged = log_likelihood - before <= min_gain - 1e-15 * log_likelihood;
         }
         let mut mtd = self.mtd(&masses);
         for (rows, term) in mtd.matrices.iter_mut().zip(&self.terms[1..]) {

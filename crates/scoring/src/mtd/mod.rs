@@ -82,6 +82,22 @@ impl Mtd {
         Self { weights, base, matrices }
     }
 
+    /// The same terms in the opposite order. A table's digits run from the largest lag down.
+    pub fn reversed(mut self) -> Self {
+        self.weights[1..].reverse();
+        self.matrices.reverse();
+        self
+    }
+
+    /// Writes the law that follows `past`, the symbol that each matrix reads.
+    #[inline]
+    pub(crate) fn law(&self, past: impl Iterator<Item = u8>, law: &mut [f64]) {
+        law.iter_mut().zip(&self.base).for_each(|(p, base)| *p = self.weights[0] * base);
+        for ((weight, rows), symbol) in self.terms().zip(past) {
+            law.iter_mut().zip(&rows[usize::from(symbol)]).for_each(|(p, q)| *p += weight * q);
+        }
+    }
+
     /// Each lag's weight and matrix.
     pub(crate) fn terms(&self) -> impl Iterator<Item = (f64, &Vec<Vec<f64>>)> {
         self.weights[1..].iter().copied().zip(&self.matrices)

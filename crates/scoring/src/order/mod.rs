@@ -95,13 +95,7 @@ pub fn estimate(
     let counts = match max_order {
         Some(max_order) => count_orders(max_order)?,
         None => {
-            // No likelihood is negative, so an order whose penalty reaches the best score is out.
-            let worst =
-                extent.symbols as f64 * libm::log(extent.alphabet as f64) + extent.penalty(0);
-            let pilot_order = (PILOT_BITS / symbol_width(extent.alphabet)).saturating_sub(1);
-            let pilot = count_orders(pilot_order.min(extent.deepest_under(worst)))?;
-            let scores = extent.scores(&pilot);
-            let needed = extent.deepest_under(scores[least(&scores, |score| score.bic)].bic);
+            let (pilot, needed) = pilot(extent, &mut count_orders)?;
             if needed < pilot.len() { pilot } else { count_orders(needed)? }
         }
     };
@@ -132,6 +126,20 @@ pub fn estimate(
         deepest_detectable: extent.deepest_under(scores[0].bic),
         scores,
     })
+}
+
+/// The counts of the lowest orders, and the deepest order that could beat them by BIC.
+pub fn pilot(
+    extent: Extent,
+    count_orders: impl FnOnce(usize) -> Result<Vec<OrderCounts>>,
+) -> Result<(Vec<OrderCounts>, usize)> {
+    // No likelihood is negative, so an order whose penalty reaches the best score is out.
+    let worst = extent.symbols as f64 * libm::log(extent.alphabet as f64) + extent.penalty(0);
+    let pilot_order = (PILOT_BITS / symbol_width(extent.alphabet)).saturating_sub(1);
+    let pilot = count_orders(pilot_order.min(extent.deepest_under(worst)))?;
+    let scores = extent.scores(&pilot);
+    let needed = extent.deepest_under(scores[least(&scores, |score| score.bic)].bic);
+    Ok((pilot, needed))
 }
 
 /// -ln of the maximum likelihood of the symbols that have a whole context.

@@ -1,0 +1,202 @@
+//! Transition probabilities on a set of lags: one law for each context, an MTD, or one law for each
+//! class of contexts. All three are fitted to the same table, so their scores can be compared.
+
+mod intervals;
+mod minimal;
+mod oscillation;
+mod transitions;
+
+pub use intervals::Intervals;
+use intervals::MtdPrecision;
+use lagscan_kernels::Engine;
+pub use minimal::Class;
+pub use transitions::{Transitions, covered, digits};
+
+use crate::Result;
+use crate::chain::{Chain, Context};
+use crate::mtd::{MtdFit, identifiable_parameters};
+
+/// How the laws of the contexts are tied together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelClass {
+    /// Not at all.
+    #[default]
+    Full,
+    /// Each lag adds a term.
+    Mtd,
+    /// Contexts share a law where BIC prefers that.
+    Minimal,
+}
+
+/// A model fitted to a table.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    table: Transitions,
+    ties: Ties,
+    /// The log-likelihood of the table's positions, in nats.
+    pub log_likelihood: f64,
+    /// The number of free parameters.
+    pub parameters: u64,
+    /// The penalty for them, less the log-likelihood.
+    pub bic: f64,
+}
+
+#[derive(Clone, Debug)]
+enum Ties {
+    Full,
+    Mtd(MtdFit, Option<MtdPrecision>),
+    /// The classes, and the class of each row.
+    Minimal(Vec<Class>, Vec<usize>),
+}
+
+/// What follows one context.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Law {
+    /// How often the context occurs.
+    pub count: u64,
+    /// The probability of each symbol. Where nothing is known they are equal.
+    pub p: Vec<f64>,
+    /// The lower ends of their confidence intervals.
+    pub low: Vec<f64>,
+    /// The upper ends.
+    pub high: Vec<f64>,
+}
+
+/// Minus the log of the greatest likelihood that one law gives these counts.
+#[inline]
+pub(crate) fn row_cost(counts: impl Iterator<Item = u64> + Clone) -> f64 {
+    let total = counts.clone().sum::<u64>() as f64;
+    counts
+        .filter(|&count| count > 0)
+        .map(|count| count as f64 * libm::log(total / count as f64))
+        .sum()
+}
+
+/// Each count's share of their sum.
+pub fn shares(counts: &[u64]) -> Vec<f64> {
+    let mut shares: Vec<f64> = counts.iter().map(|&count| count as f64).collect();
+    crate::mtd::normalise(&mut shares);
+    shares
+}
+
+impl Estimate {
+    /// Fits a model to `table`, which was counted in a sample of `symbols` symbols.
+    pub fn new(
+        table: Transitions,
+        class: ModelClass,
+        symbols: u64,
+        engine: &Engine,
+    ) -> Result<Self> {
+        let (alphabet, lags) = (table.alphabet(), table.lags().len());
+        let (per_law, price) = (alphabet as u64 - 1, libm::log(symbols as f64) / 2.0);
+        let cost = |counts: &[u64]| row_cost(counts.iter().copied());
+        let (ties, cost, parameters) = match class {
+            ModelClass::Full => {
+                let cost: f64 = table.rows().map(|(_, counts)| cost(counts)).sum();
+                (Ties::Full, cost, table.context_space() * per_law)
+            }
+            ModelClass::Mtd => {
+                let cells = table.rows().flat_map(|(_, counts)| counts).filter(|&&count| count > 0);
+                engine.reserve("the fit of this MTD", (cells.count() * (36 + 4 * lags)) as u64)?;
+                let fit = engine.install(|| table.mtd_cells().fit());
+                let (cost, mtd) = (-fit.log_likelihood, fit.mtd.reversed());
+                let precision = MtdPrecision::new(&table, &mtd);
+                let parameters = identifiable_parameters(&vec![alphabet; lags], alphabet);
+                (Ties::Mtd(MtdFit { mtd, ..fit }, precision), cost, parameters as u64)
+            }
+            ModelClass::Minimal => {
+                let classes =
+                    engine.install(|| minimal::merge(&table, per_law as f64 * price, engine))?;
+                let mut class_of = vec![0; table.contexts().len()];
+                for (number, class) in classes.iter().enumerate() {
+                    for context in &class.contexts {
+                        class_of[table.contexts().partition_point(|code| code < context)] = number;
+                    }
+                }
+                let cost = classes.iter().map(|class| cost(&class.counts)).sum();
+                let parameters = classes.len() as u64 * per_law;
+                (Ties::Minimal(classes, class_of), cost, parameters)
+            }
+        };
+        let bic = cost + parameters as f64 * price;
+        Ok(Self { table, ties, log_likelihood: 0.0 - cost, parameters, bic })
+    }
+
+    /// The counts.
+    pub fn table(&self) -> &Transitions {
+        &self.table
+    }
+
+    /// The counts, to fit another model to.
+    pub fn into_table(self) -> Transitions {
+        self.table
+    }
+
+    /// The fit of an MTD, its matrices from the smallest lag up.
+    pub fn mtd(&self) -> Option<&MtdFit> {
+        if let Ties::Mtd(fit, _) = &self.ties { Some(fit) } else { None }
+    }
+
+    /// The classes of a minimal model.
+    pub fn classes(&self) -> Option<&[Class]> {
+        if let Ties::Minimal(classes, _) = &self.ties { Some(classes) } else { None }
+    }
+
+    /// The counts that the law of a row is estimated from.
+    fn pooled(&self, row: usize) -> &[u64] {
+        match &self.ties {
+            Ties::Minimal(classes, class_of) => &classes[class_of[row]].counts,
+            _ => self.table.row(row),
+        }
+    }
+
+    /// For each lag, ascending, how much changing its symbol moves the law of the present one.
+    pub fn oscillations(&self, engine: &Engine) -> Vec<f64> {
+        match self.mtd() {
+            Some(fit) => fit.mtd.oscillations(),
+            None => {
+                engine.install(|| oscillation::oscillations(&self.table, |row| self.pooled(row)))
+            }
+        }
+    }
+
+    /// What follows the context with this code.
+    pub fn law(&self, context: u64, intervals: &Intervals) -> Law {
+        let (alphabet, row) =
+            (self.table.alphabet(), self.table.contexts().binary_search(&context));
+        let count = row.map_or(0, |row| self.table.row(row).iter().sum());
+        let unseen = vec![0; alphabet];
+        let pooled = row.map_or(&unseen[..], |row| self.pooled(row));
+        let mut p = shares(pooled);
+        let mut trials = vec![pooled.iter().sum::<u64>() as f64; alphabet];
+        if let Ties::Mtd(fit, precision) = &self.ties {
+            let past = digits(context, alphabet, self.table.lags().len());
+            fit.mtd.law(past.iter().rev().copied(), &mut p);
+            for (symbol, (p, trials)) in p.iter_mut().zip(&mut trials).enumerate() {
+                *p = p.min(1.0);
+                if let Some(precision) = precision {
+                    *trials = precision.trials(&past, symbol, *p, *trials);
+                }
+            }
+        }
+        let (low, high) =
+            p.iter().zip(trials).map(|(&p, trials)| intervals.bounds(p, trials)).unzip();
+        Law { count, p, low, high }
+    }
+
+    /// The model, to simulate, check or predict with.
+    pub fn chain(&self) -> Result<Chain> {
+        let (alphabet, lags) = (self.table.alphabet(), self.table.lags());
+        if let Some(fit) = self.mtd() {
+            return Ok(
+                Chain::mtd(lags, fit.mtd.clone())?.estimated_from(Some(self.table.positions()))
+            );
+        }
+        let context = |(row, &code)| {
+            let (symbols, counts) = (digits(code, alphabet, lags.len()), self.pooled(row));
+            Ok(Context { symbols, count: Some(counts.iter().sum()), p: shares(counts) })
+        };
+        Chain::contexts(alphabet, lags, self.table.contexts().iter().enumerate().map(context))
+    }
+}

@@ -1,0 +1,213 @@
+//! How often each symbol follows each context on a set of lags.
+
+use lagscan_kernels::{Engine, Entry, LagScan, Lagged, Layout, Run, Sequence, longest_block};
+use rayon::prelude::*;
+
+use crate::{Error, Result};
+
+/// The contexts that occur, and what follows them. A context's code is its value in base
+/// `alphabet`, the symbol at the largest lag the most significant digit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Transitions {
+    alphabet: usize,
+    lags: Vec<u64>,
+    contexts: Vec<u64>,
+    counts: Vec<u64>,
+}
+
+/// The `len` symbols with this code, oldest first.
+pub fn digits(mut code: u64, alphabet: usize, len: usize) -> Vec<u8> {
+    let mut symbols = vec![0; len];
+    for symbol in symbols.iter_mut().rev() {
+        *symbol = (code % alphabet as u64) as u8;
+        code /= alphabet as u64;
+    }
+    symbols
+}
+
+/// The positions whose symbol is there with those at all of `lags`, in one record.
+pub fn covered(sequence: Sequence, lags: &[u64]) -> Vec<Run> {
+    let (mut covered, mut runs) = (Vec::new(), sequence.runs().peekable());
+    let (mut present, mut kept, mut common) = (Vec::new(), Vec::new(), Vec::new());
+    for record in sequence.records() {
+        present.clear();
+        present.extend(std::iter::from_fn(|| runs.next_if(|run| run.start < record.end)));
+        kept.clone_from(&present);
+        for &lag in lags {
+            let (mut i, mut j) = (0, 0);
+            while let (Some(now), Some(then)) = (kept.get(i), present.get(j)) {
+                let (start, end) = (then.start.saturating_add(lag), then.end.saturating_add(lag));
+                let both = Run { start: now.start.max(start), end: now.end.min(end) };
+                common.extend((both.start < both.end).then_some(both));
+                *if now.end < end { &mut i } else { &mut j } += 1;
+            }
+            std::mem::swap(&mut kept, &mut common);
+            common.clear();
+        }
+        covered.extend(&kept);
+    }
+    covered
+}
+
+impl Transitions {
+    /// Counts on `lags`, which ascend, at every position that they [cover](covered), or at those
+    /// of them that are `only`.
+    pub fn count(
+        sequence: Sequence,
+        lags: &[u64],
+        only: Option<&[Run]>,
+        engine: &Engine,
+    ) -> Result<Self> {
+        let alphabet = sequence.alphabet();
+        Self::check_size(alphabet, lags.len())?;
+        let (contexts, counts) = Default::default();
+        let mut table = Self { alphabet, lags: lags.to_vec(), contexts, counts };
+        let cells = (alphabet as u64).saturating_pow(lags.len() as u32 + 1);
+        if only.is_some_and(<[Run]>::is_empty) {
+            return Ok(table);
+        } else if lags.last().is_none_or(|&last| last == lags.len() as u64) {
+            table.count_blocks(sequence, only, engine)?;
+        } else if cells <= sequence.len() {
+            table.scan(sequence, only, engine)?;
+        } else if let Some(positions) = only {
+            table.gather(sequence, positions, engine)?;
+        } else {
+            table.gather(sequence, &covered(sequence, lags), engine)?;
+        }
+        Ok(table)
+    }
+
+    /// Checks that a context of so many lags fits in a code.
+    pub fn check_size(alphabet: usize, lags: usize) -> Result<()> {
+        let most = longest_block(alphabet) - 1;
+        if lags <= most {
+            return Ok(());
+        }
+        Err(Error::InvalidArgument(format!(
+            "a table over {alphabet} symbols takes at most {most} lags, not {lags}; give fewer, or use `tree` for deep contexts"
+        )))
+    }
+
+    /// Adjacent lags make blocks.
+    fn count_blocks(
+        &mut self,
+        sequence: Sequence,
+        only: Option<&[Run]>,
+        engine: &Engine,
+    ) -> Result<()> {
+        let order = self.lags.len();
+        let with_past = |run: &Run| sequence.slice(run.start - order as u64..run.end);
+        let parts = only.map_or(vec![sequence], |runs| runs.iter().map(with_past).collect());
+        engine.visit_blocks(&parts, order + 1, |shard| {
+            let mut scratch = Vec::new();
+            let mut pieces = shard.piece_ranges().into_iter();
+            pieces.try_for_each(|codes| {
+                self.extend(shard.piece(codes, &mut scratch).entries(), engine)
+            })
+        })
+    }
+
+    /// Other lags make the context of a scan of the smallest.
+    fn scan(&mut self, sequence: Sequence, only: Option<&[Run]>, engine: &Engine) -> Result<()> {
+        let given = self.lags[1..].iter().rev().map(|&lag| Lagged { series: sequence, lag });
+        let given: Vec<Lagged> = given.collect();
+        let offset = sequence.offset();
+        let shifted = |run: &Run| Run { start: run.start + offset, end: run.end + offset };
+        let breaks = || sequence.records().skip(1).map(|record| record.start + offset).collect();
+        let layout: Option<(Vec<Run>, Vec<u64>)> = only
+            .filter(|runs| runs.len() > 1)
+            .map(|runs| (runs.iter().map(shifted).collect(), breaks()));
+        let scan = LagScan {
+            target: layout.as_ref().map_or(sequence, |(runs, record_breaks)| {
+                sequence.with_layout(Layout { runs, record_breaks })
+            }),
+            given: &given,
+            source: sequence,
+            lags: self.lags[0]..self.lags[0] + 1,
+            positions: only
+                .map_or(0..sequence.len(), |runs| runs[0].start..runs[runs.len() - 1].end),
+            coarser: None,
+        };
+        let cells = (0..).zip(engine.scan_lags(&scan)?.counts).filter(|&(_, count)| count > 0);
+        self.extend(cells.map(|(code, count)| Entry { code, count }), engine)
+    }
+
+    /// A table with more cells than there are positions is made by sorting the positions' codes.
+    fn gather(&mut self, sequence: Sequence, positions: &[Run], engine: &Engine) -> Result<()> {
+        let total: u64 = positions.iter().map(|run| run.symbols()).sum();
+        engine.reserve("the table of these lags", 8 * total)?;
+        let code = |now: &mut u64| {
+            let symbols = self.lags.iter().rev().chain([&0]).map(|lag| sequence.symbol(*now - lag));
+            *now = symbols.fold(0, |code, symbol| code * self.alphabet as u64 + u64::from(symbol));
+        };
+        let mut codes: Vec<u64> = positions.iter().flat_map(|run| run.start..run.end).collect();
+        engine.install(|| {
+            codes.par_iter_mut().with_min_len(1 << 14).for_each(code);
+            codes.par_sort_unstable();
+        });
+        let entry = |same: &[u64]| Entry { code: same[0], count: same.len() as u64 };
+        self.extend(codes.chunk_by(u64::eq).map(entry), engine)
+    }
+
+    /// Adds cells in ascending order.
+    fn extend(&mut self, cells: impl Iterator<Item = Entry>, engine: &Engine) -> Result<()> {
+        let alphabet = self.alphabet as u64;
+        for Entry { code, count } in cells {
+            if self.contexts.last().is_none_or(|last| code - last * alphabet >= alphabet) {
+                // The kernels, and then the estimates, need as much again.
+                let bytes = 8 * (self.contexts.len() + self.counts.len()) as u64;
+                engine.reserve("the table of the contexts seen so far", 2 * bytes)?;
+                self.contexts.push(code / alphabet);
+                self.counts.resize(self.contexts.len() * self.alphabet, 0);
+            }
+            let row = self.contexts.len() - 1;
+            self.counts[row * self.alphabet + (code - self.contexts[row] * alphabet) as usize] =
+                count;
+        }
+        Ok(())
+    }
+
+    /// The number of symbols.
+    pub fn alphabet(&self) -> usize {
+        self.alphabet
+    }
+
+    /// The lags, ascending.
+    pub fn lags(&self) -> &[u64] {
+        &self.lags
+    }
+
+    /// The codes of the contexts that occur, ascending.
+    pub fn contexts(&self) -> &[u64] {
+        &self.contexts
+    }
+
+    /// The number of contexts that could occur.
+    pub fn context_space(&self) -> u64 {
+        (self.alphabet as u64).pow(self.lags.len() as u32)
+    }
+
+    /// How often each symbol follows the context that is number `row` of [`Self::contexts`].
+    pub fn row(&self, row: usize) -> &[u64] {
+        &self.counts[row * self.alphabet..][..self.alphabet]
+    }
+
+    /// Each context that occurs, with its row.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (u64, &[u64])> + Clone {
+        self.contexts.iter().copied().zip(self.counts.chunks_exact(self.alphabet))
+    }
+
+    /// The number of positions counted.
+    pub fn positions(&self) -> u64 {
+        self.counts.iter().sum()
+    }
+
+    /// The table's cells, for the fit of an MTD whose matrices run from the largest lag down.
+    pub fn mtd_cells(&self) -> crate::mtd::Cells {
+        let alphabet = self.alphabet as u64;
+        let cells = self.rows().flat_map(|(context, counts)| {
+            (0..alphabet).map(move |symbol| (context * alphabet + symbol, counts[symbol as usize]))
+        });
+        crate::mtd::Cells::new(cells, &vec![self.alphabet; self.lags.len()], self.alphabet)
+    }
+}

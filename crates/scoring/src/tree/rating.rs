@@ -1,0 +1,184 @@
+//! What a context costs as a leaf, and what the best subtree under it costs.
+
+use std::f64::consts::LN_2;
+
+use super::Criterion;
+
+/// The costs of one context, in nats. Each pair is for trees within the depth limit, and then a
+/// lower bound for trees of any depth.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rating {
+    leaf: f64,
+    /// The best subtree of two leaves or more.
+    split: [f64; 2],
+    /// The KT code length of the symbols that follow the context.
+    kt: f64,
+    /// Their code length under the mixture of all subtrees.
+    pub ctw: f64,
+}
+
+impl Rating {
+    /// Whether the best tree that reaches this context goes on. A tie goes to the leaf.
+    pub fn splits(&self) -> bool {
+        beats(self.split[0], self.leaf)
+    }
+
+    /// The cost of the best subtree.
+    pub fn best(&self) -> f64 {
+        self.leaf.min(self.split[0])
+    }
+
+    /// Whether no subtree beyond the depth limit could cost less.
+    pub fn is_final(&self) -> bool {
+        !beats(self.split[1], self.best())
+    }
+}
+
+fn beats(cost: f64, other: f64) -> bool {
+    cost < other * (1.0 - 1e-13) - 1e-9
+}
+
+/// The sum over the contexts that are one symbol longer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Below {
+    pub children: usize,
+    best: [f64; 2],
+    /// The last child's split.
+    split: [f64; 2],
+    ctw: f64,
+}
+
+impl Below {
+    #[inline(always)]
+    pub fn add(&mut self, child: &Rating) {
+        self.children += 1;
+        for (best, split) in self.best.iter_mut().zip(child.split) {
+            *best += if split < child.leaf { split } else { child.leaf };
+        }
+        self.split = child.split;
+        self.ctw += child.ctw;
+    }
+}
+
+/// A function of a count in both codes: `[n ln n, ln Γ(n + offset) - ln Γ(offset)]`.
+struct Terms {
+    offset: f64,
+    small: Vec<[f64; 2]>,
+}
+
+impl Terms {
+    fn new(offset: f64, largest: u64) -> Self {
+        let small = (0..=largest.min(1 << 14)).map(|count| Self::compute(offset, count)).collect();
+        Self { offset, small }
+    }
+
+    #[cold]
+    fn compute(offset: f64, count: u64) -> [f64; 2] {
+        let n = count as f64;
+        [n * libm::log(n.max(1.0)), libm::lgamma(n + offset) - libm::lgamma(offset)]
+    }
+
+    #[inline(always)]
+    fn of(&self, count: u64) -> [f64; 2] {
+        self.small.get(count as usize).copied().unwrap_or_else(|| Self::compute(self.offset, count))
+    }
+}
+
+/// Rates contexts by one criterion.
+pub(super) struct Rater {
+    criterion: Criterion,
+    cells: Terms,
+    totals: Terms,
+    /// What a leaf and an inner node pay for being there.
+    leaf_price: f64,
+    inner_price: f64,
+    /// The least that two leaves and their parent can cost.
+    least_split: f64,
+    /// What a symbol with too short a past costs, in a sample of one run.
+    head_price: Option<f64>,
+}
+
+impl Rater {
+    pub fn new(criterion: Criterion, alphabet: usize, symbols: u64, runs: usize) -> Self {
+        let (size, guess) = (alphabet as f64, libm::log(alphabet as f64));
+        let (leaf_price, inner_price, first_symbol) = match criterion {
+            Criterion::Bic => ((size - 1.0) / 2.0 * libm::log(symbols as f64), 0.0, 0.0),
+            Criterion::Kt => (LN_2, LN_2, guess),
+        };
+        let tabulated = symbols / 16;
+        Self {
+            criterion,
+            cells: Terms::new(0.5, tabulated),
+            totals: Terms::new(size / 2.0, tabulated),
+            leaf_price,
+            inner_price,
+            least_split: inner_price + 2.0 * (leaf_price + first_symbol),
+            head_price: (runs == 1).then_some(first_symbol),
+        }
+    }
+
+    /// The symbols' number, and their costs by maximum likelihood and by KT.
+    #[inline(always)]
+    fn costs(&self, counts: &[u64]) -> (u64, f64, f64) {
+        let (mut total, mut likelihood, mut kt) = (0, 0.0, 0.0);
+        for &count in counts {
+            let terms = self.cells.of(count);
+            (total, likelihood, kt) = (total + count, likelihood + terms[0], kt + terms[1]);
+        }
+        let terms = self.totals.of(total);
+        (total, terms[0] - likelihood, terms[1] - kt)
+    }
+
+    /// A context that is not split, at the depth limit or for want of data.
+    #[inline(always)]
+    pub fn leaf(&self, counts: &[u64]) -> Rating {
+        let (total, likelihood, kt) = self.costs(counts);
+        let leaf = self.leaf_price + if self.criterion == Criterion::Bic { likelihood } else { kt };
+        let beyond = if total > 1 { self.least_split } else { f64::INFINITY };
+        Rating { leaf, split: [f64::INFINITY, beyond], kt, ctw: kt }
+    }
+
+    /// A context with `counts`, of which `heads` have no longer past in their run, and the others
+    /// are `below`. `heads` may be empty.
+    #[inline(always)]
+    pub fn inner(&self, counts: &[u64], heads: &[u64], below: &Below) -> Rating {
+        let own = self.leaf(counts);
+        let (mut price, mut ctw) = (self.inner_price, below.ctw);
+        if !heads.is_empty() {
+            price += self.head_cost(counts, heads);
+            ctw += self.costs(heads).2;
+        }
+        // A context that is always preceded by the same symbol is only split on the way to a fork.
+        let under = match below.children {
+            0 => [f64::INFINITY; 2],
+            1 => below.split,
+            _ => below.best,
+        };
+        Rating { split: under.map(|cost| cost + price), ctw: LN_2 + either(own.kt, ctw), ..own }
+    }
+
+    /// The context that is `levels` symbols shorter than the one rated, and has the same counts.
+    pub fn shorter(&self, longer: Rating, levels: usize) -> Rating {
+        let mut ctw = longer.ctw;
+        if levels > 0 && ctw != longer.kt {
+            let stops = longer.kt - (-0.5f64.powi(levels as i32)).ln_1p();
+            ctw = either(stops, ctw + levels as f64 * LN_2);
+        }
+        let split = longer.split.map(|cost| cost + levels as f64 * self.inner_price);
+        Rating { split, ctw, ..longer }
+    }
+
+    fn head_cost(&self, counts: &[u64], heads: &[u64]) -> f64 {
+        let total = counts.iter().sum::<u64>() as f64;
+        let price = |count: u64| self.head_price.unwrap_or_else(|| libm::log(total / count as f64));
+        let charged = heads.iter().zip(counts).filter(|&(&heads, _)| heads > 0);
+        charged.map(|(&heads, &count)| heads as f64 * price(count)).sum()
+    }
+}
+
+/// The code length of the sum of two probabilities.
+#[inline(always)]
+fn either(a: f64, b: f64) -> f64 {
+    let (least, gap) = (if a < b { a } else { b }, (a - b).abs());
+    if gap > 40.0 { least } else { least - (1.0 + (-gap).exp()).ln() }
+}

@@ -1,0 +1,246 @@
+//! Rates every context by sorting the positions by their pasts, so the depth has no bearing on the
+//! memory. A context is then a range of the sorted list.
+//!
+//! A position carries 64 bits of its past. A range that agrees on all of them fetches the next 64
+//! and is sorted again.
+
+use lagscan_kernels::{Engine, Sequence, Tile};
+use rayon::prelude::*;
+
+use super::Node;
+use super::rating::{Below, Rater, Rating};
+use crate::Result;
+
+/// Ranges of fewer positions stay on their thread.
+const PARALLEL: usize = 1 << 15;
+
+/// A position, in 16 bytes.
+#[derive(Clone, Copy)]
+struct Item {
+    /// Some of its past, the newest symbol highest, and zeros where the past has ended.
+    key: u64,
+    /// From the top: 16 bits of how long its past is, 8 of its symbol, 40 of where it is.
+    rest: u64,
+}
+
+impl Item {
+    fn reach(self) -> usize {
+        (self.rest >> 48) as usize
+    }
+
+    fn symbol(self) -> usize {
+        usize::from((self.rest >> 40) as u8)
+    }
+
+    fn position(self) -> u64 {
+        self.rest & ((1 << 40) - 1)
+    }
+}
+
+/// Where a range stands: the symbols that its positions share, and how many precede their keys.
+#[derive(Clone, Copy)]
+struct Depth {
+    shared: usize,
+    before_keys: usize,
+}
+
+struct Sorter<'a> {
+    sequence: Sequence<'a>,
+    tile: Tile<'a>,
+    rater: &'a Rater,
+    engine: &'a Engine,
+    max_depth: usize,
+    /// The rating of a context that occurs once.
+    single: Rating,
+}
+
+/// The rating of the empty context, and the best tree.
+pub(super) fn grow(
+    sequence: Sequence,
+    max_depth: usize,
+    rater: &Rater,
+    engine: &Engine,
+) -> Result<(Rating, Node)> {
+    let (alphabet, symbols) = (sequence.alphabet(), sequence.symbols());
+    let bytes = size_of::<Item>() as u64 * symbols + sequence.len() * sequence.width() as u64 / 8;
+    engine.reserve("a tree of this depth", bytes)?;
+    let mut items = Vec::with_capacity(symbols as usize);
+    for run in sequence.runs() {
+        items.extend((run.start..run.end).map(|now| {
+            let reach = (now - run.start).min(max_depth as u64);
+            Item { key: 0, rest: reach << 48 | u64::from(sequence.symbol(now)) << 40 | now }
+        }));
+    }
+    let mut scratch = Vec::new();
+    let tile = sequence.tile(0..sequence.len(), &mut scratch);
+    let sorter = Sorter { sequence, tile, rater, engine, max_depth, single: rater.leaf(&[1]) };
+    engine.monitor().begin("growing the tree", symbols);
+    let mut counts = sorter.stack(0);
+    let (rating, children) = engine.install(|| {
+        sorter.sort(&mut items, 0);
+        sorter.rate(&mut items, Depth { shared: 0, before_keys: 0 }, false, &mut counts)
+    });
+    engine.advance(0)?;
+    Ok((rating, Node { symbol: 0, counts: counts[..alphabet].into(), children }))
+}
+
+impl Sorter<'_> {
+    /// Room for the counts of a context of this depth, and of a line of descendants.
+    fn stack(&self, depth: usize) -> Vec<u64> {
+        vec![0; (self.max_depth - depth + 2) * self.sequence.alphabet()]
+    }
+
+    /// Sorts by the past that lies beyond `depth`. One that ends comes before its extensions.
+    fn sort(&self, items: &mut [Item], depth: usize) {
+        let width = self.sequence.width();
+        let fetch = |item: &mut Item| {
+            let symbols = (item.reach() - depth).min(64 / width);
+            let word = self.tile.word((item.position() as usize - depth - symbols) * width);
+            item.key = word.unbounded_shr((64 - symbols * width) as u32).reverse_bits();
+        };
+        let order = |item: &Item| u128::from(item.key) << 64 | item.reach() as u128;
+        if items.len() < PARALLEL {
+            items.iter_mut().for_each(fetch);
+            items.sort_unstable_by_key(order);
+        } else {
+            items.par_iter_mut().with_min_len(PARALLEL).for_each(fetch);
+            items.par_sort_unstable_by_key(order);
+        }
+    }
+
+    /// The symbol of `item`'s past that extends its context of this depth.
+    fn past(&self, item: Item, depth: usize) -> u8 {
+        self.sequence.symbol(item.position() - depth as u64 - 1)
+    }
+
+    /// Rates the context of `items` and writes its counts to the start of `stack`. Returns its
+    /// children too, if it splits or they are `wanted` anyway.
+    fn rate(
+        &self,
+        items: &mut [Item],
+        depth: Depth,
+        wanted: bool,
+        stack: &mut [u64],
+    ) -> (Rating, Vec<Node>) {
+        let (alphabet, width) = (self.sequence.alphabet(), self.sequence.width());
+        // Go straight down to where the pasts part, or one of them ends.
+        let mut fork = depth;
+        loop {
+            let (first, last) = (items[0], items[items.len() - 1]);
+            let equal = (first.key ^ last.key).leading_zeros() as usize / width;
+            fork.shared = first.reach().min(fork.before_keys + equal);
+            if fork.shared < fork.before_keys + 64 / width || fork.shared == self.max_depth {
+                break;
+            }
+            fork.before_keys = fork.shared;
+            self.sort(items, fork.shared);
+        }
+        if fork.shared == self.max_depth {
+            tally(items, &mut stack[..alphabet]);
+            let leaf = self.rater.leaf(&stack[..alphabet]);
+            return (self.rater.shorter(leaf, fork.shared - depth.shared), Vec::new());
+        }
+        let (rating, mut children) = self.rate_fork(items, fork, wanted, stack);
+        let rating = self.rater.shorter(rating, fork.shared - depth.shared);
+        if children.is_empty() || !(wanted || rating.splits()) {
+            return (rating, Vec::new());
+        }
+        for level in (depth.shared..fork.shared).rev() {
+            let (symbol, counts) = (self.past(items[0], level), stack[..alphabet].into());
+            children = vec![Node { symbol, counts, children }];
+        }
+        (rating, children)
+    }
+
+    fn rate_fork(
+        &self,
+        items: &mut [Item],
+        fork: Depth,
+        wanted: bool,
+        stack: &mut [u64],
+    ) -> (Rating, Vec<Node>) {
+        let (alphabet, width) = (self.sequence.alphabet(), self.sequence.width());
+        let ended = items.iter().take_while(|item| item.reach() == fork.shared).count();
+        let (heads, items) = items.split_at_mut(ended);
+        let (counts, stack) = stack.split_at_mut(alphabet);
+        tally(heads, counts);
+        let heads = if ended > 0 { counts.to_vec() } else { Vec::new() };
+
+        let shift = 64 - (fork.shared - fork.before_keys + 1) * width;
+        let same =
+            |rest: &[Item]| rest.partition_point(|item| item.key >> shift == rest[0].key >> shift);
+        let only_child = items.is_empty() || same(items) == items.len();
+        let deeper = Depth { shared: fork.shared + 1, ..fork };
+        let (mut below, mut subtrees) = (Below::default(), Vec::new());
+        let mut add = |counts: &mut [u64],
+                       first: Item,
+                       child: &[u64],
+                       (rating, children): (Rating, Vec<Node>)| {
+            counts.iter_mut().zip(child).for_each(|(count, more)| *count += more);
+            below.add(&rating);
+            if !children.is_empty() {
+                let symbol = self.past(first, fork.shared);
+                subtrees.push(Node { symbol, counts: child[..alphabet].into(), children });
+            }
+        };
+        let (len, mut rest) = (items.len(), &mut *items);
+        let ranges = std::iter::from_fn(|| {
+            let end = same(rest);
+            rest.split_off_mut(..end).filter(|range| !range.is_empty())
+        });
+        if len < PARALLEL {
+            for range in ranges {
+                if let [item] = *range {
+                    counts[item.symbol()] += 1;
+                    add(counts, item, &[], (self.single, Vec::new()));
+                } else {
+                    let rated = self.rate(range, deeper, only_child, stack);
+                    add(counts, range[0], stack, rated);
+                }
+            }
+        } else if !self.engine.monitor().cancelled() {
+            let rate = |range: &mut [Item]| {
+                let mut stack = self.stack(deeper.shared);
+                let rated = self.rate(range, deeper, only_child, &mut stack);
+                self.engine.monitor().advance(if range.len() < PARALLEL {
+                    range.len() as u64
+                } else {
+                    0
+                });
+                (range[0], stack[..alphabet].to_vec(), rated)
+            };
+            let rated: Vec<_> = ranges.collect::<Vec<_>>().into_par_iter().map(rate).collect();
+            rated.into_iter().for_each(|(first, child, rated)| add(counts, first, &child, rated));
+        }
+
+        let rating = self.rater.inner(counts, &heads, &below);
+        if !(wanted || rating.splits()) {
+            return (rating, Vec::new());
+        }
+        if !only_child {
+            self.add_leaves(items, fork.shared, &mut subtrees);
+        }
+        (rating, subtrees)
+    }
+
+    /// Completes the children of a context that splits with those that do not.
+    fn add_leaves(&self, mut items: &[Item], depth: usize, children: &mut Vec<Node>) {
+        while let Some(&first) = items.first() {
+            let symbol = self.past(first, depth);
+            let range;
+            (range, items) =
+                items.split_at(items.partition_point(|&item| self.past(item, depth) == symbol));
+            if children.iter().all(|child| child.symbol != symbol) {
+                let mut counts = vec![0; self.sequence.alphabet()];
+                tally(range, &mut counts);
+                children.push(Node { symbol, counts, children: Vec::new() });
+            }
+        }
+        children.sort_by_key(|child| child.symbol);
+    }
+}
+
+fn tally(items: &[Item], counts: &mut [u64]) {
+    counts.fill(0);
+    items.iter().for_each(|item| counts[item.symbol()] += 1);
+}
