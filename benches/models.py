@@ -63,8 +63,8 @@ def tree() -> None:
 
 
 def em() -> None:
-    for symbols in (2**24, 2**30):
-        command = f"fit mtd.bin --order 14 --limit {symbols}"
+    for symbols in (2**25, 2**29):
+        command = f"fit mtd.bin --order 17 --limit {symbols}"
         spent = seconds(f"{command} --model mtd") - seconds(command)
         updates = result(f"{command} --model mtd")["iterations"]
         print(f"{1e3 * spent / updates:7.2f} ms an update, {updates} updates: {command}")
