@@ -53,7 +53,9 @@ def compare(counting: str, *commands: str) -> None:
 def fit() -> None:
     classes = [f"fit mtd.bin --order 8 --model {name}" for name in ("full", "mtd", "minimal")]
     compare("count mtd.bin -k 9 --json", *classes)
-    compare("count mtd.bin -k 21 --json", "fit mtd.bin --order 20")
+    deep_classes = [f"fit mtd.bin --order 20 --model {name}" for name in ("full", "mtd")]
+    compare("count mtd.bin -k 21 --json", *deep_classes)
+    compare("count mtd.bin -k 25 --json", "fit mtd.bin --order 24")
     compare("lags mtd.bin --method cut --lags 1,5,364", "fit mtd.bin --lags 1,5,364 --model mtd")
 
 
