@@ -34,7 +34,7 @@ pub struct Repeat {
 
 impl Repeat {
     /// Copies are not followed further than this.
-    pub const LONGEST: u64 = 1 << 24;
+    pub const LONGEST: u64 = 1 << 22;
 }
 
 /// Where to look for repeats.
