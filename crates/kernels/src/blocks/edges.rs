@@ -6,67 +6,66 @@
 use std::ops::Range;
 
 use super::Entry;
-use super::sort::{merge_equal, sort};
+use super::sort::{merge_equal, places, tally};
 use crate::job::Job;
 use crate::{Result, Run, Sequence};
 
-/// The first symbols of a run, as many as the longest block has.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Head {
-    /// Their code, with zeros after them if the run is shorter than the longest block.
-    pub code: u64,
-    /// How many there are.
-    pub len: usize,
-}
-
-/// The heads and tails of all runs, for blocks up to some length.
+/// For each length, the blocks that start and that end a run, and how many runs each does.
 pub(crate) struct Edges {
-    /// Ascending by code.
-    pub heads: Vec<Head>,
-    /// For each length below the longest, the blocks that end a run and how many runs each ends,
-    /// ascending. There are none of length 0.
-    pub tails: Vec<Vec<Entry>>,
+    heads: Vec<Vec<Entry>>,
+    tails: Vec<Vec<Entry>>,
 }
 
 impl Edges {
-    /// The edges for blocks of up to `k` symbols, and what is left of `job` beside them.
+    /// The heads of 1 to `k` symbols and the tails of 1 to `k - 1`, and what is left of `job`.
     pub fn new<'a>(job: Job<'a>, sequence: Sequence, k: usize) -> Result<(Self, Job<'a>)> {
         let (alphabet, runs) = (sequence.alphabet() as u64, sequence.runs().len() as u64);
-        let entries = runs + (1..k as u32).map(|len| alphabet.pow(len).min(runs)).sum::<u64>();
-        let job =
-            job.reserve("this many records at this order", entries * size_of::<Entry>() as u64)?;
+        let entries: u64 = (1..=k as u32).map(|len| alphabet.saturating_pow(len).min(runs)).sum();
+        let bytes = 2 * entries * size_of::<Entry>() as u64;
+        let job = job.reserve("this many records at this order", bytes)?;
 
-        let head = |run: Run| {
-            let len = run.symbols().min(k as u64) as usize;
-            Head { code: sequence.block(run.start, len) * alphabet.pow((k - len) as u32), len }
-        };
-        let mut heads: Vec<Head> = sequence.runs().map(head).collect();
-        sort(&mut heads, |head| head.code);
-
-        // Each run enters at the length of its longest tail, and the shorter ones derive from that.
-        let mut tails = vec![Vec::new(); k];
-        for run in sequence.runs().filter(|_| k > 1) {
-            let len = run.symbols().min(k as u64 - 1) as usize;
-            tails[len].push(Entry { code: sequence.block(run.end - len as u64, len), count: 1 });
-        }
-        for len in (1..k).rev() {
-            let (shorter, longer) = tails.split_at_mut(len + 1);
-            let (list, space) = (&mut shorter[len], alphabet.pow(len as u32));
-            sort(list, |tail| tail.code);
-            if let Some(longer) = longer.first() {
-                list.extend(longer.iter().map(|tail| Entry { code: tail.code % space, ..*tail }));
-                // A stable sort only has to merge the sorted stretches, one for each oldest symbol.
-                list.sort_by_key(|tail| tail.code);
-            }
-            merge_equal(list);
-            list.shrink_to_fit();
-        }
+        let heads = || lists(sequence, k, |run, _| run.start, |code, _| code / alphabet);
+        let tails = || lists(sequence, k - 1, |run, len| run.end - len, |code, space| code % space);
+        let (heads, tails) =
+            if runs < 1 << 15 { (heads(), tails()) } else { rayon::join(heads, tails) };
         Ok((Self { heads, tails }, job))
     }
 
-    /// The heads whose codes lie in `codes`.
-    pub fn heads_in(&self, codes: Range<u128>) -> &[Head] {
-        let below = |bound| self.heads.partition_point(|head| u128::from(head.code) < bound);
-        &self.heads[below(codes.start)..below(codes.end)]
+    /// The heads of `len` symbols among `codes`, ascending.
+    pub fn heads(&self, len: usize, codes: Range<u128>) -> &[Entry] {
+        self.heads.get(len).map_or(&[], |all| &all[places(all, codes)])
     }
+
+    /// The tails of `len` symbols among `codes`, ascending.
+    pub fn tails(&self, len: usize, codes: Range<u128>) -> &[Entry] {
+        self.tails.get(len).map_or(&[], |all| &all[places(all, codes)])
+    }
+}
+
+/// Each run enters with the longest edge that it has, which begins at `start(run, len)`. The shorter
+/// ones derive from that: `shorten(code, space)` is one of `space` codes.
+fn lists(
+    sequence: Sequence,
+    longest: usize,
+    start: impl Fn(Run, u64) -> u64,
+    shorten: impl Fn(u64, u64) -> u64,
+) -> Vec<Vec<Entry>> {
+    let mut entering = vec![Vec::new(); longest + 1];
+    for run in sequence.runs().filter(|_| longest > 0) {
+        let len = run.symbols().min(longest as u64);
+        entering[len as usize].push(sequence.block(start(run, len), len as usize));
+    }
+    let mut lists = vec![Vec::<Entry>::new(); longest + 1];
+    for len in (1..=longest).rev() {
+        let space = (sequence.alphabet() as u64).saturating_pow(len as u32);
+        let mut list = tally(std::mem::take(&mut entering[len]), space);
+        let longer = lists.get(len + 1).into_iter().flatten();
+        list.extend(longer.map(|edge| Entry { code: shorten(edge.code, space), ..*edge }));
+        // A stable sort only has to merge the stretches that are sorted already.
+        list.sort_by_key(|edge| edge.code);
+        merge_equal(&mut list);
+        list.shrink_to_fit();
+        lists[len] = list;
+    }
+    lists
 }

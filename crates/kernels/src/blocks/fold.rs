@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::edges::{Edges, Head};
+use super::edges::Edges;
 use super::sort::{merge_equal, places};
 use super::spectrum::Histogram;
 use super::{Entry, OrderCounts, Piece, Shard};
@@ -151,10 +151,11 @@ impl Tree<'_> {
 
     /// Records the blocks of `codes` as contexts, adds their tails, and records them as blocks.
     fn settle(&self, seen: &mut Length, len: usize, codes: Range<u128>, layer: &mut Layer) {
-        let unit = u128::from(self.alphabet).pow((self.k - len) as u32);
-        let heads = self.edges.heads_in(codes.start * unit..codes.end * unit);
-        let tails = self.edges.tails.get(len).map_or(&[][..], |all| &all[places(all, codes)]);
-        layer.record_heads(&mut seen.head_contexts, heads, unit, len + 1);
+        let alphabet = u128::from(self.alphabet);
+        for head in self.edges.heads(len + 1, codes.start * alphabet..codes.end * alphabet) {
+            seen.head_contexts.add(layer.get(head.code / self.alphabet), head.count);
+        }
+        let tails = self.edges.tails(len, codes.clone());
         if tails.is_empty() {
             layer.record(&mut seen.as_both);
         } else {
@@ -162,7 +163,9 @@ impl Tree<'_> {
             layer.add(tails);
             layer.record(&mut seen.as_blocks);
         }
-        layer.record_heads(&mut seen.head_blocks, heads, unit, len);
+        for head in self.edges.heads(len, codes) {
+            seen.head_blocks.add(layer.get(head.code), head.count);
+        }
     }
 }
 
@@ -185,18 +188,6 @@ impl Layer {
         match self {
             Self::Dense { counts, .. } => histogram.add_each(counts.iter().copied()),
             Self::Sparse(entries) => histogram.add_each(entries.iter().map(|entry| entry.count)),
-        }
-    }
-
-    /// Records, for each head of at least `min_len` symbols, the count of the block that it starts
-    /// with. A block of this layer stands for `unit` of the longest.
-    fn record_heads(&self, histogram: &mut Histogram, heads: &[Head], unit: u128, min_len: usize) {
-        let mut heads = heads.iter().filter(|head| head.len >= min_len).peekable();
-        while let Some(head) = heads.next() {
-            let code = u64::try_from(unit).map_or(0, |unit| head.code / unit);
-            let end = (u128::from(code) + 1) * unit;
-            let more = std::iter::from_fn(|| heads.next_if(|head| u128::from(head.code) < end));
-            histogram.add(self.get(code), 1 + more.count() as u64);
         }
     }
 

@@ -17,7 +17,7 @@ pub(crate) use edges::Edges;
 pub(crate) use fold::Fold;
 pub use seams::seams;
 pub use shard::{DenseCounts, Entry, Piece, Shard};
-pub(crate) use sort::{merge_equal, places, sort, tidy};
+pub(crate) use sort::{merge_equal, places, sort, tally, tidy};
 pub use spectrum::{OrderCounts, Spectrum};
 
 use crate::{Error, Result, Sequence, symbol_width};

@@ -12,7 +12,7 @@ use super::blocks::Passes;
 use super::session::{Session, THREADS};
 use super::spectra::DeviceSpectrum;
 use super::stages::Stage;
-use crate::blocks::{Edges, Fold, merge_equal, places, total_blocks};
+use crate::blocks::{Edges, Fold, merge_equal, total_blocks};
 use crate::{Entry, OrderCounts, Result, Sequence, Shard};
 
 const MAX_WORKGROUPS: u64 = 65_535;
@@ -83,7 +83,7 @@ fn fold_on_device(
         let mut table = &passes.table;
         if let Some((edges, _)) = &edges {
             for order in orders.iter().rev() {
-                order.fold(session, table, edges, shard, k)?;
+                order.fold(session, table, edges, shard)?;
                 table = &order.table;
             }
         }
@@ -126,7 +126,6 @@ impl Order {
         blocks: &Buffer,
         edges: &Edges,
         shard: u64,
-        k: usize,
     ) -> Result<()> {
         let cells = self.table.size() / 8;
         let alphabet = blocks.size() / self.table.size();
@@ -136,23 +135,20 @@ impl Order {
 
         let first = shard * cells;
         let codes = |unit: u64| u128::from(first * unit)..u128::from((first + cells) * unit);
-        let longest_per_context = alphabet.pow((k - self.len) as u32);
-        let heads = edges.heads_in(codes(longest_per_context));
-        for (role, table, unit) in [
-            (&self.blocks, blocks, longest_per_context / alphabet),
-            (&self.contexts, &self.table, longest_per_context),
-        ] {
+        let heads = edges.heads(self.len + 1, codes(alphabet));
+        for (role, table, unit) in
+            [(&self.blocks, blocks, 1), (&self.contexts, &self.table, alphabet)]
+        {
             role.all.tally(session, table, None)?;
-            let long = heads.iter().filter(|head| head.len > self.len);
-            let mut picks = long.map(|head| Entry { code: head.code / unit, count: 1 }).collect();
+            let mut picks =
+                heads.iter().map(|head| Entry { code: head.code / unit, ..*head }).collect();
             merge_equal(&mut picks);
             for_lists(session, &picks, shard * (table.size() / 8), |session, picks| {
                 role.heads.tally(session, table, Some(picks))
             })?;
         }
 
-        let tails = &edges.tails[self.len];
-        for_lists(session, &tails[places(tails, codes(1))], first, |session, tails| {
+        for_lists(session, edges.tails(self.len, codes(1)), first, |session, tails| {
             let groups = (tails.size() / 8).div_ceil(THREADS);
             session.dispatch(Stage::Tails, (), &[tails, &self.table], [groups, 1]);
             Ok(())

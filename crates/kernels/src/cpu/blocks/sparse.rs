@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Pass;
-use crate::blocks::{merge_equal, sort};
+use crate::blocks::{merge_equal, tally};
 use crate::kernels::ShardSink;
 use crate::workers::share;
 use crate::{Entry, Result, Shard};
@@ -51,13 +51,10 @@ fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<Vec<Entry>>
         })?;
         done += tasks;
 
-        let mut batch: Vec<u64> = batches.into_iter().flat_map(|(_, batch)| batch).collect();
-        sort(&mut batch, |&offset| offset);
-        let counted = batch
-            .chunk_by(u64::eq)
-            .map(|same| Entry { code: codes.start as u64 + same[0], count: same.len() as u64 });
-        entries.extend(counted);
-        drop(batch);
+        let offsets = batches.into_iter().flat_map(|(_, batch)| batch).collect();
+        let counted = tally(offsets, u64::MAX).into_iter();
+        entries
+            .extend(counted.map(|entry| Entry { code: codes.start as u64 + entry.code, ..entry }));
         // A stable sort only has to merge the old list with the new.
         entries.sort_by_key(|entry| entry.code);
         merge_equal(&mut entries);
