@@ -13,7 +13,7 @@ use crate::job::{Job, Unwatched, default_memory};
 use crate::kernels::Kernels;
 use crate::{
     Backend, BlockCounts, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence, Shard,
-    block_space,
+    block_space, seams,
 };
 
 /// How an [`Engine`] runs. No setting changes a count.
@@ -103,10 +103,19 @@ impl Engine {
 
     /// The counts of the overlapping `k`-blocks, in memory.
     pub fn count_blocks(&self, sequence: Sequence, k: usize) -> Result<BlockCounts> {
-        let mut collector = Collector::new(self.job(), &[sequence], k)?;
+        self.collect_blocks(&[sequence], k)
+    }
+
+    /// The same, with each record wrapped around as by [`seams`].
+    pub fn count_cyclic_blocks(&self, sequence: Sequence, k: usize) -> Result<BlockCounts> {
+        self.collect_blocks(&[sequence, seams(sequence, k)?.view()], k)
+    }
+
+    fn collect_blocks(&self, parts: &[Sequence], k: usize) -> Result<BlockCounts> {
+        let mut collector = Collector::new(self.job(), parts, k)?;
         self.run(|kernels| {
             let job = collector.remaining();
-            kernels.count_blocks(job, &[sequence], k, &mut |shard| collector.add(shard))
+            kernels.count_blocks(job, parts, k, &mut |shard| collector.add(shard))
         })?;
         Ok(collector.finish())
     }
@@ -159,7 +168,7 @@ impl Engine {
         self.install(|| crate::repeats::find(self.level, self.job(), sequence, search))
     }
 
-    fn job(&self) -> Job<'_> {
+    pub(crate) fn job(&self) -> Job<'_> {
         Job { memory: self.memory, monitor: self.monitor() }
     }
 

@@ -5,6 +5,31 @@ use std::sync::OnceLock;
 use crate::{Error, Result};
 
 /// Watches long calls, from any thread.
+///
+/// ```
+/// use std::sync::Arc;
+/// use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+///
+/// use lagscan_kernels::{BitOrder, Engine, Error, Monitor, Sequence, Settings};
+///
+/// /// Gives up after a million symbols.
+/// struct Budget(AtomicU64);
+///
+/// impl Monitor for Budget {
+///     fn advance(&self, symbols: u64) {
+///         self.0.fetch_add(symbols, Relaxed);
+///     }
+///     fn cancelled(&self) -> bool {
+///         self.0.load(Relaxed) > 1_000_000
+///     }
+/// }
+///
+/// let monitor = Arc::new(Budget(AtomicU64::new(0)));
+/// let engine = Engine::new(Settings { monitor: Some(monitor), ..Settings::default() })?;
+/// let outcome = engine.count_blocks(Sequence::bits(&vec![7; 1 << 20], BitOrder::Msb), 8);
+/// assert!(matches!(outcome, Err(Error::Cancelled)));
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Monitor: Send + Sync {
     /// A stage of `total` symbols' worth of work begins.
     fn begin(&self, _stage: &str, _total: u64) {}

@@ -11,6 +11,9 @@
 //! assert_eq!((counts.get(0b01), counts.get(0b10)), (4, 3));
 //! # Ok::<(), lagscan_kernels::Error>(())
 //! ```
+//!
+//! The slice is borrowed, and the work runs in the caller's rayon pool. A [`BlockCounter`] takes a
+//! sequence in pieces, and a [`Monitor`] hears of progress and may cancel.
 
 mod backend;
 mod blocks;
@@ -32,8 +35,8 @@ mod zeroed;
 
 pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
-    BlockCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece, Shard, Spectrum,
-    block_space, longest_block, seams,
+    BlockCounter, BlockCounts, Cells, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece,
+    Shard, Spectrum, block_space, longest_block, seams,
 };
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};

@@ -38,7 +38,7 @@ impl Repeat {
 }
 
 /// Where to look for repeats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum RepeatSearch {
     /// Everywhere. Copies of a few times the square root of the input's bits are found.
     Thorough,

@@ -1,21 +1,24 @@
 //! A whole table of block counts in memory.
 
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::{Entry, Piece, Shard, block_space, total_blocks};
+use super::{Entry, Piece, Shard, block_space, merge_equal, total_blocks};
 use crate::job::Job;
 use crate::{Result, Sequence};
 
 /// The counts of all blocks of one length.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlockCounts {
     space: u128,
     cells: Cells,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Cells {
+/// The storage of a [`BlockCounts`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cells {
+    /// The count of every code.
     Dense(Vec<u64>),
+    /// The blocks that occur, ascending.
     Sparse(Vec<Entry>),
 }
 
@@ -43,6 +46,57 @@ impl BlockCounts {
         match &self.cells {
             Cells::Dense(counts) => Shard::dense(0..self.space, counts),
             Cells::Sparse(entries) => Shard::sparse(0..self.space, entries),
+        }
+    }
+
+    /// The storage, without a copy.
+    pub fn into_cells(self) -> Cells {
+        self.cells
+    }
+
+    pub(super) fn empty(space: u128) -> Self {
+        Self { space, cells: Cells::Sparse(Vec::new()) }
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        match &self.cells {
+            Cells::Dense(counts) => size_of_val(&counts[..]) as u64,
+            Cells::Sparse(entries) => size_of_val(&entries[..]) as u64,
+        }
+    }
+
+    /// Adds a table of the same blocks.
+    pub(super) fn merge(&mut self, mut other: Self) {
+        if matches!(self.cells, Cells::Sparse(_)) {
+            std::mem::swap(self, &mut other);
+        }
+        match (&mut self.cells, other.cells) {
+            (_, Cells::Sparse(entries)) => self.add(entries),
+            (Cells::Dense(counts), Cells::Dense(more)) => {
+                counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+            }
+            (Cells::Sparse(_), Cells::Dense(_)) => unreachable!("the swap put a dense table first"),
+        }
+    }
+
+    /// Adds a sorted list. A sparse table turns dense once that takes no more memory.
+    pub(super) fn add(&mut self, more: Vec<Entry>) {
+        match &mut self.cells {
+            Cells::Dense(counts) => {
+                more.iter().for_each(|entry| counts[entry.code as usize] += entry.count);
+            }
+            Cells::Sparse(_) if more.is_empty() => {}
+            Cells::Sparse(entries) => {
+                entries.extend(more);
+                // A stable sort only has to merge the two sorted stretches.
+                entries.sort_by_key(|entry| entry.code);
+                merge_equal(entries);
+                if self.space <= 2 * entries.len() as u128 {
+                    let entries = std::mem::take(entries);
+                    self.cells = Cells::Dense(vec![0; self.space as usize]);
+                    self.add(entries);
+                }
+            }
         }
     }
 }
@@ -76,12 +130,10 @@ impl<'a> Collector<'a> {
     }
 
     pub fn add(&mut self, shard: &Shard) -> Result<()> {
-        const CHUNK: usize = 1 << 14;
         match &mut self.counts.cells {
             Cells::Dense(counts) => {
                 let (start, end) = (shard.codes().start as usize, shard.codes().end as usize);
-                let chunks = counts[start..end].par_chunks_mut(CHUNK).enumerate();
-                chunks.for_each(|(i, chunk)| shard.read((start + i * CHUNK) as u64, chunk));
+                shard.read_all(&mut counts[start..end]);
             }
             Cells::Sparse(entries) => {
                 let mut scratch = Vec::new();

@@ -3,6 +3,7 @@
 //! A block's *code* is its value in base `alphabet`, the oldest symbol the most significant digit,
 //! so that codes sort as blocks do.
 
+mod counter;
 mod counts;
 mod edges;
 mod fold;
@@ -11,8 +12,9 @@ mod shard;
 mod sort;
 mod spectrum;
 
-pub use counts::BlockCounts;
+pub use counter::BlockCounter;
 pub(crate) use counts::Collector;
+pub use counts::{BlockCounts, Cells};
 pub(crate) use edges::Edges;
 pub(crate) use fold::Fold;
 pub use seams::seams;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
 use super::places;
 
@@ -10,7 +11,9 @@ use super::places;
 const PIECE_CELLS: usize = 1 << 14;
 
 /// A block that occurs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, serde::Serialize, serde::Deserialize,
+)]
 #[repr(C)]
 pub struct Entry {
     /// The block's code.
@@ -122,6 +125,16 @@ impl<'a> Shard<'a> {
             }
             Cells::Sparse(entries) => Piece::Sparse(&entries[places(entries, codes)]),
         }
+    }
+
+    /// Writes the count of each of the shard's codes, on all threads if there are many.
+    pub fn read_all(&self, counts: &mut [u64]) {
+        let first = self.codes.start as u64;
+        if counts.len() <= PIECE_CELLS {
+            return self.read(first, counts);
+        }
+        let pieces = counts.par_chunks_mut(PIECE_CELLS).enumerate();
+        pieces.for_each(|(i, piece)| self.read(first + (i * PIECE_CELLS) as u64, piece));
     }
 
     /// Writes the counts of the codes from `first` on, which must be the shard's, zeros included.

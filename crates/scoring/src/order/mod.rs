@@ -29,12 +29,7 @@ pub struct Extent {
 
 impl From<Sequence<'_>> for Extent {
     fn from(sequence: Sequence) -> Self {
-        Self {
-            alphabet: sequence.alphabet(),
-            symbols: sequence.symbols(),
-            runs: sequence.runs().len() as u64,
-            longest_run: sequence.runs().map(|run| run.symbols()).max().unwrap_or(0),
-        }
+        Self::of_runs(sequence.alphabet(), sequence.runs().map(|run| run.symbols()))
     }
 }
 
@@ -148,6 +143,17 @@ pub fn neg_log_likelihood(counts: &OrderCounts) -> f64 {
 }
 
 impl Extent {
+    /// The extent of runs of these lengths.
+    pub fn of_runs(alphabet: usize, lengths: impl IntoIterator<Item = u64>) -> Self {
+        let empty = Self { alphabet, symbols: 0, runs: 0, longest_run: 0 };
+        lengths.into_iter().fold(empty, |sum, len| Self {
+            alphabet,
+            symbols: sum.symbols + len,
+            runs: sum.runs + 1,
+            longest_run: sum.longest_run.max(len),
+        })
+    }
+
     fn check(self, max_order: usize) -> Result<()> {
         let Self { alphabet, longest_run, .. } = self;
         let limit = longest_block(alphabet) - 1;
