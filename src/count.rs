@@ -3,11 +3,14 @@
 use std::fmt;
 use std::io::Write;
 use std::ops::Range;
+use std::path::Path;
 
-use lagscan_kernels::{Piece, Shard, block_space, seams};
+use lagscan_kernels::{BlockCounts, Piece, Shard, block_space, seams};
+use lagscan_scoring::order::Extent;
 use npyz::WriterBuilder;
 use rayon::prelude::*;
 
+use crate::output::is_npy;
 use crate::text::Speller;
 use crate::{Engine, Error, Report, Result, Sample};
 
@@ -15,11 +18,13 @@ use crate::{Engine, Error, Report, Result, Sample};
 const MAX_NPY_CELLS: u128 = 1 << 32;
 
 /// Which blocks to count.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CountOptions {
     /// The symbols in a block.
     pub k: usize,
     /// Whether each record wraps around.
+    #[serde(default)]
     pub cyclic: bool,
 }
 
@@ -34,6 +39,24 @@ pub struct Count {
     pub distinct: u64,
 }
 
+impl Count {
+    pub(crate) fn of(table: &BlockCounts, k: usize) -> Self {
+        let add = |(total, distinct), count| (total + count, distinct + u64::from(count > 0));
+        let (total, distinct) = match table.piece() {
+            Piece::Dense { counts, .. } => counts.iter().copied().fold((0, 0), add),
+            Piece::Sparse(entries) => entries.iter().map(|entry| entry.count).fold((0, 0), add),
+        };
+        Self { k, total, distinct }
+    }
+
+    /// The refusal of an input in which no run is as long as a block.
+    pub(crate) fn none(name: &str, k: usize, longest_run: u64) -> Error {
+        Error::InvalidArgument(format!(
+            "{name} holds no block of {k} symbols: its longest unbroken stretch has {longest_run}; lower k"
+        ))
+    }
+}
+
 /// How to write a table of counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CountFormat {
@@ -41,6 +64,13 @@ pub enum CountFormat {
     Tsv,
     /// Every count as `uint64`, the oldest symbol the most significant digit of the index.
     Npy,
+}
+
+impl CountFormat {
+    /// The format that a file's extension asks for.
+    pub fn of_file(path: &Path) -> Self {
+        if is_npy(path) { Self::Npy } else { Self::Tsv }
+    }
 }
 
 /// Counts overlapping blocks. `visit` gets the table shard by shard, in ascending order, so that it
@@ -58,11 +88,7 @@ pub fn count(
     let parts: Vec<_> = [sequence].into_iter().chain(seams.as_ref().map(|s| s.view())).collect();
     let total = parts.iter().flat_map(|part| part.runs()).map(|run| run.blocks(k)).sum();
     if total == 0 {
-        let longest = sequence.runs().map(|run| run.symbols()).max().unwrap_or(0);
-        return Err(Error::InvalidArgument(format!(
-            "{} holds no block of {k} symbols: its longest unbroken stretch has {longest}; lower k",
-            sample.name()
-        )));
+        return Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run));
     }
     let mut distinct = 0;
     engine.visit_blocks(&parts, k, |shard| {
@@ -72,6 +98,24 @@ pub fn count(
         visit(shard)
     })?;
     Ok(Report::new(sample, engine, Count { k, total, distinct }))
+}
+
+/// Counts overlapping blocks into a table in memory.
+pub fn count_table(
+    sample: &Sample,
+    options: CountOptions,
+    engine: &Engine,
+) -> Result<(Report<Count>, BlockCounts)> {
+    let (CountOptions { k, cyclic }, sequence) = (options, sample.sequence());
+    let table = match cyclic {
+        true => engine.count_cyclic_blocks(sequence, k)?,
+        false => engine.count_blocks(sequence, k)?,
+    };
+    let count = Count::of(&table, k);
+    if count.total == 0 {
+        return Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run));
+    }
+    Ok((Report::new(sample, engine, count), table))
 }
 
 /// Counts overlapping blocks and writes the table to `out`.

@@ -6,6 +6,9 @@ use lagscan_scoring::drift_and_period;
 use crate::repeats::find_repeat;
 use crate::{Engine, Finding, Result, Sample};
 
+/// What [`findings`] gives.
+pub(crate) type Found = Result<(Vec<Finding>, usize)>;
+
 /// The findings, and how many of them, from the first, a chain of this `order` does not explain.
 /// They cost little beside a count.
 pub(crate) fn findings(
@@ -13,7 +16,7 @@ pub(crate) fn findings(
     order: usize,
     search: RepeatSearch,
     engine: &Engine,
-) -> Result<(Vec<Finding>, usize)> {
+) -> Found {
     let mut findings = drift_and_period(sample.sequence(), &sample.summary().alphabet);
     let mut unexplained = findings.len();
     if let Some(repeat) = find_repeat(sample.sequence(), order, search, engine)? {

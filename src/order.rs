@@ -7,7 +7,7 @@ use lagscan_kernels::RepeatSearch;
 use lagscan_scoring::order::{OrderEstimate, estimate};
 use serde::{Deserialize, Serialize};
 
-use crate::findings::findings;
+use crate::findings::{Found, findings};
 use crate::text::Table;
 use crate::{Engine, Finding, Report, Result, Sample};
 
@@ -32,6 +32,20 @@ pub struct Order {
     leading: usize,
 }
 
+impl Order {
+    /// Completes an estimate with the [`findings`] that `find` gives.
+    pub(crate) fn new(
+        estimate: OrderEstimate,
+        options: &OrderOptions,
+        find: impl FnOnce(usize, RepeatSearch) -> Found,
+    ) -> Result<Self> {
+        // Beside a count of short blocks, a thorough search would take as long again.
+        let search = options.max_order.map_or(RepeatSearch::Thorough, |_| RepeatSearch::Quick);
+        let (findings, leading) = find(estimate.order.bic, search)?;
+        Ok(Self { estimate, findings, leading })
+    }
+}
+
 impl Deref for Order {
     type Target = OrderEstimate;
 
@@ -46,11 +60,8 @@ pub fn order(sample: &Sample, options: &OrderOptions, engine: &Engine) -> Result
     let count_orders = |max_order| Ok(engine.count_orders(sequence, max_order)?);
     let search = || estimate(sequence.into(), options.max_order, count_orders);
     let estimate = engine.with_resident(&[sequence], search)?;
-
-    // Beside a count of short blocks, a thorough search would take as long again.
-    let search = options.max_order.map_or(RepeatSearch::Thorough, |_| RepeatSearch::Quick);
-    let (findings, leading) = findings(sample, estimate.order.bic, search, engine)?;
-    Ok(Report::new(sample, engine, Order { estimate, findings, leading }))
+    let find = |order, search| findings(sample, order, search, engine);
+    Ok(Report::new(sample, engine, Order::new(estimate, options, find)?))
 }
 
 impl fmt::Display for Report<Order> {

@@ -28,6 +28,11 @@ pub fn write_file<T>(
     })
 }
 
+/// Whether a file's name asks for a NumPy array.
+pub(crate) fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("npy"))
+}
+
 fn replace<T>(
     path: &Path,
     permissions: Option<fs::Permissions>,

@@ -4,11 +4,13 @@ use std::f64::consts::LN_2;
 use std::fmt;
 use std::io::Write;
 use std::ops::Range;
+use std::path::Path;
 
 use lagscan_scoring::chain::Forecaster;
 use npyz::WriterBuilder;
 use rayon::prelude::*;
 
+use crate::output::is_npy;
 use crate::text::{Speller, Table, counted, probability};
 use crate::{Engine, Model, Report, Result, Sample};
 
@@ -35,6 +37,13 @@ pub enum ForecastFormat {
     Tsv,
     /// A `float64` array with a row for each position and a column for each symbol.
     Npy,
+}
+
+impl ForecastFormat {
+    /// The format that a file's extension asks for.
+    pub fn of_file(path: &Path) -> Self {
+        if is_npy(path) { Self::Npy } else { Self::Tsv }
+    }
 }
 
 /// Predicts each symbol of the sample from its past, and the one after the last.

@@ -4,10 +4,10 @@ mod text;
 
 use std::ops::Deref;
 
-use lagscan_kernels::RepeatSearch;
-use lagscan_scoring::lags::{LagsOptions, LocalCounter, Selection, select};
+use lagscan_kernels::{RepeatSearch, symbol_width};
+use lagscan_scoring::lags::{Counter, LagsOptions, LocalCounter, Selection, select};
 
-use crate::findings::findings;
+use crate::findings::{Found, findings};
 use crate::{Engine, Error, Finding, Report, Result, Sample};
 
 /// A repeat is weighed against the chain whose order is the largest lag found, or the deepest whose
@@ -34,21 +34,40 @@ impl Deref for Lags {
 
 /// Finds the lags that matter, among those of the sample and of its [sources](Sample::sources).
 pub fn lags(sample: &Sample, options: &LagsOptions, engine: &Engine) -> Result<Report<Lags>> {
-    for flag in options.unused() {
-        engine.monitor().notice(&format!("{flag} has no effect on --method {}", options.method));
-    }
     let sources: Vec<_> = sample.sources().iter().map(|s| (s.name(), s.sequence())).collect();
     let counter = LocalCounter::new(engine, sample.sequence(), &sources);
     let series: Vec<_> = sources.iter().map(|source| source.1).chain([sample.sequence()]).collect();
-    let search = || engine.install(|| select(&counter, options));
-    let selection = engine.with_resident(&series, search).map_err(|error| match error {
-        lagscan_scoring::Error::InvalidArgument(cause) => {
-            Error::InvalidArgument(format!("{}: {cause}", sample.name()))
+    let find = |order, search| findings(sample, order, search, engine);
+    let search = || Lags::search(&counter, sample.name(), options, engine, find);
+    let lags = engine.with_resident(&series, search)?;
+    Ok(Report::new(sample, engine, lags))
+}
+
+impl Lags {
+    /// The lags of the input called `name`, wherever it is counted, with the [`findings`] that `find`
+    /// gives.
+    pub(crate) fn search(
+        counter: &(impl Counter + Sync),
+        name: &str,
+        options: &LagsOptions,
+        engine: &Engine,
+        find: impl FnOnce(usize, RepeatSearch) -> Found,
+    ) -> Result<Self> {
+        for flag in options.unused() {
+            engine
+                .monitor()
+                .notice(&format!("{flag} has no effect on --method {}", options.method));
         }
-        other => other.into(),
-    })?;
-    let deepest = REPEAT_CONTEXT_BITS / sample.sequence().width();
-    let order = selection.lags.last().map_or(0, |&lag| lag.min(deepest as u64) as usize);
-    let (findings, _) = findings(sample, order, RepeatSearch::Thorough, engine)?;
-    Ok(Report::new(sample, engine, Lags { selection, findings }))
+        let selection =
+            engine.install(|| select(counter, options)).map_err(|error| match error {
+                lagscan_scoring::Error::InvalidArgument(cause) => {
+                    Error::InvalidArgument(format!("{name}: {cause}"))
+                }
+                other => other.into(),
+            })?;
+        let deepest = REPEAT_CONTEXT_BITS / symbol_width(counter.shape().alphabets[0]);
+        let order = selection.lags.last().map_or(0, |&lag| lag.min(deepest as u64) as usize);
+        let (findings, _) = find(order, RepeatSearch::Thorough)?;
+        Ok(Self { selection, findings })
+    }
 }

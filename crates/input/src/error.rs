@@ -16,6 +16,9 @@ pub enum Error {
     #[error("{name}: {cause}")]
     Content { name: String, cause: String },
 
+    #[error("{name}: every value is missing; check --column and --missing")]
+    AllMissing { name: String },
+
     #[error("{0}")]
     InvalidArgument(String),
 

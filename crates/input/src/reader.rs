@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
             return Ok(Sample::from_borrowed_bits(name, bits, self.options));
         }
         if self.main().symbols == 0 {
-            return Err(Error::content("every value is missing; check --column and --missing"));
+            return Err(Error::AllMissing { name });
         }
         if let Some(groups) = &self.columns.groups {
             self.notice_lookalikes(groups.numbers.keys().take(1 << 16), "groups");

@@ -10,7 +10,7 @@ use crate::formats::{self, Element};
 use crate::reader::Reader;
 use crate::source::{Opened, Source};
 use crate::spool::Spooled;
-use crate::{Error, Format, ReadOptions, Result, Summary};
+use crate::{Error, Format, ReadOptions, Result, Summary, detect};
 
 /// Bytes that a sample can keep alive without copying them. They must stay the same.
 pub type SharedBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
@@ -99,9 +99,22 @@ impl Sample {
         options: &ReadOptions,
         engine: &Engine,
     ) -> Result<Self> {
+        Self::from_arrays(&[values], row_length, options, engine)
+    }
+
+    /// Reads records of numbers, each as [`Sample::from_values`] does.
+    pub fn from_arrays<T: Element>(
+        records: &[&[T]],
+        row_length: Option<usize>,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
         Self::in_memory(options, engine, |reader| {
-            reader.add(IN_MEMORY, Format::Npy, |reader| {
-                formats::read_values(values, row_length, reader)
+            records.iter().try_for_each(|values| match reader.columns.wanted() {
+                Some(0) => Ok(()),
+                _ => reader.add(IN_MEMORY, Format::Npy, |reader| {
+                    formats::read_values(values, row_length, reader)
+                }),
             })
         })
     }
@@ -130,6 +143,26 @@ impl Sample {
     /// A sample of symbols that are packed already, with their names.
     pub fn from_packed(packed: PackedSequence, alphabet: Vec<String>) -> Self {
         Self::new(IN_MEMORY.into(), Format::Bytes, Symbols::Packed(packed), alphabet)
+    }
+
+    /// The format that [`Sample::read`] would find in a file, or `None` if the file would first be
+    /// unpacked or decoded, so that its bytes cannot be read in ranges.
+    pub fn plain_format(
+        path: &Path,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Option<Format>> {
+        let reader = Reader::new(options, engine)?;
+        let judge = |source: Source| {
+            let (source, format) = detect::open(source, options, &reader.context)?;
+            Ok(source.is_borrowed().then_some(format))
+        };
+        let found = match Opened::new(path) {
+            Ok(Opened::Whole(ref bytes)) => judge(Source::whole((**bytes).as_ref())),
+            Ok(Opened::Stream(stream)) => judge(Source::stream(stream)),
+            Err(error) => Err(error),
+        };
+        found.map_err(|error| error.named(&path.display().to_string()))
     }
 
     /// What messages call the input.

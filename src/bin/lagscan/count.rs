@@ -36,8 +36,7 @@ impl Args {
         let options = CountOptions { k: self.k, cyclic: self.cyclic };
         let report = match &self.output {
             Some(path) => {
-                let is_npy = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("npy"));
-                let format = if is_npy { CountFormat::Npy } else { CountFormat::Tsv };
+                let format = CountFormat::of_file(path);
                 write_file(path, |out| write_counts(&sample, options, &engine, format, out))?
             }
             None if self.analysis.json => lagscan::count(&sample, options, &engine, |_| Ok(()))?,

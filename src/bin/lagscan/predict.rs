@@ -29,8 +29,7 @@ impl Args {
         let (model, (sample, engine)) = (Model::load(&self.model)?, self.analysis.open()?);
         let report = match &self.output {
             Some(path) => {
-                let is_npy = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("npy"));
-                let format = if is_npy { ForecastFormat::Npy } else { ForecastFormat::Tsv };
+                let format = ForecastFormat::of_file(path);
                 write_file(path, |out| write_predictions(&sample, &model, &engine, format, out))?
             }
             None => lagscan::predict(&sample, &model, &engine)?,

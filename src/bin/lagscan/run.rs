@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use lagscan::embed::memory_size;
 use lagscan::{Backend, Engine, Result, Settings};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
@@ -20,7 +21,7 @@ pub struct RunArgs {
     threads: Option<NonZeroUsize>,
 
     /// A cap on working memory, such as 2G [default: half of what the process may use]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = memory_size)]
     memory: Option<u64>,
 }
 
@@ -43,9 +44,4 @@ impl RunArgs {
 /// Parses a flag's value into the library's enum, by the names that the JSON uses.
 pub fn word<T: DeserializeOwned>(text: &str) -> std::result::Result<T, value::Error> {
     T::deserialize(text.into_deserializer())
-}
-
-fn size(text: &str) -> std::result::Result<u64, String> {
-    let size = parse_size::Config::new().with_binary().parse_size(text);
-    size.map_err(|_| "give a size such as 500M or 2G".into())
 }

@@ -8,7 +8,9 @@ use lagscan_kernels::{Engine, LagCounts, LagScan, Lagged, Sequence};
 use crate::Result;
 
 /// A lag of one of the series. Ties go to the least in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Candidate {
     /// 1 is the previous symbol.
     pub lag: u64,

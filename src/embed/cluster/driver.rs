@@ -1,0 +1,171 @@
+//! The driver's side: the statistics of one machine, over counts that a cluster has summed.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use lagscan_kernels::{
+    self as kernels, BlockCounter, BlockCounts, LagCounts, RepeatSearch, block_space,
+};
+use lagscan_scoring::lags::{Counter, Request, Shape};
+use lagscan_scoring::order::{Extent, estimate};
+
+use super::{
+    Answer, Cluster, Content, PieceQuestion, Task, WholeQuestion, decode, encode, garbled,
+};
+use crate::findings::Found;
+use crate::{
+    Backend, Count, CountOptions, Engine, Error, Format, Lags, LagsOptions, Order, OrderOptions,
+    ReadOptions, Report, Result, Sample, Summary, scoring,
+};
+
+/// What messages call the input.
+const NAME: &str = "the data";
+
+/// Runs analyses on a [`Cluster`]. Each gives what the function of its name gives on one machine.
+pub struct Driver<'a> {
+    cluster: &'a dyn Cluster,
+    engine: &'a Engine,
+    summary: Summary,
+    extent: Extent,
+    shape: Shape,
+    backends: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Driver<'a> {
+    /// Surveys records of these lengths, which the workers read as `format` and as `how` says.
+    pub fn new(
+        cluster: &'a dyn Cluster,
+        records: &[u64],
+        format: Format,
+        how: &ReadOptions,
+        engine: &'a Engine,
+    ) -> Result<Self> {
+        let question = PieceQuestion { alphabet: Vec::new(), task: Task::Survey };
+        let Answer { content, .. } = decode(&cluster.ask_pieces(&encode(&question), 0)?)?;
+        let Content::Survey(names, mut runs) = content else { return Err(garbled()) };
+        if runs.is_empty() {
+            return Err(lagscan_input::Error::AllMissing { name: NAME.into() }.into());
+        }
+        let mut len = 0;
+        let ends: BTreeSet<u64> = BTreeSet::from_iter(records.iter().map(|record| {
+            len += record;
+            len
+        }));
+        runs.dedup_by(|next, run| {
+            let is_cut = run.end == next.start && !ends.contains(&run.end);
+            run.end = if is_cut { next.end } else { run.end };
+            is_cut
+        });
+
+        // The reader is what knows the order of symbols, and how many there may be.
+        let literal = ReadOptions {
+            alphabet: if how.alphabet.is_empty() {
+                Vec::new()
+            } else {
+                Vec::from_iter(names.clone())
+            },
+            missing: Some(Vec::new()),
+            ..ReadOptions::default()
+        };
+        let alphabet = Sample::from_tokens(&names, &literal, engine)?.summary().alphabet.clone();
+        let extent = Extent::of_runs(alphabet.len(), runs.iter().map(|run| run.end - run.start));
+        let (symbols, breaks) = (extent.symbols, how.breaks.clone());
+        let shape = Shape {
+            len,
+            symbols,
+            longest_record: records.iter().copied().max().unwrap_or(0),
+            unbroken: records.len() == 1 && symbols == len,
+            alphabets: vec![alphabet.len()],
+            source_names: Vec::new(),
+        };
+        let (records, missing) = (records.len() as u64, len - symbols);
+        let summary = Summary { format, symbols, records, missing, alphabet, breaks };
+        Ok(Self { cluster, engine, summary, extent, shape, backends: Mutex::default() })
+    }
+
+    /// As [`count_table`](crate::count_table).
+    pub fn count(&self, options: CountOptions) -> Result<(Report<Count>, BlockCounts)> {
+        let CountOptions { k, cyclic } = options;
+        let table = self.blocks(k)?.finish(cyclic, self.engine)?;
+        let count = Count::of(&table, k);
+        if count.total == 0 {
+            return Err(Count::none(NAME, k, self.extent.longest_run));
+        }
+        Ok((self.report(count), table))
+    }
+
+    /// As [`order`](crate::order()).
+    pub fn order(&self, options: &OrderOptions) -> Result<Report<Order>> {
+        let estimate = estimate(self.extent, options.max_order, |max_order| {
+            Ok(self.blocks(max_order + 1).map_err(for_scoring)?.order_counts(self.engine)?)
+        })?;
+        Ok(self
+            .report(Order::new(estimate, options, |order, search| self.findings(order, search))?))
+    }
+
+    /// As [`lags`](crate::lags()).
+    pub fn lags(&self, options: &LagsOptions) -> Result<Report<Lags>> {
+        let find = |order, search| self.findings(order, search);
+        Ok(self.report(Lags::search(self, NAME, options, self.engine, find)?))
+    }
+
+    fn blocks(&self, k: usize) -> Result<BlockCounter> {
+        block_space(self.extent.alphabet, k)?;
+        match self.ask_pieces(Task::Blocks { k }, 0)? {
+            Content::Blocks(counter) => Ok(counter),
+            _ => Err(garbled()),
+        }
+    }
+
+    fn ask_pieces(&self, task: Task, lead: u64) -> Result<Content> {
+        let question = encode(&PieceQuestion { alphabet: self.summary.alphabet.clone(), task });
+        let Answer { backends, content } = decode(&self.cluster.ask_pieces(&question, lead)?)?;
+        self.backends.lock().expect("no holder panics").extend(backends);
+        Ok(content)
+    }
+
+    fn findings(&self, order: usize, search: RepeatSearch) -> Found {
+        match self.cluster.ask_whole(&encode(&WholeQuestion { order, search }))? {
+            Some(json) => serde_json::from_slice(&json).map_err(|_| garbled()),
+            None => Ok((Vec::new(), 0)),
+        }
+    }
+
+    fn report<T>(&self, result: T) -> Report<T> {
+        let names = self.backends.lock().expect("no holder panics");
+        let is_only = |backend: &Backend| names.iter().all(|name| *name == backend.to_string());
+        let only = [Backend::Simd, Backend::Scalar, Backend::Gpu].into_iter().find(is_only);
+        Report { input: self.summary.clone(), backend: only.unwrap_or(Backend::Mixed), result }
+    }
+}
+
+impl Counter for Driver<'_> {
+    fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    fn memory(&self) -> u64 {
+        self.engine.memory()
+    }
+
+    fn count(&self, request: &Request) -> scoring::Result<LagCounts> {
+        let Request { given, lags, positions, origin, .. } = request.clone();
+        let lead = given.iter().map(|given| given.lag).fold(lags.end - 1, u64::max);
+        let cells =
+            (lags.end - lags.start) * (self.extent.alphabet as u64).pow(given.len() as u32 + 2);
+        let task = Task::Lags { given: given.to_vec(), lags: lags.clone(), positions, origin };
+        let Content::Lags(mut counts) = self.ask_pieces(task, lead).map_err(for_scoring)? else {
+            return Err(for_scoring(garbled()));
+        };
+        counts.resize(cells as usize, 0);
+        Ok(LagCounts { lags, counts })
+    }
+}
+
+/// A cluster's failure, as the statistics can pass it on.
+fn for_scoring(error: Error) -> scoring::Error {
+    match error {
+        Error::Kernel(error) => error.into(),
+        other => kernels::Error::InvalidArgument(other.to_string()).into(),
+    }
+}

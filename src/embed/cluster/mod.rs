@@ -1,0 +1,104 @@
+//! `count`, `order` and `lags` of records that lie in pieces on many machines.
+//!
+//! A [`Driver`] does the statistics, and puts questions to a [`Cluster`]. Workers [`answer`] them for
+//! their pieces and [`merge`] the answers in a tree. Questions and answers are opaque bytes, so a
+//! cluster only has to move them, and may compute any of them again after a failure.
+
+mod driver;
+mod worker;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use lagscan_kernels::{BlockCounter, RepeatSearch};
+use lagscan_scoring::lags::Candidate;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::driver::Driver;
+pub use self::worker::{Place, answer, answer_whole};
+use crate::{Error, Result};
+
+/// Machines that hold the records.
+pub trait Cluster: Sync {
+    /// Has every piece [`answer`] the question, and [`merge`]s the answers in the order of the pieces.
+    /// Each piece must come with the `lead` positions before it, as far as its record has them.
+    fn ask_pieces(&self, question: &[u8], lead: u64) -> Result<Vec<u8>>;
+
+    /// Has one worker give [`answer_whole`], or gives nothing if findings are not wanted.
+    fn ask_whole(&self, question: &[u8]) -> Result<Option<Vec<u8>>>;
+}
+
+#[derive(Serialize, Deserialize)]
+struct PieceQuestion {
+    /// The symbols of all pieces; empty until the survey has found them.
+    alphabet: Vec<String>,
+    task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Task {
+    Survey,
+    Blocks { k: usize },
+    Lags { given: Vec<Candidate>, lags: Range<u64>, positions: Range<u64>, origin: u64 },
+}
+
+/// Findings compare distant places, so they do not add up over pieces.
+#[derive(Serialize, Deserialize)]
+struct WholeQuestion {
+    order: usize,
+    search: RepeatSearch,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    /// The names of the back ends that counted.
+    backends: BTreeSet<String>,
+    content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Content {
+    /// The symbols that occur, and the runs, cut at the ends of pieces.
+    Survey(BTreeSet<String>, Vec<Range<u64>>),
+    Blocks(BlockCounter),
+    /// The counts of a scan, or none for pieces outside its positions.
+    Lags(Vec<u64>),
+}
+
+/// The answer of consecutive pieces together.
+pub fn merge<'a>(answers: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>> {
+    let mut answers = answers.into_iter().map(decode::<Answer>);
+    let mut sum = answers.next().ok_or_else(garbled)??;
+    for answer in answers {
+        let Answer { backends, content } = answer?;
+        sum.backends.extend(backends);
+        match (&mut sum.content, content) {
+            (Content::Survey(symbols, runs), Content::Survey(more, later)) => {
+                symbols.extend(more);
+                runs.extend(later);
+            }
+            (Content::Blocks(counter), Content::Blocks(later)) => counter.merge(later)?,
+            (Content::Lags(counts), Content::Lags(more)) => {
+                counts.resize(counts.len().max(more.len()), 0);
+                counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+            }
+            _ => return Err(garbled()),
+        }
+    }
+    Ok(encode(&sum))
+}
+
+/// Counts take only as many bytes as their size needs.
+fn encode(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("messages hold only lists of known length")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|_| garbled())
+}
+
+fn garbled() -> Error {
+    let cure = "install the same version of lagscan on every machine";
+    Error::InvalidArgument(format!("a message of the cluster cannot be understood; {cure}"))
+}

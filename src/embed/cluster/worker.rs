@@ -1,0 +1,86 @@
+//! A worker's side: symbols in, counts out.
+
+use std::collections::BTreeSet;
+
+use lagscan_kernels::{BlockCounter, PackedSequence, Sequence};
+use lagscan_scoring::lags::{Counter, LocalCounter, Request};
+
+use super::{Answer, Content, PieceQuestion, Task, WholeQuestion, decode, encode};
+use crate::findings::findings;
+use crate::{Engine, Error, ReadOptions, Result, Sample};
+
+/// Where a piece lies among all records, laid end to end.
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+pub struct Place {
+    /// The first position that the piece comes with.
+    pub first: u64,
+    /// The first that is its own.
+    pub start: u64,
+    /// One past its last.
+    pub end: u64,
+    /// Whether its record ends with it.
+    pub ends_record: bool,
+}
+
+/// Answers a question for the piece at `place`, which `read` reads as one record.
+pub fn answer(
+    question: &[u8],
+    place: Place,
+    how: &ReadOptions,
+    engine: &Engine,
+    read: impl FnOnce(&ReadOptions) -> Result<Sample>,
+) -> Result<Vec<u8>> {
+    let PieceQuestion { alphabet, task } = decode(question)?;
+    let mut gap = PackedSequence::new(alphabet.len().max(1))?;
+    let how = if alphabet.is_empty() { how } else { &ReadOptions { alphabet, ..how.clone() } };
+    let sample = match read(how) {
+        Err(Error::Input(lagscan_input::Error::AllMissing { .. })) => {
+            gap.push_missing(place.end - place.first);
+            Sample::from_packed(gap, Vec::new())
+        }
+        read => read?,
+    };
+    let own = sample.sequence().slice(place.start - place.first..place.end - place.first);
+    let content = match task {
+        Task::Survey => {
+            let runs = own.runs().map(|run| place.start + run.start..place.start + run.end);
+            Content::Survey(sample.summary().alphabet.iter().cloned().collect(), runs.collect())
+        }
+        Task::Blocks { k } => {
+            let mut counter = BlockCounter::new(own.alphabet(), k)?;
+            counter.push(own, engine)?;
+            if place.ends_record {
+                counter.end_record();
+            }
+            Content::Blocks(counter)
+        }
+        Task::Lags { given, lags, positions, origin } => {
+            let request =
+                Request { given: &given, series: 0, lags, positions, origin, coarser: None };
+            Content::Lags(scan(request, sample.sequence(), place, engine)?)
+        }
+    };
+    let backends = BTreeSet::from([engine.backend_used().to_string()]);
+    Ok(encode(&Answer { backends, content }))
+}
+
+/// The piece's share of a request.
+fn scan(request: Request, piece: Sequence, place: Place, engine: &Engine) -> Result<Vec<u64>> {
+    let start = request.positions.start.max(place.start);
+    let end = request.positions.end.min(place.end);
+    if start >= end {
+        return Ok(Vec::new());
+    }
+    let positions = start - place.first..end - place.first;
+    let origin = request.origin.saturating_sub(place.first);
+    let counter = LocalCounter::new(engine, piece, &[]);
+    Ok(counter.count(&Request { positions, origin, ..request })?.counts)
+}
+
+/// Answers a question about the findings of all records together.
+pub fn answer_whole(question: &[u8], sample: &Sample, engine: &Engine) -> Result<Vec<u8>> {
+    let WholeQuestion { order, search } = decode(question)?;
+    // A finding names its own kind, which takes a format that describes itself.
+    let json = serde_json::to_vec(&findings(sample, order, search, engine)?);
+    Ok(json.map_err(std::io::Error::from)?)
+}

@@ -1,0 +1,97 @@
+//! What the bindings to other languages share, so that each only converts and delegates.
+//!
+//! A [`Call`] takes the flags of a command as a JSON object, and runs the work where its host can
+//! watch it, stop it and fork. [`cluster`] spreads `count`, `order` and `lags` over machines.
+
+pub mod cluster;
+mod flags;
+mod pool;
+mod watch;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use self::flags::Flags;
+pub use self::flags::memory_size;
+use self::watch::Watch;
+pub use self::watch::Watcher;
+use crate::{Backend, Engine, Error, Result, Settings};
+
+/// Work on this many symbols is over too soon to be worth a thread of its own.
+const BRIEF_SYMBOLS: u64 = 1 << 15;
+
+/// One call from another language.
+///
+/// ```
+/// use lagscan::embed::Call;
+/// use lagscan::{OrderOptions, ReadOptions, Sample};
+///
+/// let mut call = Call::new(r#"{"max_order": 3, "format": "text", "threads": 1}"#, None)?;
+/// let (how, options): (ReadOptions, OrderOptions) = (call.take()?, call.take()?);
+/// let text = "001".repeat(100);
+/// let report = call.run(None, |engine| {
+///     lagscan::order(&Sample::from_content(text.as_bytes(), &how, engine)?, &options, engine)
+/// })?;
+/// assert_eq!(report.order.bic, 2);
+/// # Ok::<(), lagscan::Error>(())
+/// ```
+pub struct Call {
+    flags: Flags,
+    watch: Arc<Watch>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RunOptions {
+    backend: Backend,
+    threads: Option<NonZeroUsize>,
+    #[serde(deserialize_with = "flags::size")]
+    memory: Option<u64>,
+}
+
+impl Call {
+    /// A call with the `flags` of a JSON object, such as `{"max_order": 8, "threads": 2}`. A flag that
+    /// is `null` counts as absent.
+    pub fn new(flags: &str, watcher: Option<Watcher>) -> Result<Self> {
+        Ok(Self { flags: Flags::parse(flags)?, watch: Arc::new(Watch::new(watcher)) })
+    }
+
+    /// Takes the flags that are fields of the struct `T`.
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.flags.take()
+    }
+
+    /// Runs `work` on an engine that the flags `backend`, `threads` and `memory` set up, and refuses
+    /// any flag that is then left. `symbols` is the size of the input, if it is known.
+    ///
+    /// Unlike a plain [`Engine`], this also works in the child of a `fork`.
+    pub fn run<T: Send>(
+        &mut self,
+        symbols: Option<u64>,
+        work: impl FnOnce(&Engine) -> Result<T> + Send,
+    ) -> Result<T> {
+        let RunOptions { backend, threads, memory } = self.take()?;
+        self.flags.refuse_rest()?;
+        let monitor = Some(self.watch.clone() as _);
+        let settings = Settings { backend, threads, memory, monitor, ..Settings::default() };
+        let work = || {
+            let engine = Engine::new(settings)?;
+            pool::in_live_pool(|| engine.install(|| work(&engine)))?
+        };
+        let is_brief = symbols.is_some_and(|symbols| symbols <= BRIEF_SYMBOLS);
+        if is_brief { work() } else { self.watch.during(work) }
+    }
+
+    /// Takes what the work had to tell the user.
+    pub fn notices(&self) -> Vec<String> {
+        self.watch.notices().iter().map(|notice| flags::reworded(notice)).collect()
+    }
+}
+
+/// The message of `error`, with each flag spelt as a [`Call`] takes it.
+pub fn message(error: &Error) -> String {
+    flags::reworded(&error.to_string())
+}
