@@ -37,6 +37,8 @@
 mod backends;
 pub mod bench;
 mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod count;
 pub mod embed;
 mod error;

@@ -1,8 +1,8 @@
 //! `lagscan backends`.
 
-use lagscan::Result;
+use crate::Result;
 
-use crate::analysis::print;
+use super::analysis::print;
 
 /// Show what this machine can count on, and what --backend auto picks
 #[derive(clap::Args)]
@@ -17,6 +17,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        print(&lagscan::backends(), self.json)
+        print(&crate::backends(), self.json)
     }
 }

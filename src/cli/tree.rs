@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use lagscan::{Criterion, Result, TreeOptions};
+use crate::{Criterion, Result, TreeOptions};
 
-use crate::analysis::{Analysis, print};
-use crate::plot::PlotArgs;
-use crate::run::word;
+use super::analysis::{Analysis, print};
+use super::plot::PlotArgs;
+use super::run::word;
 
 /// Find the context tree (variable-length Markov chain) that describes the data best
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let Self { max_depth, criterion, output, plot, analysis } = self;
         let (sample, engine) = analysis.open()?;
-        let report = lagscan::tree(&sample, &TreeOptions { max_depth, criterion }, &engine)?;
+        let report = crate::tree(&sample, &TreeOptions { max_depth, criterion }, &engine)?;
         if let Some(path) = output {
             report.to_model()?.save(&path)?;
         }

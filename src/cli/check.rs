@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use lagscan::{CheckOptions, Model, Result};
+use crate::{CheckOptions, Model, Result};
 
-use crate::analysis::{Analysis, print};
+use super::analysis::{Analysis, print};
 
 /// Check whether data are typical of a model
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let Self { model, max_order, level, analysis } = self;
         let (model, (sample, engine)) = (Model::load(&model)?, analysis.open()?);
-        let report = lagscan::check(&sample, &model, &CheckOptions { max_order, level }, &engine)?;
+        let report = crate::check(&sample, &model, &CheckOptions { max_order, level }, &engine)?;
         print(&report, analysis.json)
     }
 }

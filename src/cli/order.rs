@@ -1,9 +1,9 @@
 //! `lagscan order`.
 
-use lagscan::{OrderOptions, Result};
+use crate::{OrderOptions, Result};
 
-use crate::analysis::{Analysis, print};
-use crate::plot::PlotArgs;
+use super::analysis::{Analysis, print};
+use super::plot::PlotArgs;
 
 /// Estimate the Markov order: how many symbols of the past matter
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let (sample, engine) = self.analysis.open()?;
-        let report = lagscan::order(&sample, &OrderOptions { max_order: self.max_order }, &engine)?;
+        let report = crate::order(&sample, &OrderOptions { max_order: self.max_order }, &engine)?;
         self.plot.draw(&report)?;
         print(&report, self.analysis.json)
     }

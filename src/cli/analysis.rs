@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use lagscan::{Engine, ReadOptions, Result, Sample};
+use crate::{Engine, ReadOptions, Result, Sample};
 use serde::Serialize;
 
-use crate::input::InputArgs;
-use crate::run::RunArgs;
+use super::input::InputArgs;
+use super::run::RunArgs;
 
 #[derive(clap::Args)]
 pub struct Analysis {
@@ -39,7 +39,7 @@ impl Analysis {
 
 /// Prints a report as text or as JSON.
 pub fn print(report: &(impl Display + Serialize), json: bool) -> Result<()> {
-    crate::progress::clear();
+    super::progress::clear();
     let mut out = BufWriter::new(io::stdout().lock());
     if json {
         serde_json::to_writer(&mut out, report).map_err(io::Error::from)?;

@@ -1,10 +1,10 @@
 //! `lagscan lags`.
 
-use lagscan::{LagsOptions, Method, Result, Threshold};
+use crate::{LagsOptions, Method, Result, Threshold};
 
-use crate::analysis::{Analysis, print};
-use crate::plot::PlotArgs;
-use crate::run::word;
+use super::analysis::{Analysis, print};
+use super::plot::PlotArgs;
+use super::run::word;
 
 /// Find the lags that the present symbol depends on
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ impl Args {
             LagsOptions { max_lag, method, level, steps, lags, alpha, mu, epsilon, threshold };
         options.check()?;
         let (sample, engine) = analysis.open_with(source)?;
-        let report = lagscan::lags(&sample, &options, &engine)?;
+        let report = crate::lags(&sample, &options, &engine)?;
         plot.draw(&report)?;
         print(&report, analysis.json)
     }

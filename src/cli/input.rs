@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::{BitOrder, Format, ReadOptions};
 use clap::builder::BoolishValueParser;
-use lagscan::{BitOrder, Format, ReadOptions};
 
-use crate::run::word;
+use super::run::word;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]

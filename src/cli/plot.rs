@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use lagscan::Result;
-use lagscan::plot::Plot;
+use crate::Result;
+use crate::plot::Plot;
 
 #[derive(clap::Args)]
 pub struct PlotArgs {

@@ -1,9 +1,9 @@
 //! `lagscan bench`.
 
-use lagscan::Result;
+use crate::Result;
 
-use crate::analysis::{Analysis, print};
-use crate::plot::PlotArgs;
+use super::analysis::{Analysis, print};
+use super::plot::PlotArgs;
 
 /// Time the back ends side by side, and check that their counts are equal
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let Analysis { json, input, run } = &self.analysis;
         let opened = (!input.files.is_empty()).then(|| self.analysis.open()).transpose()?;
-        let report = lagscan::bench(opened.as_ref().map(|(sample, _)| sample), &run.settings())?;
+        let report = crate::bench(opened.as_ref().map(|(sample, _)| sample), &run.settings())?;
         self.plot.draw(&report)?;
         print(&report, *json)
     }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use lagscan::{ForecastFormat, Model, Result, write_file, write_predictions};
+use crate::{ForecastFormat, Model, Result, write_file, write_predictions};
 
-use crate::analysis::{Analysis, print};
+use super::analysis::{Analysis, print};
 
 /// Predict the next symbol, and measure how well a model predicts the data
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ impl Args {
                 let format = ForecastFormat::of_file(path);
                 write_file(path, |out| write_predictions(&sample, &model, &engine, format, out))?
             }
-            None => lagscan::predict(&sample, &model, &engine)?,
+            None => crate::predict(&sample, &model, &engine)?,
         };
         print(&report, self.analysis.json)
     }

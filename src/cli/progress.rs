@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use crate::Monitor;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
-use lagscan::Monitor;
 
 const DELAY: Duration = Duration::from_millis(200);
 

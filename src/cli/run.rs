@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use lagscan::embed::memory_size;
-use lagscan::{Backend, Engine, Result, Settings};
+use crate::embed::memory_size;
+use crate::{Backend, Engine, Result, Settings};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-use crate::progress::Progress;
+use super::progress::Progress;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running")]

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use lagscan::scoring::chain::Chain;
-use lagscan::{Model, PathFormat, Result, SimulateOptions, write_file, write_simulation};
+use crate::scoring::chain::Chain;
+use crate::{Model, PathFormat, Result, SimulateOptions, write_file, write_simulation};
 
-use crate::analysis::print;
-use crate::progress;
-use crate::run::{RunArgs, word};
+use super::analysis::print;
+use super::progress;
+use super::run::{RunArgs, word};
 
 /// Draw a stationary path of a model
 #[derive(clap::Args)]

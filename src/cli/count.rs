@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use lagscan::{CountFormat, CountOptions, Result, write_counts, write_file};
+use crate::{CountFormat, CountOptions, Result, write_counts, write_file};
 
-use crate::analysis::{Analysis, print};
-use crate::progress;
+use super::analysis::{Analysis, print};
+use super::progress;
 
 /// Count overlapping blocks of K symbols
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ impl Args {
                 let format = CountFormat::of_file(path);
                 write_file(path, |out| write_counts(&sample, options, &engine, format, out))?
             }
-            None if self.analysis.json => lagscan::count(&sample, options, &engine, |_| Ok(()))?,
+            None if self.analysis.json => crate::count(&sample, options, &engine, |_| Ok(()))?,
             None => {
                 // The table is the result, so the sentences go to stderr.
                 let mut out = progress::Stdout;

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use lagscan::{FitOptions, ModelClass, Result};
+use crate::{FitOptions, ModelClass, Result};
 
-use crate::analysis::{Analysis, print};
-use crate::plot::PlotArgs;
-use crate::run::word;
+use super::analysis::{Analysis, print};
+use super::plot::PlotArgs;
+use super::run::word;
 
 /// Estimate transition probabilities, on an order or on a set of lags
 #[derive(clap::Args)]
@@ -62,7 +62,7 @@ impl Args {
         let options = FitOptions { order, lags, model, max_lag, skip, confidence };
         options.check()?;
         let (sample, engine) = analysis.open()?;
-        let report = lagscan::fit(&sample, &options, &engine)?;
+        let report = crate::fit(&sample, &options, &engine)?;
         if let Some(path) = output {
             report.to_model()?.save(&path)?;
         }

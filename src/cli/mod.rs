@@ -1,4 +1,6 @@
 //! The `lagscan` command: flags in, a library call, a report out.
+//!
+//! It is part of the library so that the Python package can offer it too.
 
 mod analysis;
 mod backends;
@@ -16,11 +18,11 @@ mod run;
 mod simulate;
 mod tree;
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
-use std::process::ExitCode;
 
+use crate::Error;
 use clap::Parser;
-use lagscan::Error;
 
 /// How much memory a sequence has, and where it lies.
 #[derive(Parser)]
@@ -38,8 +40,10 @@ enum Command {
     Bench(bench::Args),
 }
 
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+/// Runs the command, whose name is the first argument, and returns its exit code. For `--help` and
+/// for bad flags it ends the process itself.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = match Command::parse_from(arguments) {
         Command::Lags(args) => args.run(),
         Command::Order(args) => args.run(),
         Command::Count(args) => args.run(),
@@ -52,13 +56,13 @@ fn main() -> ExitCode {
         Command::Predict(args) => args.run(),
     };
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Error::Write(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Ok(()) => 0,
+        Err(Error::Write(error)) if error.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {
             progress::clear();
             // With stderr gone too, the exit code is all that is left to say it.
             let _ = writeln!(io::stderr(), "lagscan: {error}");
-            ExitCode::from(2)
+            2
         }
     }
 }
