@@ -1,0 +1,244 @@
+//! `count`, `order` and `lags`, and their results.
+
+use std::ffi::{CString, c_char};
+use std::fmt::Display;
+use std::{mem, ptr, slice};
+
+use lagscan::embed::Call;
+use lagscan::kernels::block_space;
+use lagscan::{CountOptions, Engine, Error, Sample};
+use serde::Serialize;
+
+use crate::boundary::{
+    Failure, c_string, guarded, guarded_into, lagscan_options, lagscan_status, not_null,
+};
+use crate::sample::lagscan_sample;
+
+/// All of a result, as the command prints it.
+#[repr(C)]
+pub struct lagscan_report {
+    /// With `--json`.
+    pub json: *mut c_char,
+    /// Without.
+    pub text: *mut c_char,
+}
+
+/// The Markov order by each criterion.
+#[repr(C)]
+pub struct lagscan_order_result {
+    /// By BIC, which gives the verdict.
+    pub bic: usize,
+    /// By the Krichevsky-Trofimov mixture.
+    pub kt: usize,
+    /// By normalised maximum likelihood.
+    pub nml: usize,
+    /// Whether no order beyond those examined could win by BIC.
+    pub exhaustive: bool,
+    /// How many findings break the model's assumptions; the report describes them.
+    pub findings: usize,
+    /// The scores and the rest.
+    pub report: lagscan_report,
+}
+
+/// The lags that matter.
+#[repr(C)]
+pub struct lagscan_lags_result {
+    /// The lags, ascending; 1 is the previous symbol.
+    pub lags: *mut u64,
+    /// How many there are.
+    pub len: usize,
+    /// How many findings break the model's assumptions; the report describes them.
+    pub findings: usize,
+    /// The evidence and the rest.
+    pub report: lagscan_report,
+}
+
+/// The blocks that occur.
+#[repr(C)]
+pub struct lagscan_blocks {
+    /// Their codes, ascending.
+    pub codes: *mut u64,
+    /// How often each occurs.
+    pub counts: *mut u64,
+    /// How many there are.
+    pub len: usize,
+}
+
+/// Counts the overlapping blocks of `k` symbols into `counts`, whose `len` must be the size of the
+/// alphabet to the power `k`. The index is the block's code: its value in that base, the oldest symbol
+/// the highest digit. If `cyclic`, each record wraps around.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_count(
+    sample: *const lagscan_sample,
+    k: usize,
+    cyclic: bool,
+    options: *const lagscan_options,
+    counts: *mut u64,
+    len: usize,
+) -> lagscan_status {
+    // SAFETY: the caller vouches for every pointer that is not null.
+    unsafe {
+        guarded(options, |call| {
+            not_null(counts, "counts")?;
+            let counts = slice::from_raw_parts_mut(counts, len);
+            analyse(call, sample, |sample, engine| {
+                let space = block_space(sample.sequence().alphabet(), k)?;
+                if space != len as u128 {
+                    let cause = format!("`counts` must hold {space} counts, not {len}");
+                    return Err(Error::InvalidArgument(cause));
+                }
+                let filled = lagscan::count(sample, CountOptions { k, cyclic }, engine, |shard| {
+                    let codes = shard.codes().start as usize..shard.codes().end as usize;
+                    shard.read_all(&mut counts[codes]);
+                    Ok(())
+                });
+                filled.map(drop)
+            })
+        })
+    }
+}
+
+/// As `lagscan_count`, but lists only the blocks that occur, so that `k` may be large.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_count_sparse(
+    sample: *const lagscan_sample,
+    k: usize,
+    cyclic: bool,
+    options: *const lagscan_options,
+    result: *mut lagscan_blocks,
+) -> lagscan_status {
+    // SAFETY: the caller vouches for every pointer that is not null.
+    unsafe {
+        guarded_into(result, options, |call| {
+            let (_, table) = analyse(call, sample, |sample, engine| {
+                lagscan::count_table(sample, CountOptions { k, cyclic }, engine)
+            })?;
+            let (codes, counts): (Vec<_>, Vec<_>) =
+                table.piece().entries().map(|entry| (entry.code, entry.count)).unzip();
+            Ok(lagscan_blocks { len: codes.len(), codes: give(codes), counts: give(counts) })
+        })
+    }
+}
+
+/// Estimates the Markov order. The flag `max_order` bounds it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_order(
+    sample: *const lagscan_sample,
+    options: *const lagscan_options,
+    result: *mut lagscan_order_result,
+) -> lagscan_status {
+    // SAFETY: the caller vouches for every pointer that is not null.
+    unsafe {
+        guarded_into(result, options, |call| {
+            let flags = call.take()?;
+            let found = analyse(call, sample, |data, engine| lagscan::order(data, &flags, engine))?;
+            Ok(lagscan_order_result {
+                bic: found.order.bic,
+                kt: found.order.kt,
+                nml: found.order.nml,
+                exhaustive: found.exhaustive.bic,
+                findings: found.findings.len(),
+                report: lagscan_report::of(&found),
+            })
+        })
+    }
+}
+
+/// Finds the lags that the present symbol depends on. The flags are those of `lagscan lags`, such as
+/// `max_lag`, `method` and `level`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_lags(
+    sample: *const lagscan_sample,
+    options: *const lagscan_options,
+    result: *mut lagscan_lags_result,
+) -> lagscan_status {
+    // SAFETY: the caller vouches for every pointer that is not null.
+    unsafe {
+        guarded_into(result, options, |call| {
+            let flags = call.take()?;
+            let found = analyse(call, sample, |data, engine| lagscan::lags(data, &flags, engine))?;
+            Ok(lagscan_lags_result {
+                lags: give(found.lags.clone()),
+                len: found.lags.len(),
+                findings: found.findings.len(),
+                report: lagscan_report::of(&found),
+            })
+        })
+    }
+}
+
+/// Frees what `blocks` points to, and sets those pointers to null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_blocks_free(blocks: *mut lagscan_blocks) {
+    // SAFETY: blocks that are not null are as `lagscan_count_sparse` or this function left them.
+    unsafe {
+        if let Some(blocks) = blocks.as_mut() {
+            free(&mut blocks.codes, blocks.len);
+            free(&mut blocks.counts, mem::take(&mut blocks.len));
+        }
+    }
+}
+
+/// Frees what `result` points to, and sets those pointers to null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_order_free(result: *mut lagscan_order_result) {
+    // SAFETY: a result that is not null is as `lagscan_order` or this function left it.
+    unsafe {
+        if let Some(result) = result.as_mut() {
+            result.report.free();
+        }
+    }
+}
+
+/// Frees what `result` points to, and sets those pointers to null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lagscan_lags_free(result: *mut lagscan_lags_result) {
+    // SAFETY: a result that is not null is as `lagscan_lags` or this function left it.
+    unsafe {
+        if let Some(result) = result.as_mut() {
+            free(&mut result.lags, mem::take(&mut result.len));
+            result.report.free();
+        }
+    }
+}
+
+impl lagscan_report {
+    fn of(report: &(impl Display + Serialize)) -> Self {
+        let json = serde_json::to_string(report).expect("reports are plain data");
+        Self { json: c_string(&json).into_raw(), text: c_string(&report.to_string()).into_raw() }
+    }
+
+    /// Each string must be null or from [`Self::of`].
+    unsafe fn free(&mut self) {
+        for text in [&mut self.json, &mut self.text].map(mem::take) {
+            if !text.is_null() {
+                // SAFETY: `of` made it, and the pointer that was kept to it is now null.
+                drop(unsafe { CString::from_raw(text) });
+            }
+        }
+    }
+}
+
+/// Runs `work` on a sample that must be null or valid.
+unsafe fn analyse<T: Send>(
+    call: &mut Call,
+    sample: *const lagscan_sample,
+    work: impl FnOnce(&Sample, &Engine) -> lagscan::Result<T> + Send,
+) -> Result<T, Failure> {
+    not_null(sample, "sample")?;
+    // SAFETY: the caller vouches for it.
+    let sample = unsafe { &(*sample).0 };
+    Ok(call.run(Some(sample.summary().symbols), |engine| work(sample, engine))?)
+}
+
+fn give(values: Vec<u64>) -> *mut u64 {
+    Box::into_raw(values.into_boxed_slice()).cast()
+}
+
+/// `values` must be null, or `len` values from [`give`].
+unsafe fn free(values: &mut *mut u64, len: usize) {
+    if !values.is_null() {
+        // SAFETY: `give` boxed them, and the pointer that was kept to them becomes null.
+        drop(unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(mem::take(values), len)) });
+    }
+}
