@@ -45,14 +45,16 @@ def make() -> None:
         bases = np.frombuffer(codes.tobytes().translate(b"ACGT" * 64), np.uint8)
         bits = codes & 1
         parts = [lines(bases, 80), lines(bases, 100, b">read\n"), lines(bits + ord("0"), 80)]
-        for name, part in zip(names, [*parts, bits.tobytes(), np.packbits(bits).tobytes()]):
+        for name, part in zip(
+            names, [*parts, bits.tobytes(), np.packbits(bits).tobytes()], strict=True
+        ):
             with open(name, "ab") as file:
                 file.write(part)
     winds = ["N", "NE", "E", "SE", "S", "SW", "W", "NW", "NA"]
     rows = "".join(
         f"2020-01-{day % 28 + 1:02},S{day % 50},{heat:.2f},{winds[wind]},{day % 1000}\n"
         for day, (heat, wind) in enumerate(
-            zip(random.normal(10, 8, 200_000), random.integers(0, 9, 200_000))
+            zip(random.normal(10, 8, 200_000), random.integers(0, 9, 200_000), strict=True)
         )
     )
     Path("weather.csv").write_text("date,station,temp,wind,pressure\n" + rows * 25)

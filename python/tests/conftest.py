@@ -1,0 +1,36 @@
+"""The tests run against the installed package, and the `lagscan` command that came with it."""
+
+import json
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+
+import lagscan
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs the command and gives its JSON, or its text."""
+    program = shutil.which("lagscan", path=sysconfig.get_path("scripts"))
+
+    def run(arguments, text=False):
+        line = [program, *arguments.split(), *([] if text else ["--json"])]
+        output = subprocess.run(line, check=True, capture_output=True, text=True).stdout
+        return output if text else json.loads(output)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def bits():
+    """A chain with lags 1 and 5, which nothing may write to."""
+    path = lagscan.simulate(mtd={1: 0.2, 5: 0.3}, n=40_000, seed=1)
+    path.flags.writeable = False
+    return path

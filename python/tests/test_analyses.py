@@ -1,0 +1,111 @@
+"""Each function gives the command's results, in objects that print, pickle and tabulate."""
+
+import doctest
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lagscan
+
+CASES = [
+    ("order", {}, "", "bic"),
+    ("order", {"max_order": np.int64(3), "limit": 1e4}, "--max-order 3 --limit 10000", "kt"),
+    ("lags", {"backend": "scalar"}, "--backend scalar", "nu"),
+    ("lags", {"method": "cut", "lags": (1, 5, 9)}, "--method cut --lags 1,5,9", "margin"),
+    ("count", {"k": 5, "cyclic": True, "memory": "1G"}, "-k 5 --cyclic", "block"),
+    ("fit", {"lags": [1, 5], "model": "mtd"}, "--lags 1,5 --model mtd", "p(1)"),
+    ("fit", {"order": 2, "threads": 1}, "--order 2", "high(0)"),
+    ("tree", {"max_depth": 6, "criterion": "kt"}, "--max-depth 6 --criterion kt", "context"),
+    ("check", {"model": "model.json"}, "--model model.json", "max_ratio_error"),
+    ("predict", {"model": Path("model.json")}, "--model model.json", "p"),
+]
+
+
+@pytest.mark.parametrize(("name", "options", "flags", "column"), CASES)
+def test_results_are_the_commands(command, bits, name, options, flags, column):
+    np.save("bits.npy", bits)
+    lagscan.fit(bits, lags=[1, 5], output="model.json")
+    expected = command(f"{name} bits.npy {flags}")
+    for data in (bits, "bits.npy", Path("bits.npy")):
+        result = getattr(lagscan, name)(data, **options)
+        assert result.to_dict() == expected
+    assert {field: getattr(result, field) for field in expected} == expected
+    assert result.input.alphabet == ["0", "1"]
+    if name != "count":
+        assert repr(result) == command(f"{name} bits.npy {flags}", text=True).rstrip()
+
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy == result and str(copy) == str(result)
+    assert len(copy.to_pandas()[column]) > 0
+    assert not hasattr(result, "no_such_field")
+
+
+@pytest.mark.parametrize(("alphabet", "k"), [(2, 1), (2, 11), (3, 4), (4, 9)])
+def test_counts_are_those_of_bincount(alphabet, k):
+    symbols = np.random.default_rng(k).integers(alphabet, size=5000)
+    codes = np.lib.stride_tricks.sliding_window_view(symbols, k) @ alphabet ** np.arange(k)[::-1]
+    expected = np.bincount(codes, minlength=alphabet**k)
+    result = lagscan.count(symbols, k)
+    assert result[symbols[:k]] == expected[codes[0]]
+    assert np.array_equal(result.nonzero(), np.unique(codes, return_counts=True))
+    assert np.array_equal(result.counts, expected) and result.counts.dtype == np.uint64
+    lagscan.count(symbols, k, output="counts.npy")
+    assert np.array_equal(np.load("counts.npy"), result)
+
+
+def test_long_blocks_stay_a_list():
+    result = lagscan.count("ACGT" * 20, 32)
+    assert (result["ACGT" * 8], result["A" * 32], result["T" * 32]) == (13, 0, 0)
+    assert list(result.to_pandas().iloc[3]) == ["TACG" * 8, 12]
+    with pytest.raises(MemoryError, match="nonzero"):
+        _ = result.counts
+    with pytest.raises(KeyError):
+        result["ACGT"]
+
+
+def test_simulated_paths_are_the_commands(command):
+    command("simulate --mtd 1:0.2,5:0.3 -n 4096 --seed 3 -o path.npy")
+    expected = np.load("path.npy")
+    assert np.array_equal(lagscan.simulate(mtd="1:0.2,5:0.3", n=4096, seed=3), expected)
+    options = {"mtd": {1: 0.2, 5: 0.3}, "n": 4096, "seed": 3}
+    assert np.array_equal(lagscan.simulate(**options, packed=True), np.packbits(expected))
+    assert lagscan.simulate(**options, output="again.npy").seed == 3
+    assert np.array_equal(np.load("again.npy"), expected)
+    assert set(lagscan.simulate(iid=[0.5, 0, 0.5], n=100, seed=1)) == {0, 2}
+
+
+@pytest.mark.parametrize("cycle", [["rain", "sun", "wind"], [-1, 0, 300], [2, 4, 9]])
+def test_a_fit_is_a_model_of_named_symbols(cycle):
+    fit = pickle.loads(pickle.dumps(lagscan.fit(cycle * 100, 1, plot="fit.svg")))
+    assert "<svg" in Path("fit.svg").read_text()
+    path = lagscan.simulate(fit, n=30, seed=1)
+    assert sorted(path[:3].tolist()) == cycle and np.array_equal(path[3:], path[:-3])
+    prediction = lagscan.predict(path, fit.to_model(), probabilities=True)
+    assert prediction.probabilities.shape == (30, 3)
+    assert np.array_equal(np.array(cycle)[prediction.probabilities.argmax(1)][1:], path[1:])
+    lagscan.predict(path, fit, output="p.npy")
+    assert np.array_equal(np.load("p.npy"), prediction.probabilities)
+
+
+def test_the_command_exits_as_the_binary_does_and_needs_no_numpy():
+    line = [sys.executable, "-X", "importtime", "-m", "lagscan", "order", "absent.bin"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert done.returncode == 2 and "cannot read absent.bin" in done.stderr
+    assert "numpy" not in done.stderr
+
+
+def test_the_examples_of_the_manual_and_of_the_modules():
+    import lagscan.dask
+
+    examples = [lagscan.__doc__, lagscan.dask.__doc__]
+    for page in (Path(__file__).parents[2] / "docs").glob("*.md"):
+        examples.append("\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text(), re.DOTALL)))
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for text in examples:
+        runner.run(doctest.DocTestParser().get_doctest(text, {}, "example", None, 0))
+    assert runner.failures == 0 and runner.tries > 10

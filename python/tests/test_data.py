@@ -1,0 +1,137 @@
+"""Data in any usual form gives the same counts, and anything else a clear error."""
+
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lagscan
+
+
+def unaligned(bits):
+    array = np.zeros(4 * len(bits) + 1, np.uint8)[1:].view(np.int32)
+    array[:] = bits
+    return array
+
+
+DTYPES = ["bool", "i1", "u2", ">i4", "i8", "u8", "f2", "f4", ">f8", "g", "U1", "S1", "O"]
+FORMS = {
+    **{dtype: lambda bits, dtype=dtype: bits.astype(dtype) for dtype in DTYPES},
+    "strided": lambda bits: np.repeat(bits, 3)[::3],
+    "reversed": lambda bits: bits[::-1].copy()[::-1],
+    "unaligned": unaligned,
+    "column": lambda bits: bits[:, None],
+    "list": lambda bits: bits.tolist(),
+    "words": lambda bits: [str(bit) for bit in bits],
+    "generator": lambda bits: (bit == 1 for bit in bits),
+    "string": lambda bits: "".join(map(str, bits)),
+    "bytes": lambda bits: bits.tobytes(),
+    "series": pd.Series,
+    "nullable": lambda bits: pd.Series(bits, dtype="boolean"),
+    "categorical": lambda bits: pd.Series(bits, dtype="category"),
+    "frame": lambda bits: pd.DataFrame({"bit": bits}),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_one_record(bits, form):
+    assert np.array_equal(lagscan.count(FORMS[form](bits), 6), lagscan.count(bits, 6))
+
+
+def test_packed_bits(bits):
+    expected, packed = lagscan.count(bits, 6).counts, np.packbits(bits)
+    for data in (packed, packed.tobytes(), np.repeat(packed, 2)[::2]):
+        assert np.array_equal(lagscan.count(data, 6, packed=True), expected)
+    little = np.packbits(bits, bitorder="little")
+    assert np.array_equal(lagscan.count(little, 6, packed=True, bit_order="lsb"), expected)
+
+
+def test_records(bits):
+    rows = bits.reshape(8, -1)
+    expected = sum(lagscan.count(row, 4).counts for row in rows)
+    names = [f"{number}.npy" for number in range(8)]
+    for name, row in zip(names, rows, strict=True):
+        np.save(name, row)
+    frame = pd.DataFrame({"trial": np.arange(len(bits)) // rows.shape[1], "bit": bits})
+    for data in (rows, np.asfortranarray(rows), list(rows), rows.astype(str).tolist(), names):
+        assert np.array_equal(lagscan.count(data, 4), expected)
+    assert np.array_equal(lagscan.count(frame, 4, column=2, group="trial"), expected)
+    assert lagscan.count([[0, 1, 1], np.array([1.0, 0])], 2).counts.tolist() == [0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        ([0, 1, None, 1, 1], {}),
+        (["a", "b", float("nan"), "b", "b"], {}),
+        (np.array([0, 1, np.nan, 1, 1]), {}),
+        (np.ma.masked_equal([0, 1, 7, 1, 1], 7), {}),
+        (pd.Series([0, 1, pd.NA, 1, 1], dtype="Int64"), {}),
+        (pd.Series(["a", "b", None, "b", "b"], dtype="category"), {}),
+        ([0, 1, -999, 1, 1], {"missing": -999}),
+        ([0.1, 0.7, None, 0.8, 0.9], {"breaks": [0.5]}),
+    ],
+)
+def test_no_block_crosses_a_gap(data, options):
+    result = lagscan.count(data, 2, **options)
+    assert (result.counts.tolist(), result.input.missing) == ([0, 1, 0, 1], 1)
+
+
+def test_an_alphabet_may_have_symbols_that_do_not_occur():
+    assert lagscan.count([1, 1], 1, alphabet=range(3)).counts.tolist() == [0, 2, 0]
+    assert lagscan.count(["b", "b"], 1, alphabet="ab").counts.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_numpy_copies_neither_the_data_nor_the_counts(packed):
+    data = np.random.default_rng(1).integers(2, size=1 << 22, dtype=np.uint8)
+    data.flags.writeable = False
+    lagscan.count(data[:100], 2)
+    tracemalloc.start()
+    counts = lagscan.count(data, 18, packed=packed).counts
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert counts.nbytes == 1 << 21 and peak < 1 << 16
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "error", "words"),
+    [
+        (np.zeros(9, complex), {}, TypeError, "not complex128"),
+        (np.zeros(9, "M8[s]"), {}, TypeError, "not datetime64"),
+        (np.zeros(9, np.int64), {"packed": True}, TypeError, "must be uint8"),
+        (np.zeros((2, 2, 2)), {}, ValueError, "dimension"),
+        (np.linspace(0, 1, 9), {}, ValueError, "`bins`"),
+        (np.arange(300), {}, ValueError, "256"),
+        (np.zeros(0), {}, ValueError, "empty"),
+        (np.zeros(0, np.uint8), {"packed": True}, ValueError, "no symbols"),
+        ([], {}, ValueError, "empty"),
+        ("", {}, ValueError, "empty"),
+        ([None, None], {}, ValueError, "every value is missing"),
+        (None, {}, TypeError, "not NoneType"),
+        ({0, 1}, {}, TypeError, "not set"),
+        ("absent.bin", {}, FileNotFoundError, "absent.bin"),
+        (["data/a", "data/b"], {}, FileNotFoundError, "data/a"),
+        (Path("absent"), {}, FileNotFoundError, "absent"),
+        ("0101", {"maxorder": 2}, TypeError, "no option `maxorder`.*max_order"),
+        ("0101", {"max_order": "2"}, TypeError, "max_order"),
+        ("0101", {"max_order": -1}, ValueError, "max_order"),
+        ("0101", {"max_order": 9}, ValueError, "lower `max_order`"),
+        ("0101", {"backend": "quick"}, ValueError, "simd"),
+        ("0101", {"memory": "lots"}, ValueError, "2G"),
+        ("0101", {"plot": "absent/plot.svg"}, FileNotFoundError, "plot.svg"),
+    ],
+)
+def test_errors_fit_and_name_the_cause(data, options, error, words):
+    with pytest.raises(error, match=words):
+        lagscan.order(data, **options)
+
+
+def test_notices_are_warnings_and_the_memory_cap_holds(bits):
+    with pytest.warns(UserWarning, match="`mu` has no effect") as caught:
+        lagscan.lags(bits, mu=0.4)
+    assert caught[0].filename == __file__
+    with pytest.raises(MemoryError, match="`memory`"):
+        lagscan.simulate(iid=[0.5, 0.5], n=10**12, memory="1G")
