@@ -20,6 +20,9 @@ pub fn write_file<T>(
     };
     let written = match fs::metadata(path) {
         Ok(old) if !old.is_file() => File::create(path).map_err(Error::from).and_then(|f| fill(&f)),
+        Ok(old) if old.permissions().readonly() => {
+            Err(io::Error::from(io::ErrorKind::PermissionDenied).into())
+        }
         old => replace(path, old.ok().map(|old| old.permissions()), fill),
     };
     written.map_err(|error| match error {

@@ -56,7 +56,8 @@ fn what_cannot_be_counted_is_refused_and_old_output_stays() {
     folder.refuses("count empty -k 1", "empty");
     folder.refuses("count absent -k 1", "absent");
     folder.refuses("count folder -k 1", "directory");
-    folder.refuses("count x -k 0", "from 1 to 64");
+    folder.write("x", random_bytes(9999, 3)).refuses("count x -k 32 --memory 2", "--memory");
+    folder.write("x", [0x80, 0x81]).refuses("count x -k 0", "from 1 to 64");
     folder.refuses("count x -k 65", "from 1 to 64");
     folder.refuses("count x -k 17 -o out.npy", "has 16");
     folder.refuses("count x -k 33 --cyclic -o out.npy", ".tsv");

@@ -176,3 +176,17 @@ fn simulated_files_read_back_with_no_flags() {
         }
     }
 }
+
+#[test]
+fn other_data_must_be_cut_where_the_model_was() {
+    let folder = Folder::new();
+    let column =
+        |shift: usize| (0..99).map(|i| format!("{}.5\n", i * 37 % 99 + shift)).collect::<String>();
+    folder.write("old", column(0)).write("new", column(9));
+    for command in ["fit old --order 1", "tree old"] {
+        folder.text(&format!("{command} --bins 3 -o model.json"));
+        folder.refuses("predict new --bins 3 --model model.json", "--breaks=32.5,65.5");
+        folder.text("predict new --breaks=32.5,65.5 --model model.json");
+        folder.text("check old --bins 3 --model model.json");
+    }
+}

@@ -117,7 +117,7 @@ fn back_ends_threads_and_memory_change_no_digit() {
     folder.write("x", random_bytes(1 << 20, 6));
     let expected = folder.json("order x");
     assert_eq!(expected["deepest_detectable"], 19);
-    for flags in ["--backend scalar", "--threads 3", "--memory 1M"] {
+    for flags in ["--backend scalar", "--threads 3", "--threads 99999", "--memory 1M"] {
         assert_eq!(
             folder.json(&format!("order x {flags}"))["scores"],
             expected["scores"],

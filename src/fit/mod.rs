@@ -203,9 +203,10 @@ pub fn fit(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Rep
     Ok(Report::new(sample, engine, fit))
 }
 
-impl Fit {
+impl Report<Fit> {
     /// The model, to save, simulate, check or predict with.
     pub fn to_model(&self) -> Result<Model> {
-        Model::new(self.transitions.alphabet.clone(), self.transitions.estimate.chain()?)
+        let model = Model::new(self.input.alphabet.clone(), self.transitions.estimate.chain()?)?;
+        Ok(model.cut_at(&self.input.breaks))
     }
 }

@@ -26,6 +26,8 @@ struct Header {
 #[derive(Deserialize)]
 struct Version1<'a> {
     alphabet: Vec<String>,
+    #[serde(default)]
+    breaks: Vec<f64>,
     lags: Vec<u64>,
     /// Parsed one by one, since there may be millions.
     #[serde(borrow)]
@@ -81,7 +83,7 @@ impl Model {
             None | Some(0) => return Err(malformed(&"it needs a \"version\" from 1 up")),
             Some(_) => {}
         }
-        let Version1 { alphabet, lags, contexts, mtd } =
+        let Version1 { alphabet, breaks, lags, contexts, mtd } =
             serde_json::from_str(text).map_err(|e| malformed(&e))?;
         let chain = match (contexts, mtd) {
             (Some(contexts), None) => {
@@ -98,7 +100,7 @@ impl Model {
             (None, Some(MtdEntry { count, mtd })) => Chain::mtd(&lags, mtd)?.estimated_from(count),
             _ => return Err(malformed(&"it needs either \"contexts\" or \"mtd\"")),
         };
-        Self::new(alphabet, chain)
+        Ok(Self::new(alphabet, chain)?.cut_at(&breaks))
     }
 
     /// Writes a model file.
@@ -110,6 +112,9 @@ impl Model {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{{\n\"format\": \"{FORMAT}\",\n\"version\": {VERSION},")?;
         writeln!(out, "\"alphabet\": {},", serde_json::to_string(&self.alphabet)?)?;
+        if !self.breaks.is_empty() {
+            writeln!(out, "\"breaks\": {},", serde_json::to_string(&self.breaks)?)?;
+        }
         writeln!(out, "\"lags\": {},", serde_json::to_string(self.chain.lags())?)?;
         match self.chain.rule() {
             Rule::Mtd(mtd, count) => {

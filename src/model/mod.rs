@@ -14,6 +14,8 @@ use crate::{Engine, Error, Format, Result, Sample};
 pub struct Model {
     alphabet: Vec<String>,
     chain: Chain,
+    /// Where numbers were cut into the symbols, if they were.
+    breaks: Vec<f64>,
 }
 
 impl Model {
@@ -22,7 +24,9 @@ impl Model {
         let twice = alphabet.iter().enumerate().find(|&(i, name)| alphabet[..i].contains(name));
         let cause = match twice {
             Some((_, name)) => format!("the alphabet has {name:?} twice"),
-            None if alphabet.len() == chain.alphabet() => return Ok(Self { alphabet, chain }),
+            None if alphabet.len() == chain.alphabet() => {
+                return Ok(Self { alphabet, chain, breaks: Vec::new() });
+            }
             None => format!(
                 "the alphabet has {} symbols, and the probabilities are for {}",
                 alphabet.len(),
@@ -30,6 +34,11 @@ impl Model {
             ),
         };
         Err(Error::InvalidArgument(cause))
+    }
+
+    /// The same model, of numbers that were cut into its symbols at `breaks`.
+    pub(crate) fn cut_at(self, breaks: &[f64]) -> Self {
+        Self { breaks: breaks.into(), ..self }
     }
 
     /// The name of each symbol.
@@ -51,6 +60,14 @@ impl Model {
         work: impl FnOnce(Sequence) -> Result<T>,
     ) -> Result<T> {
         let (summary, sequence) = (sample.summary(), sample.sequence());
+        if !summary.breaks.is_empty() && !self.breaks.is_empty() && summary.breaks != self.breaks {
+            let breaks: Vec<_> = self.breaks.iter().map(f64::to_string).collect();
+            return Err(Error::InvalidArgument(format!(
+                "{} was cut into other classes than the model's; read it with --breaks={}",
+                sample.name(),
+                breaks.join(",")
+            )));
+        }
         if summary.alphabet == self.alphabet {
             return work(sequence);
         }
@@ -76,7 +93,11 @@ impl Model {
 /// The symbols are called 0, 1, 2 and so on.
 impl From<Chain> for Model {
     fn from(chain: Chain) -> Self {
-        Self { alphabet: (0..chain.alphabet()).map(|symbol| symbol.to_string()).collect(), chain }
+        Self {
+            alphabet: (0..chain.alphabet()).map(|symbol| symbol.to_string()).collect(),
+            chain,
+            breaks: Vec::new(),
+        }
     }
 }
 

@@ -106,7 +106,7 @@ pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<R
     Ok(Report::new(sample, engine, tree))
 }
 
-impl Tree {
+impl Report<Tree> {
     /// The model, to save, simulate, check or predict with.
     pub fn to_model(&self) -> Result<Model> {
         let Leaves { root, alphabet } = &self.contexts;
@@ -115,6 +115,6 @@ impl Tree {
             Ok(Context { symbols, count: Some(counts.iter().sum()), p: shares(counts) })
         };
         let chain = Chain::contexts(alphabet.len(), &lags, root.leaves().map(context))?;
-        Model::new(alphabet.clone(), chain)
+        Ok(Model::new(alphabet.clone(), chain)?.cut_at(&self.input.breaks))
     }
 }

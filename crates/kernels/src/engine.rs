@@ -21,7 +21,8 @@ use crate::{
 pub struct Settings {
     /// The back end.
     pub backend: Backend,
-    /// The size of a thread pool of the engine's own. By default it runs in the caller's rayon pool.
+    /// The size of a thread pool of the engine's own, which gets at most eight for each core. By
+    /// default it runs in the caller's rayon pool.
     pub threads: Option<NonZeroUsize>,
     /// Bytes of working memory, input aside. By default, half of what the process may use.
     pub memory: Option<u64>,
@@ -55,7 +56,7 @@ impl Engine {
             Backend::Scalar => (Backend::Scalar, Level::baseline(), Some(NonZeroUsize::MIN)),
             _ => (Backend::Simd, settings.level.unwrap_or_else(Level::new), settings.threads),
         };
-        let pool = threads.map(|n| ThreadPoolBuilder::new().num_threads(n.get()).build());
+        let pool = threads.map(|n| ThreadPoolBuilder::new().num_threads(useful_threads(n)).build());
         let memory = settings.memory.unwrap_or_else(default_memory);
         let monitor = settings.monitor.unwrap_or_else(|| Arc::new(Unwatched));
         let router = Router::new(settings.backend, Cpu { level }, &*monitor)?;
@@ -126,6 +127,27 @@ impl Engine {
         &self,
         parts: &[Sequence],
         k: usize,
+        visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
+    ) -> std::result::Result<(), E> {
+        self.visit_on(self.router.kernels(), parts, k, visit)
+    }
+
+    /// The same on the CPU, which gives a dense table in one shard if it fits in memory and has at
+    /// most 2^32 cells. A GPU cuts tables much smaller.
+    pub fn visit_blocks_on_cpu<E: From<Error> + Send>(
+        &self,
+        parts: &[Sequence],
+        k: usize,
+        visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
+    ) -> std::result::Result<(), E> {
+        self.visit_on(self.router.cpu(), parts, k, visit)
+    }
+
+    fn visit_on<E: From<Error> + Send>(
+        &self,
+        kernels: &dyn Kernels,
+        parts: &[Sequence],
+        k: usize,
         mut visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
     ) -> std::result::Result<(), E> {
         match parts {
@@ -135,7 +157,7 @@ impl Engine {
             _ => Err(Error::InvalidArgument("give sequences of one alphabet".into()))?,
         };
         let mut failure = None;
-        let outcome = self.run(|kernels| {
+        let outcome = self.install(|| {
             kernels.count_blocks(self.job(), parts, k, &mut |shard| {
                 failure = visit(shard).err();
                 if failure.is_some() { Err(Error::Cancelled) } else { Ok(()) }
@@ -175,4 +197,10 @@ impl Engine {
     fn run<T: Send>(&self, work: impl FnOnce(&dyn Kernels) -> Result<T> + Send) -> Result<T> {
         self.install(|| work(self.router.kernels()))
     }
+}
+
+/// Thousands of threads on a few cores would spend minutes looking for work.
+fn useful_threads(asked: NonZeroUsize) -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    if asked.get() <= 8 { asked.get() } else { asked.get().min(8 * cores()) }
 }

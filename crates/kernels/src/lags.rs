@@ -51,6 +51,16 @@ impl LagScan<'_> {
         self.contexts().saturating_mul((pairs * size_of::<u64>()) as u64)
     }
 
+    /// [`Self::coarser`] if it has all of this scan's lags in the right shape, and the lag that it
+    /// lacks.
+    pub(crate) fn usable_coarser(&self) -> Option<(&LagCounts, &Lagged<'_>)> {
+        self.coarser.zip(self.given.last()).filter(|(coarser, last)| {
+            let covers = coarser.lags.start <= self.lags.start && self.lags.end <= coarser.lags.end;
+            let bytes = coarser.cells_per_lag() * last.series.alphabet() * size_of::<u64>();
+            covers && bytes as u64 == self.bytes_per_lag()
+        })
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let len = self.target.len();
         let cause = if self.lags.start == 0 || self.given.iter().any(|given| given.lag == 0) {

@@ -30,6 +30,10 @@ impl Router {
         &self.0
     }
 
+    pub fn cpu(&self) -> &dyn Kernels {
+        &self.0
+    }
+
     pub fn gpu_used(&self) -> Option<Backend> {
         None
     }

@@ -71,6 +71,12 @@ impl Router {
         self
     }
 
+    /// For work that must not go to the GPU.
+    pub fn cpu(&self) -> &dyn Kernels {
+        self.ran_on_cpu.store(true, Relaxed);
+        &self.cpu
+    }
+
     /// What has done the work so far, if the GPU had a part in it or is yet to do it all.
     pub fn gpu_used(&self) -> Option<Backend> {
         match (self.ran_on_gpu.load(Relaxed), self.ran_on_cpu.load(Relaxed)) {

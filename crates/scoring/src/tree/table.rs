@@ -60,12 +60,12 @@ pub(super) fn grow(
 ) -> Result<(Rating, Node)> {
     let (alphabet, heads) = (sequence.alphabet(), heads(sequence, max_depth, engine)?);
     let mut root = Strip::default();
-    engine.visit_blocks(&[sequence], max_depth + 1, |table| {
+    engine.visit_blocks_on_cpu(&[sequence], max_depth + 1, |table| {
         let space = (alphabet as u128).pow(max_depth as u32 + 1);
         if table.codes().end < space {
             let fitting = table.codes().end.ilog(alphabet as u128).saturating_sub(1);
             return Err(Error::InvalidArgument(format!(
-                "a tree of depth {max_depth} needs its whole table in memory; raise --memory, or set --max-depth {fitting}"
+                "a tree of depth {max_depth} needs its whole table in memory, and at most 2^32 cells in it; raise --memory, or set --max-depth {fitting}"
             )));
         }
         engine.monitor().begin("growing the tree", space as u64);

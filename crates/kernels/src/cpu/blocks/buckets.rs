@@ -13,6 +13,7 @@ use super::Pass;
 use super::counters::{Carries, Counters, Slice};
 use super::windows::Take;
 use crate::Result;
+use crate::cpu::{prefetch, prefetch_all};
 use crate::workers::share;
 use crate::zeroed::Zeroed;
 
@@ -129,7 +130,7 @@ impl<T: Place> Take for Filler<'_, '_, '_, T> {
         // SAFETY: `next` starts inside its bucket, and is set back below when it reaches the end.
         let place = unsafe { self.places.get_unchecked_mut(at) };
         *place = T::cut(offset & ((1 << slice_bits) - 1));
-        prefetch(std::ptr::from_ref(place).wrapping_byte_add(64));
+        prefetch(std::ptr::from_ref(place).wrapping_byte_add(64).cast());
         *next = at + 1;
         if (at + 1) & (capacity - 1) == 0 {
             *next = self.drain.empty(bucket, &self.places[..=at]);
@@ -145,20 +146,10 @@ impl Drain<'_, '_> {
         let places = &places[self.first[bucket]..];
         let mut slice = self.slices[bucket].lock().expect("incrementing does not panic");
         if places.len() * 64 >= slice.low.len() {
-            slice.low.chunks(64).for_each(|line| prefetch(line.as_ptr()));
+            prefetch_all(slice.low);
         }
         slice.increment(places, &mut self.carries);
         self.first[bucket] = bucket * self.partition.capacity;
         self.first[bucket]
     }
-}
-
-#[inline(always)]
-fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has SSE, and a prefetch of any address is harmless.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    let _ = address;
 }

@@ -15,6 +15,9 @@ const SHARED_CACHE: u64 = 8 << 20;
 /// The most counters of a pass: their places are 32-bit.
 const MAX_COUNTERS: u64 = 1 << 32;
 
+/// A job that would have to read its input more often than this is refused.
+pub(super) const MAX_PASSES: u64 = 1024;
+
 /// Longer strides would need tables beyond any cache.
 const MAX_STRIDE: usize = 20;
 
@@ -92,7 +95,7 @@ impl Work {
         let passes =
             table.div_ceil((memory / 4 * 3 / BYTES_PER_COUNTER).clamp(1 << 10, MAX_COUNTERS));
         // The windows of a block are added up in 32 bits.
-        if stride > 1 && (passes > 1 || table / blocks > 1 << 16) {
+        if passes > MAX_PASSES || stride > 1 && (passes > 1 || table / blocks > 1 << 16) {
             return None;
         }
         let counters = table.div_ceil(passes);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Pass;
+use super::plan::MAX_PASSES;
 use crate::blocks::{merge_equal, tally};
 use crate::kernels::ShardSink;
 use crate::workers::share;
@@ -20,6 +21,11 @@ pub(super) fn count(pass: &Pass, sink: &mut ShardSink) -> Result<()> {
     let (space, mut codes) = (pass.space(), 0..pass.space());
     while !codes.is_empty() {
         let entries = list(pass.begin(), &mut codes, most)?;
+        if codes.end < space {
+            let blocks: u64 = pass.tasks.iter().map(|&task| pass.windows.count(task)).sum();
+            let bytes = u128::from(blocks).min(space) as u64 * BYTES_PER_ENTRY;
+            pass.job.reserve("counting blocks this long", bytes / MAX_PASSES)?;
+        }
         sink(&Shard::sparse(codes.clone(), &entries))?;
         // Guess that the next codes are as common as these.
         let span = (codes.end - codes.start) * most as u128 * 7 / 8 / entries.len().max(1) as u128;

@@ -77,14 +77,8 @@ impl<'a> Problem<'a> {
         let lags = scan.lags.end.min(longest.unwrap_or(0)).saturating_sub(scan.lags.start) as usize;
         let positions = (scan.positions.end - scan.positions.start) as usize;
         let records = scan.target.slice(scan.positions.clone()).records().len();
-        let coarser = scan.coarser.zip(scan.given.last()).filter(|(coarser, last)| {
-            let covers = coarser.lags.start <= scan.lags.start && scan.lags.end <= coarser.lags.end;
-            covers
-                && (coarser.cells_per_lag() * last.series.alphabet() * 8) as u64
-                    == scan.bytes_per_lag()
-        });
         // Sparing a present symbol counts the spaces between records instead, so they must be few.
-        let (spared, spared_share) = if let Some((coarser, last)) = coarser {
+        let (spared, spared_share) = if let Some((coarser, last)) = scan.usable_coarser() {
             let (symbol, share) = commonest(last.series.slice(scan.positions.clone()));
             (Spared::Given(symbol, coarser), share)
         } else if scan.given.is_empty() && (records - 1).saturating_mul(lags) < positions / 8 {

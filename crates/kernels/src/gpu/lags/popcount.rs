@@ -54,8 +54,8 @@ impl<'a> Popcount<'a> {
             let reaches = scan.target.records().len() == 1 && lag <= scan.positions.start;
             reaches && series.is_unbroken() && series.alphabet() > 1
         };
-        let last = scan.given.last().filter(|last| never_missing(last));
-        let coarser = scan.coarser.zip(last.map(|last| last.series.alphabet()));
+        let coarser = scan.usable_coarser().filter(|(_, last)| never_missing(last));
+        let coarser = coarser.map(|(coarser, last)| (coarser, last.series.alphabet()));
         let symbols = scan.target.alphabet() as u64;
         let needed = |code: &u64| {
             coarser.is_none_or(|(_, last)| !(code / symbols).is_multiple_of(last as u64))
