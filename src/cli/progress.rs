@@ -1,6 +1,6 @@
 //! A progress bar on stderr, drawn only on a terminal and only once the work has taken a moment.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -8,6 +8,8 @@ use crate::Monitor;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 const DELAY: Duration = Duration::from_millis(200);
+
+static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
 
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
     let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
@@ -30,6 +32,9 @@ impl Monitor for Progress {
     }
 
     fn advance(&self, symbols: u64) {
+        if !*IS_TERMINAL {
+            return;
+        }
         BAR.inc(symbols);
         if BAR.is_hidden() && BAR.elapsed() > DELAY {
             BAR.set_draw_target(ProgressDrawTarget::stderr());

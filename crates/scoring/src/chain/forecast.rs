@@ -182,11 +182,15 @@ impl<'a> Forecaster<'a> {
         engine.monitor().begin("predicting", total);
         let survey = |pieces: &[Range<u64>]| {
             let mut tally = new();
+            let mut unreported = 0;
             for piece in pieces {
                 self.each(piece.clone(), |forecast, symbol| {
                     add(&mut tally, forecast, symbol.expect("runs have no gaps").into(), 1);
                 });
-                engine.advance(piece.end - piece.start)?;
+                unreported += piece.end - piece.start;
+                if unreported >= PIECE {
+                    engine.advance(std::mem::take(&mut unreported))?;
+                }
             }
             Ok(tally)
         };
