@@ -73,7 +73,9 @@ def main() -> None:
                 flush=True,
             )
     for name, column in zip(["count", "order"], zip(*ratios, strict=True), strict=True):
-        print(f"{name}: geometric mean {statistics.geometric_mean(column):.2f}x, least {min(column):.2f}x")
+        print(
+            f"{name}: geometric mean {statistics.geometric_mean(column):.2f}x, least {min(column):.2f}x"
+        )
 
 
 if __name__ == "__main__":

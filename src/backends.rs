@@ -38,7 +38,7 @@ pub fn backends() -> Backends {
         offer(
             backend,
             true,
-            format!("{threads} thread{}, {vectors}", if threads == 1 { "" } else { "s" }),
+            format!("{}, {vectors}", crate::text::counted(threads as u64, "thread")),
         )
     };
     let gpu = match &found {

@@ -11,7 +11,7 @@ use npyz::WriterBuilder;
 use rayon::prelude::*;
 
 use crate::output::is_npy;
-use crate::text::Speller;
+use crate::text::{Speller, counted};
 use crate::{Engine, Error, Report, Result, Sample};
 
 /// The most counts that an `.npy` table may have; they take 32 GiB.
@@ -208,7 +208,8 @@ impl TsvLines {
 impl fmt::Display for Report<Count> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Count { k, total, distinct } = self.result;
-        writeln!(f, "Counted {total} blocks of {k} symbols, {distinct} of them different.")?;
+        let (blocks, symbols) = (counted(total, "block"), counted(k as u64, "symbol"));
+        writeln!(f, "Counted {blocks} of {symbols}, {distinct} of them different.")?;
         writeln!(f, "{}", self.input)
     }
 }

@@ -61,6 +61,8 @@ fn what_cannot_be_counted_is_refused_and_old_output_stays() {
     folder.refuses("count x -k 65", "from 1 to 64");
     folder.refuses("count x -k 17 -o out.npy", "has 16");
     folder.refuses("count x -k 33 --cyclic -o out.npy", ".tsv");
+    folder.refuses("count x -k 1 -o ./x", "is an input");
+    folder.refuses("order x --plot x", "is an input");
     folder.refuses("count x -k 1 -o absent/out.tsv", "absent/out.tsv");
     assert_eq!(fs::read(folder.path("out.npy")).unwrap(), b"old");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 4);

@@ -6,6 +6,7 @@ mod analysis;
 mod backends;
 mod bench;
 mod check;
+mod completions;
 mod count;
 mod fit;
 mod input;
@@ -20,9 +21,11 @@ mod tree;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 
-use crate::Error;
-use clap::Parser;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+
+use crate::{Error, Result};
 
 /// How much memory a sequence has, and where it lies.
 #[derive(Parser)]
@@ -38,12 +41,15 @@ enum Command {
     Predict(predict::Args),
     Backends(backends::Args),
     Bench(bench::Args),
+    Completions(completions::Args),
 }
 
 /// Runs the command, whose name is the first argument, and returns its exit code. For `--help` and
 /// for bad flags it ends the process itself.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Command::parse_from(arguments) {
+    let matches = Command::command().get_matches_from(arguments);
+    let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = spare_inputs(&matches).and_then(|()| match command {
         Command::Lags(args) => args.run(),
         Command::Order(args) => args.run(),
         Command::Count(args) => args.run(),
@@ -54,7 +60,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Bench(args) => args.run(),
         Command::Check(args) => args.run(),
         Command::Predict(args) => args.run(),
-    };
+        Command::Completions(args) => args.run(Command::command()),
+    });
     match outcome {
         Ok(()) => 0,
         Err(Error::Write(error)) if error.kind() == ErrorKind::BrokenPipe => 0,
@@ -64,5 +71,25 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             let _ = writeln!(io::stderr(), "lagscan: {error}");
             2
         }
+    }
+}
+
+/// Refuses to write over a file that the command reads.
+fn spare_inputs(matches: &ArgMatches) -> Result<()> {
+    let Some((_, flags)) = matches.subcommand() else { return Ok(()) };
+    let files = |names: [&str; 2]| -> Vec<PathBuf> {
+        let paths = names
+            .into_iter()
+            .filter_map(|name| flags.try_get_many::<PathBuf>(name).ok()?)
+            .flatten();
+        paths.filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok()).collect()
+    };
+    match files(["output", "plot"]).iter().find(|output| files(["files", "model"]).contains(output))
+    {
+        Some(path) => Err(Error::InvalidArgument(format!(
+            "{} is an input; write to another file",
+            path.display()
+        ))),
+        None => Ok(()),
     }
 }

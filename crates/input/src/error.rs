@@ -23,8 +23,12 @@ pub enum Error {
     InvalidArgument(String),
 
     #[error(
-        "cannot keep the input in a temporary file in {}: {source}; make room there, set TMPDIR to another folder, or read less with --limit",
-        env::temp_dir().display()
+        "cannot keep the input in a temporary file in {}: {source}; {}, or read less with --limit",
+        env::temp_dir().display(),
+        match source.kind() {
+            io::ErrorKind::OutOfMemory => "raise `ulimit -v`, which also counts mapped files",
+            _ => "make room there, set TMPDIR to another folder",
+        }
     )]
     Spool { source: io::Error },
 
