@@ -68,11 +68,7 @@ def call(options: Mapping[str, Any], **more: object) -> tuple[str, Progress | No
     progress = flags.pop("progress", None)
     if progress is not None and not callable(progress):
         raise TypeError("progress must be a function of (stage, done, total)")
-    plain = {
-        name: _CONVERTERS.get(name, _scalar)(value)
-        for name, value in flags.items()
-        if value is not None
-    }
+    plain = {name: _plain(name, value) for name, value in flags.items() if value is not None}
     return _encode(plain), progress
 
 
@@ -88,6 +84,10 @@ def token(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return str(int(value))
     return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _plain(name: str, value: object) -> object:
+    return _CONVERTERS[name](value) if name in _CONVERTERS else _scalar(value)
 
 
 def _scalar(value: Any) -> Any:
