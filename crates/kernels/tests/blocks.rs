@@ -180,7 +180,14 @@ fn long_sequences_with_many_runs_and_skewed_counts() {
 #[test]
 fn a_memory_cap_means_more_passes_and_the_same_counts() {
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(3);
-    for (alphabet, k, len) in [(2, 17, 60_000), (3, 11, 60_000), (2, 64, 6000), (5, 9, 6000)] {
+    for (alphabet, k, len) in [
+        (2, 17, 60_000),
+        (8, 6, 60_000),
+        (256, 2, 60_000),
+        (3, 11, 60_000),
+        (2, 64, 6000),
+        (5, 9, 6000),
+    ] {
         let packed = sample(rng, alphabet, len, 1000, 0.3);
         let (sequence, engines) = (packed.view(), engines(Some(100_000)));
         assert!(visit(&engines[0], &[sequence], k).1 > 1);

@@ -92,8 +92,10 @@ impl Work {
     /// With one table for all threads, in as many passes as the memory demands.
     fn shared(self, stride: usize) -> Option<Dense> {
         let (blocks, table, memory) = self.sizes(stride)?;
-        let passes =
-            table.div_ceil((memory / 4 * 3 / BYTES_PER_COUNTER).clamp(1 << 10, MAX_COUNTERS));
+        let most = (memory / 4 * 3 / BYTES_PER_COUNTER).clamp(1 << 10, MAX_COUNTERS);
+        // Passes of whole prefixes find their windows without reading each.
+        let has_prefixes = self.alphabet.is_power_of_two();
+        let passes = table.div_ceil(if has_prefixes { 1 << most.ilog2() } else { most });
         // The windows of a block are added up in 32 bits.
         if passes > MAX_PASSES || stride > 1 && (passes > 1 || table / blocks > 1 << 16) {
             return None;
@@ -110,7 +112,11 @@ impl Work {
             26..=28 => 9.5,
             _ => 12.5,
         };
-        let filtering = if passes > 1 { 3.0 * passes as f64 } else { 0.0 };
+        let filtering = match passes {
+            1 => 0.0,
+            _ if has_prefixes => 4.0 + 0.3 * passes as f64,
+            _ => 3.5 * passes as f64,
+        };
         let cycles = self.reading_cycles(stride, increment + filtering)
             + table as f64 * (1.5 + 0.3 * stride as f64)
             + blocks as f64 * 4.0
@@ -124,7 +130,8 @@ impl Work {
         let symbols = self.k + stride - 1;
         let space = |len: usize| (self.alphabet as u64).checked_pow(len as u32);
         // Blocks that are left over may need a table of their own.
-        let memory = if stride > 1 { self.memory / 3 * 2 } else { self.memory };
+        let left_over = self.runs * (stride as u64 - 1) * BYTES_PER_ENTRY;
+        let memory = self.memory - left_over.min(self.memory / 3);
         (symbols <= longest_block(self.alphabet)).then_some((
             space(self.k)?,
             space(symbols)?,

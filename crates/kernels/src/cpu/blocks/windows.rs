@@ -80,6 +80,18 @@ impl Windows {
             return;
         }
 
+        let len = codes.end - codes.start;
+        if sequence.alphabet() == 1 << width
+            && len.is_power_of_two()
+            && codes.start.is_multiple_of(len)
+        {
+            let free_bits = len.ilog2() as usize;
+            for (bit, count) in spans {
+                cutter.cut_prefixed(tile, bit, count, codes.start as u64, free_bits, taker);
+            }
+            return;
+        }
+
         let radix = Radix::new(sequence.alphabet(), width, self.symbols());
         let mut batch = Batch { codes: [0; BATCH], len: 0 };
         for (mut bit, mut count) in spans {
@@ -118,6 +130,40 @@ impl Cutter {
         };
         for window in done..count {
             taker.take(tile.word(bit + window * self.step) >> (64 - self.bits));
+        }
+    }
+
+    /// Takes the last `free_bits` of the windows that agree with `first_code` in all the others. A few
+    /// operations on a word find those among all that start in it.
+    #[inline(always)]
+    fn cut_prefixed(
+        self,
+        tile: Tile,
+        bit: usize,
+        count: usize,
+        first_code: u64,
+        free_bits: usize,
+        taker: &mut impl Take,
+    ) {
+        let per_word = (64 / self.step).max(1);
+        let starts = (0..per_word).fold(0, |starts, i| starts | 1 << (63 - i * self.step));
+        for done in (0..count).step_by(per_word) {
+            let bit = bit + done * self.step;
+            let words = u128::from(tile.word(bit)) << 64 | u128::from(tile.word(bit + 64));
+            // The 64 bits from the one at this place of the first word on.
+            let from = |place: u32| (words >> 1 >> (place % 64)) as u64;
+            let mut matches: u64 =
+                starts & !u64::MAX.unbounded_shr(((count - done).min(per_word) * self.step) as u32);
+            for place in 0..self.bits - free_bits {
+                let wanted = first_code >> (self.bits - 1 - place) & 1;
+                matches &= from(63 - place as u32) ^ wanted.wrapping_sub(1);
+            }
+            while matches != 0 {
+                taker.take(
+                    from(matches.trailing_zeros()) >> (64 - self.bits) & ((1 << free_bits) - 1),
+                );
+                matches &= matches - 1;
+            }
         }
     }
 
