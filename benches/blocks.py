@@ -35,9 +35,9 @@ def write_bits(path: Path, kind: str, mib: int) -> None:
 
 
 def best_of(command: list[str | Path], seconds: float = 0.3) -> tuple[float, dict[str, int]]:
-    """The least time of as many runs as it takes to fill `seconds`, and the command's JSON."""
+    """The least time of two runs, or as many as fill `seconds`, and the command's JSON."""
     times: list[float] = []
-    while sum(times) < seconds:
+    while len(times) < 2 or sum(times) < seconds:
         start = time.perf_counter()
         output = subprocess.run(command, check=True, capture_output=True).stdout
         times.append(time.perf_counter() - start)
