@@ -23,26 +23,39 @@ pub(crate) struct RowGroups {
 /// The group of each row so far. Groups are numbered in the order in which they came.
 #[derive(Default)]
 pub(crate) struct Groups {
-    pub numbers: HashMap<String, u32>,
+    /// The groups of the file that is being read.
+    numbers: HashMap<String, u32>,
+    /// How many groups the files before it had.
+    earlier: usize,
     bytes: u64,
     pub rows: Store<u32>,
 }
 
 impl Groups {
+    fn count(&self) -> usize {
+        self.earlier + self.numbers.len()
+    }
+
+    /// Returns the names of a file's groups, which in the next file will be those of other groups.
+    pub fn end_file(&mut self) -> Vec<String> {
+        self.earlier = self.count();
+        self.numbers.drain().map(|(name, _)| name).collect()
+    }
+
     /// Adds the first `len` rows of a chunk.
     pub fn append(&mut self, chunk: &RowGroups, len: usize, context: &Context) -> Result<()> {
         let mut numbers = Vec::with_capacity(chunk.names.len());
         for name in &chunk.names {
-            let next = self.numbers.len() as u32;
+            let next = self.count() as u32;
             numbers.push(*self.numbers.entry(name.clone()).or_insert_with(|| {
                 self.bytes += ENTRY_BYTES + name.len() as u64;
                 next
             }));
         }
-        if self.bytes > context.engine.memory() / 2 || self.numbers.len() > i32::MAX as usize {
+        if self.bytes > context.engine.memory() / 2 || self.count() > i32::MAX as usize {
             return Err(Error::content(format!(
                 "the names of {} groups do not fit in memory; check --group, or raise --memory",
-                self.numbers.len()
+                self.count()
             )));
         }
         self.rows.tail.extend(chunk.rows[..len].iter().map(|&row| numbers[row as usize]));

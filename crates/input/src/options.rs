@@ -90,6 +90,8 @@ impl ReadOptions {
             "--breaks must be finite numbers in ascending order"
         } else if self.alphabet.len() > 256 {
             "--alphabet can name at most 256 symbols"
+        } else if self.alphabet.iter().any(|name| name.trim().is_empty()) {
+            "--alphabet names an empty symbol; remove the extra comma"
         } else if self.per_line && self.names_columns() {
             "--per-line reads along rows, so it cannot go with --column, --group or --source"
         } else {

@@ -154,6 +154,9 @@ impl<'a> Reader<'a> {
             )));
         }
         self.columns.spools.iter_mut().for_each(Spool::end_record);
+        if let Some(names) = self.columns.groups.as_mut().map(Groups::end_file) {
+            self.notice_lookalikes(names.iter().take(1 << 16), "groups");
+        }
         Ok(())
     }
 
@@ -178,9 +181,6 @@ impl<'a> Reader<'a> {
         }
         if self.main().symbols == 0 {
             return Err(Error::AllMissing { name });
-        }
-        if let Some(groups) = &self.columns.groups {
-            self.notice_lookalikes(groups.numbers.keys().take(1 << 16), "groups");
         }
         let groups = self
             .columns

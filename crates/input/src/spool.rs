@@ -23,8 +23,7 @@ pub(crate) struct Context<'a> {
 
 impl Context<'_> {
     pub fn check_cancelled(&self) -> Result<()> {
-        let cancelled = self.engine.monitor().cancelled();
-        if cancelled { Err(lagscan_kernels::Error::Cancelled.into()) } else { Ok(()) }
+        Ok(self.engine.advance(0)?)
     }
 }
 

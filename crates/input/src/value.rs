@@ -16,6 +16,12 @@ const USUAL_MISSING: &[&str] = &[
 /// Marks that are missing values among numbers, but may be symbols among words.
 const MISSING_AMONG_NUMBERS: &[&str] = &["None", "none", "na", "missing", ".", "-", "--"];
 
+/// The tokens from which a column is judged.
+pub(crate) const SAMPLE_TOKENS: usize = 400;
+
+/// With fewer tokens, a word that never comes again is no surprise.
+pub(crate) const CONVINCING_TOKENS: usize = 16;
+
 /// A symbol. `1`, `1.0` and `1e0` are the same one, but `01` is a code of its own.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Value {
@@ -51,7 +57,8 @@ impl Value {
     pub fn is_quantity(&self) -> bool {
         let name = &self.name;
         let is_class = name.bytes().all(|byte| b"0123456789+-<>=".contains(&byte));
-        self.number.is_some() || is_class && name.len() < 8 && !name.ends_with('-')
+        self.number.is_some()
+            || is_class && has_digit(name) && name.len() < 8 && !name.ends_with('-')
     }
 
     /// Numbers by value, then words.
@@ -68,6 +75,30 @@ pub(crate) enum Decimal {
     Point,
     Comma,
     Either,
+    /// As `Either`, but nothing shows that a comma does not set off thousands.
+    Unsettled,
+}
+
+/// Whether `token` can only be a number with a decimal comma, as `1,23` and `0,234` can.
+pub(crate) fn is_comma_fraction(token: &str) -> bool {
+    token.contains(',')
+        && !may_be_thousands(token)
+        && Value::new(&token.replacen(',', ".", 1)).number.is_some()
+}
+
+/// Whether `token` is like `1,234`, which is either a fraction or over a thousand.
+fn may_be_thousands(token: &str) -> bool {
+    let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let parts = token.trim_start_matches(['+', '-', '\u{2212}']).split_once(',');
+    parts.is_some_and(|(whole, rest)| {
+        matches!((whole.as_bytes(), rest.len()), ([b'1'..=b'9', ..], 3) if whole.len() <= 3)
+            && digits(whole)
+            && digits(rest)
+    })
+}
+
+fn has_digit(token: &str) -> bool {
+    token.contains(|c: char| c.is_ascii_digit())
 }
 
 /// The rules by which the tokens of one column are read.
@@ -97,6 +128,23 @@ impl Vocabulary {
     /// The same rules, for tokens that are numbers.
     pub fn among_numbers(&self) -> Self {
         Self { numeric: true, ..self.clone() }
+    }
+
+    /// Whether `token` is neither a number nor missing.
+    pub fn is_word(&self, token: &str) -> bool {
+        token.parse::<f64>().is_err()
+            && self.value(token).is_some_and(|value| !value.is_quantity() && !self.declares(&value))
+    }
+
+    /// Whether `tokens` are numbers: with no word among them, or with at least `least` numbers and
+    /// only a few words, none of them twice.
+    pub fn are_numbers<'a>(&self, tokens: impl Iterator<Item = &'a str>, least: usize) -> bool {
+        let rules = self.among_numbers();
+        let (mut words, others): (Vec<_>, Vec<_>) = tokens.partition(|token| rules.is_word(token));
+        let numbers = others.iter().filter(|token| has_digit(token)).count();
+        let needed = if words.is_empty() { 1 } else { least.max(10 * words.len()) };
+        words.sort_unstable();
+        numbers >= needed && words.windows(2).all(|pair| pair[0] != pair[1])
     }
 
     /// Whether the user has named `value` as a symbol.
@@ -132,7 +180,19 @@ impl Vocabulary {
 
     /// The symbol that a token stands for, or `None` if it is missing.
     pub fn symbol(&self, token: &str) -> Result<Option<Value>, String> {
+        self.check_comma(token)?;
         self.value(token).map(|value| self.admit(value)).transpose()
+    }
+
+    /// Refuses a number whose comma could mean two things.
+    fn check_comma(&self, token: &str) -> Result<(), String> {
+        if self.decimal == Decimal::Unsettled && may_be_thousands(token) {
+            let token = quoted(token);
+            return Err(format!(
+                "the comma in {token} may mark decimals or thousands; save numbers with decimal points and without thousands separators"
+            ));
+        }
+        Ok(())
     }
 
     /// Checks that `value` can be a symbol.
@@ -155,6 +215,7 @@ impl Vocabulary {
 
     /// The number that a token stands for; NaN if it is missing.
     pub fn number(&self, token: &str) -> Result<f64, String> {
+        self.check_comma(token)?;
         if self.decimal == Decimal::Comma && token.contains('.') && self.value(token).is_some() {
             let token = quoted(token);
             return Err(format!(

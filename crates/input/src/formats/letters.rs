@@ -10,6 +10,9 @@ use crate::value::{Value, Vocabulary};
 const UNCERTAIN_BASES: &str = "NRYSWKMBDHVX-.*?";
 const UNCERTAIN_RESIDUES: &str = "XBZJ-.*?";
 
+/// The marks among them, which are not letters.
+pub(super) const GAP_MARKS: &[u8] = b"-.*?";
+
 /// The kind of sequence that characters spell.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -32,7 +35,7 @@ impl Kind {
             letters.bytes().map(both).sum()
         };
         let visible: usize = counts[usize::from(b'!')..].iter().sum();
-        let marks: usize = b"-.*?".iter().map(|&mark| counts[usize::from(mark)]).sum();
+        let marks: usize = GAP_MARKS.iter().map(|&mark| counts[usize::from(mark)]).sum();
         let nucleic = count("EFILPQ") == 0 && 2 * (count("ACGTUN") + marks) >= visible;
         nucleic.then(|| Self::Bases(if count("U") > count("T") { "ACGU" } else { "ACGT" }))
     }

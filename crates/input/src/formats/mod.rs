@@ -10,6 +10,8 @@ mod table;
 mod text;
 mod tokens;
 
+use std::ops::Range;
+
 pub use array::Element;
 pub(crate) use array::read_values;
 pub(crate) use fastx::recognise as recognise_fastx;
@@ -63,6 +65,20 @@ fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
         Some((start, &text[start..at - 1]))
     });
     all.filter(|(_, line)| !line.trim_ascii().is_empty())
+}
+
+/// The lines of `text` that are comments, without their line ends. Text that has no comment marks
+/// costs one vector scan.
+fn comments(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    let marked = std::iter::from_fn(move || {
+        let start = end + memchr::memchr2(b'#', b'`', &text[end..])?;
+        end = line_end(text, start);
+        Some(start..end)
+    });
+    marked.filter(|line| {
+        (line.start == 0 || is_line_end(text[line.start - 1])) && is_comment(&text[line.clone()])
+    })
 }
 
 /// Whether the line that starts `text` is a comment or a code fence. `#` also occurs in data, as

@@ -8,7 +8,7 @@ use crate::error::Fault;
 use crate::piece::{Piece, Sheet};
 use crate::reader::Reader;
 use crate::spool::BATCH;
-use crate::value::{Value, Vocabulary, utf8};
+use crate::value::{CONVINCING_TOKENS, SAMPLE_TOKENS, Value, Vocabulary, utf8};
 use crate::{Error, Result};
 
 /// The code of each spelling met in one piece, so that a spelling is interpreted only once.
@@ -120,29 +120,37 @@ pub(crate) fn read(
         return Err(Error::content("a list has no columns; pass the column itself"));
     }
     let binned = reader.options.classes().is_some();
-    let field = Field { vocabulary: Vocabulary::new(reader.options, true), binned };
+    // `None` ends a record.
+    let mut tokens =
+        records.into_iter().flat_map(|record| record.into_iter().map(Some).chain([None]));
+    let head: Vec<_> = tokens.by_ref().take(SAMPLE_TOKENS).collect();
+    let mut vocabulary = Vocabulary::new(reader.options, true);
+    let sample = head.iter().flatten().flat_map(|token| clean(token.as_ref().as_bytes()));
+    vocabulary.numeric = vocabulary.are_numbers(sample, CONVINCING_TOKENS);
+    let field = Field { vocabulary, binned };
     let Reader { columns, context, .. } = reader;
     let (mut sheet, mut spellings) = (Sheet::default(), Spellings::default());
     columns.reset(&mut sheet);
     let mut count = 0_u64;
-    for record in records {
-        for token in record {
-            count += 1;
-            let piece = &mut sheet.pieces[0];
-            let pushed = field.push(token.as_ref().as_bytes(), &mut spellings, piece);
-            if pushed.is_err() || piece.len == BATCH {
-                piece.seal(context.level);
-                columns.append(&mut sheet, context)?;
-                if columns.wanted() == Some(0) {
-                    return Ok(());
-                }
-                pushed.map_err(|cause| Error::content(format!("value {count}: {cause}")))?;
-                context.check_cancelled()?;
-                columns.reset(&mut sheet);
-                spellings = Spellings::default();
+    for token in head.into_iter().chain(tokens) {
+        let Some(token) = token else {
+            sheet.pieces[0].end_record();
+            continue;
+        };
+        count += 1;
+        let piece = &mut sheet.pieces[0];
+        let pushed = field.push(token.as_ref().as_bytes(), &mut spellings, piece);
+        if pushed.is_err() || piece.len == BATCH {
+            piece.seal(context.level);
+            columns.append(&mut sheet, context)?;
+            if columns.wanted() == Some(0) {
+                return Ok(());
             }
+            pushed.map_err(|cause| Error::content(format!("value {count}: {cause}")))?;
+            context.check_cancelled()?;
+            columns.reset(&mut sheet);
+            spellings = Spellings::default();
         }
-        sheet.pieces[0].end_record();
     }
     sheet.pieces[0].seal(context.level);
     columns.append(&mut sheet, context)

@@ -98,3 +98,16 @@ fn reading_can_be_cancelled() {
     let outcome = Sample::from_reader(std::io::repeat(b'0'), &options(""), &engine.unwrap());
     assert_eq!(outcome.unwrap_err().to_string(), "cancelled");
 }
+
+#[test]
+fn comments_and_blank_lines_count_the_same_wherever_chunks_end() {
+    let lines = records(&["a", "b", "c"], 90, 400_000);
+    let text: String =
+        lines.iter().map(|line| line.concat() + "\n# a remark,\"on that line\n").collect();
+    reads_everywhere(&text, "'format': 'text'", &[lines.concat()]);
+
+    let cells = [vec!["1", "2"], records(&["1", "2", "_", "_"], 100, 400_000).concat(), vec!["1"]];
+    let cells = [cells.concat()];
+    let column = cells[0].join("\n").replace("_\n_", " \n").replace('_', "");
+    reads_everywhere(&column.replace("2\n2\n2", "2\n2\n# a,\"b\n2"), "", &cells);
+}

@@ -46,3 +46,45 @@ fn a_stray_character_is_refused_unless_it_lies_past_the_limit() {
     refuses("0120", "'alphabet': ['0', '1']", "\"2\" is not in the alphabet");
     assert_eq!(read("1102", "'limit': 3").unwrap().summary().alphabet, ["0", "1"]);
 }
+
+/// What [`spell`] gives for one record of these characters.
+fn spaced(symbols: &str) -> String {
+    symbols.matches(|_| true).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn comments_may_stand_anywhere() {
+    for unit in ["ACGT", "abc", "0110", "αβ"] {
+        for line in [unit.repeat(2), unit.repeat(1250), unit.repeat(9000)] {
+            reads(format!("{line}\n# end of run\n"), "", &spaced(&line));
+            reads(format!("```\n{line}\n```\n"), "", &spaced(&line));
+        }
+        let line = unit.repeat(50);
+        let parts = format!("{line}\r\n# at 0.5 V, \"é\"\r\n{line}");
+        reads(&parts, "", &spaced(&line.repeat(2)));
+        reads(&parts, "'per_line': true", &format!("{0} | {0}", spaced(&line)));
+    }
+    reads("# a long preamble\n".repeat(2000) + "0110", "", "0 1 1 0");
+    reads("a#b\n##a\n", "'format': 'text'", "a # b # # a");
+    reads("a#\n# a\n", "'format': 'text', 'alphabet': ['a', '#']", "a # # a");
+}
+
+#[test]
+fn a_trailer_that_is_no_comment_is_refused() {
+    for line in ["ACGT", "0110", "abc"].map(|unit| unit.repeat(100)) {
+        refuses(format!("{line}\n# fine\nend of run, at last\n"), "", "line 3: ");
+    }
+    refuses("0110".repeat(100) + "\ndone\n", "", "line 2: \"d\"");
+}
+
+#[test]
+fn dna_may_have_many_gaps() {
+    let text = "ACGT".repeat(225) + &"N".repeat(100) + &"-".repeat(80);
+    reads(&text, "", &spaced(&text.replace(['N', '-'], "_")));
+    reads("-.--.", "", "- . - - .");
+}
+
+#[test]
+fn an_empty_symbol_cannot_be_declared() {
+    refuses("0110", "'alphabet': ['0', '1', '']", "remove the extra comma");
+}

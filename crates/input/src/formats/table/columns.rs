@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use lagscan_kernels::Level;
 
 use super::cells::Cells;
-use super::dialect::{Dialect, whole_rows};
+use super::dialect::{Dialect, Row, whole_rows};
 use super::header::{Line, Top, same_name};
 use crate::error::{Fault, quoted};
 use crate::formats::tokens::{Field, Spellings, clean};
@@ -27,6 +27,11 @@ pub(super) fn read(
     let options = reader.options;
     let head = &source.peek(0)?[..head_len];
     let top = Top::new(head, dialect, options);
+    if options.header.is_none() && top.may_be_numbered() {
+        return Err(Error::content(
+            "its first row, 0,1,2..., may number the columns or be data; give --header yes or --header no",
+        ));
+    }
     for row in &top.doubtful {
         let (line, text) =
             (count_lines(&head[..row.start]) + 1, quoted(row.cells.join(" ").trim()));
@@ -45,24 +50,34 @@ pub(super) fn read(
         let word = quoted(word);
         reader.notice(&format!("took {word} for data; if it names the column, give --header yes"));
     }
-    let mut fields = vec![(main, field(&top, main, dialect, 0, reader)?)];
+    let mut fields = vec![(main, field(&top, main, 0, reader)?)];
     for (index, name) in options.sources.iter().enumerate() {
         let column = find(&top, name)?;
         let name = top.names.get(column).filter(|name| !name.is_empty()).unwrap_or(name);
         reader.source_names[index].clone_from(name);
-        fields.push((column, field(&top, column, dialect, index + 1, reader)?));
+        fields.push((column, field(&top, column, index + 1, reader)?));
     }
     let is_total = |row: &&Line| is_total(row.cell(0).as_bytes());
+    let least_width = (0..top.width).rfind(|&column| top.uses(column)).map_or(1, |last| last + 1);
+    let empty_rows = if options.missing.iter().flatten().any(|mark| mark.is_empty()) {
+        EmptyRows::Missing
+    } else if least_width > 1 {
+        EmptyRows::LeftOut
+    } else if is_double_spaced(&head[top.data_start..], dialect) {
+        EmptyRows::Spacing
+    } else {
+        EmptyRows::MissingBetween
+    };
     let parser = Columns {
         dialect,
         level: reader.context.level,
         group: options.group.as_deref().map(|name| find(&top, name)).transpose()?,
         width: top.width,
-        least_width: (0..top.width).rfind(|&column| top.uses(column)).map_or(1, |last| last + 1),
+        least_width,
         header: top.names.clone(),
         refuses_totals: top.width > 1
             && top.data.iter().rev().skip(1).filter(is_total).count() == 0,
-        empty_is_missing: options.missing.iter().flatten().any(|mark| mark.is_empty()),
+        empty_rows,
         lines_before: count_lines(&head[..top.data_start]),
         fields,
     };
@@ -83,15 +98,9 @@ pub(super) fn read(
 
 /// How `column` is read into the spool of this index. Classes are for the columns that hold
 /// numbers, and for the main one in any case if it is alone.
-fn field(
-    top: &Top,
-    column: usize,
-    dialect: Dialect,
-    index: usize,
-    reader: &mut Reader,
-) -> Result<Field> {
+fn field(top: &Top, column: usize, index: usize, reader: &mut Reader) -> Result<Field> {
     let options = reader.options;
-    let vocabulary = top.vocabulary(column, Vocabulary::new(options, index == 0), dialect);
+    let vocabulary = top.vocabulary(column, Vocabulary::new(options, index == 0));
     let spool = &mut reader.columns.spools[index];
     if spool.len == 0 && options.classes().is_some() {
         let values = top.data.iter().filter_map(|row| vocabulary.value(row.cell(column)));
@@ -156,6 +165,43 @@ fn is_total(cell: &[u8]) -> bool {
         .any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// What the rows without a value stand for.
+#[derive(Clone, Copy, PartialEq)]
+enum EmptyRows {
+    /// Nothing, in a table of several columns.
+    LeftOut,
+    /// Missing values, because the user says so.
+    Missing,
+    /// Missing values where they stand between values: the empty cells of a single column.
+    MissingBetween,
+    /// Nothing, as long as there is one between any two values.
+    Spacing,
+}
+
+/// Whether `row` has no value. A lone `""` is how a `single` column says that one is missing.
+#[inline]
+fn is_empty(row: &Row, text: &[u8], single: bool) -> bool {
+    row.cells.iter().all(|cell| cell.trim_ascii().is_empty())
+        && !(single && text[row.start] == b'"')
+}
+
+/// Whether there is exactly one empty row between any two values of the single column `text`.
+fn is_double_spaced(text: &[u8], dialect: Dialect) -> bool {
+    let (mut values, mut empty, mut even) = (0, 0, true);
+    // Faults are left to the parser.
+    let _ = dialect.each_row(text, |row| {
+        empty += row.blanks;
+        if is_empty(&row, text, true) {
+            empty += 1;
+        } else {
+            even = std::mem::take(&mut empty) == 1 || values == 0;
+            values += 1;
+        }
+        Ok(even)
+    });
+    even && values > 1
+}
+
 struct Columns {
     dialect: Dialect,
     level: Level,
@@ -167,11 +213,32 @@ struct Columns {
     least_width: usize,
     header: Vec<String>,
     refuses_totals: bool,
-    empty_is_missing: bool,
+    empty_rows: EmptyRows,
     lines_before: u64,
 }
 
 impl Columns {
+    /// How many missing values `rows` empty rows before a row stand for.
+    #[inline]
+    fn gap(
+        &self,
+        rows: u64,
+        is_first: bool,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<u64, String> {
+        match self.empty_rows {
+            EmptyRows::Missing => return Ok(rows),
+            EmptyRows::LeftOut => sheet.empty_rows += rows,
+            _ if is_first => {}
+            EmptyRows::MissingBetween => return Ok(rows),
+            EmptyRows::Spacing if rows == 1 => sheet.empty_rows += rows,
+            EmptyRows::Spacing => {
+                return Err("the column is double-spaced until here; remove the blank lines, or give --missing '' if they are missing values".into());
+            }
+        }
+        Ok(0)
+    }
+
     /// Refuses a row that would be misread as data.
     #[inline]
     fn check(&self, cells: Cells) -> std::result::Result<(), String> {
@@ -197,16 +264,21 @@ impl Columns {
 
 impl Parser for Columns {
     fn cut(&self, window: &[u8]) -> usize {
-        self.dialect.cut_outside_quotes(window, whole_rows)
+        self.dialect.cut_outside_quotes(window, |window| match self.empty_rows {
+            EmptyRows::LeftOut | EmptyRows::Missing => whole_rows(window),
+            // Only the next value shows that empty rows do not end the file.
+            EmptyRows::MissingBetween | EmptyRows::Spacing => self.dialect.filled_rows(window),
+        })
     }
 
     fn parse(
         &self,
-        Chunk { bytes, .. }: Chunk,
+        Chunk { bytes, offset }: Chunk,
         sheet: &mut Sheet,
     ) -> std::result::Result<(), Fault> {
         if let ([(_, field)], Dialect::ONE_COLUMN, None) =
             (&self.fields[..], self.dialect, self.group)
+            && self.empty_rows != EmptyRows::Spacing
         {
             let line_end: &[u8] = if bytes.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
             if let Some(outcome) =
@@ -218,13 +290,11 @@ impl Parser for Columns {
         let mut spellings: Vec<Spellings> =
             self.fields.iter().map(|_| Spellings::default()).collect();
         let mut groups = HashMap::default();
-        let mut empty_rows = 0;
+        let (mut empty_rows, mut is_first) = (0, offset == 0);
         self.dialect.each_row(bytes, |row| {
             empty_rows += row.blanks;
-            // A lone `""` is how a single column says that a value is missing.
-            let is_blank = row.cells.iter().all(|cell| cell.trim_ascii().is_empty());
-            if is_blank && (self.width > 1 || bytes[row.start] != b'"') {
-                if !self.empty_is_missing {
+            if is_empty(&row, bytes, self.least_width == 1) {
+                if self.empty_rows != EmptyRows::Missing {
                     empty_rows += 1;
                     return Ok(true);
                 }
@@ -241,17 +311,10 @@ impl Parser for Columns {
                     push_group(cell(column), &mut groups, &mut sheet.groups)
                 })
             };
-            match std::mem::take(&mut empty_rows) {
-                rows if self.empty_is_missing => {
-                    (0..rows).try_for_each(|_| push(Cells::default(), sheet))
-                }
-                rows => {
-                    sheet.empty_rows += rows;
-                    Ok(())
-                }
-            }
-            .and_then(|()| push(row.cells, sheet))
-            .map_err(Fault::at(row.start))?;
+            self.gap(std::mem::take(&mut empty_rows), std::mem::take(&mut is_first), sheet)
+                .and_then(|gap| (0..gap).try_for_each(|_| push(Cells::default(), sheet)))
+                .and_then(|()| push(row.cells, sheet))
+                .map_err(Fault::at(row.start))?;
             Ok(true)
         })
     }

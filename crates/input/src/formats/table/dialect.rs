@@ -1,13 +1,17 @@
 //! How the lines of a table fall into cells.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::cells::{self, Cells};
+use super::quotes::Quotes;
 use crate::ReadOptions;
 use crate::error::Fault;
-use crate::formats::{is_comment, is_line_end, last_line_start, lines};
+use crate::formats::tokens::clean;
+use crate::formats::{is_comment, is_line_end, last_line_start, line_end, lines};
 use crate::pipeline::count_lines;
-use crate::value::Value;
+use crate::value::{Decimal, Value, is_comma_fraction};
 
 /// The lines from which the delimiter is judged.
 const SAMPLE_LINES: usize = 100;
@@ -57,18 +61,35 @@ impl Dialect {
         }
     }
 
-    /// The number of cells in `line`.
-    pub fn width(self, line: &[u8]) -> usize {
+    /// The cells of one line as they are written, for a look at its layout.
+    pub fn split(self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
         let mut quoted = false;
-        let cells = line.split(|&byte| {
+        let cells = line.split(move |&byte| {
             quoted ^= byte == b'"';
             !quoted && self.separates(byte)
         });
-        cells.filter(|cell| self != Self::SPACES || !cell.is_empty()).count()
+        cells.filter(move |cell| self != Self::SPACES || !cell.is_empty())
+    }
+
+    /// The number of cells in `line`.
+    pub fn width(self, line: &[u8]) -> usize {
+        self.split(line).count()
     }
 
     pub fn separates(self, byte: u8) -> bool {
         byte == self.0 || self == Self::SPACES && byte == b'\t'
+    }
+
+    /// What a comma in a number means, where it is no delimiter: any cell of `head` may settle it.
+    pub fn decimal(self, head: &[u8]) -> Decimal {
+        // A long head may end inside a cell.
+        let is_edge = |&byte: &u8| self.separates(byte) || is_line_end(byte);
+        let whole = head.iter().rposition(is_edge).filter(|_| head.len() >= super::HEAD_BYTES);
+        let data = lines(&head[..whole.unwrap_or(head.len())]).map(|(_, line)| line);
+        let data = data.filter(|line| line.contains(&b',') && !is_comment(line));
+        let mut cells = data.flat_map(|line| self.split(line));
+        let settled = cells.any(|cell| clean(cell).is_ok_and(is_comma_fraction));
+        if settled { Decimal::Either } else { Decimal::Unsettled }
     }
 
     /// Calls `visit` with each row of `text` that is not a comment, while it returns true.
@@ -78,23 +99,32 @@ impl Dialect {
         text: &[u8],
         mut visit: impl FnMut(Row) -> Result<bool, Fault>,
     ) -> Result<(), Fault> {
-        let untab = |&byte: &u8| if byte == b'\t' { b' ' } else { byte };
-        let untabbed = (self == Self::SPACES).then(|| text.iter().map(untab).collect::<Vec<_>>());
-        let text = untabbed.as_deref().unwrap_or(text);
-        let mut before = 0;
+        let quotes = Quotes::new(text, self);
+        let fault = quotes.fault();
+        let mut text = Cow::Borrowed(text);
+        if self == Self::SPACES {
+            text = text.iter().map(|&byte| if byte == b'\t' { b' ' } else { byte }).collect();
+        }
+        for &at in &quotes.commented {
+            text.to_mut()[at] = b'\'';
+        }
+        let text = &*text;
+        let (mut before, mut blanks) = (0, 0);
         cells::split(text, self.0, |cells, mut end| {
             end += usize::from(text[end - 1..].starts_with(b"\r\n"));
             let start = before + text[before..].iter().take_while(|&&b| is_line_end(b)).count();
-            let blanks = if start > before { count_lines(&text[before..start]) } else { 0 };
+            if start > before {
+                // Blank lines on both sides of a comment only set it off.
+                blanks = count_lines(&text[before..start]).max(blanks);
+            }
             before = end;
             if is_comment(&text[start..]) {
                 return Ok(true);
             }
-            if end == text.len() && self.open_quote(&text[start..]).is_some() {
-                let cause = "a quote is never closed, so the file is truncated or damaged".into();
-                return Err(Fault { offset: start, cause });
+            if let Some((_, cause)) = fault.filter(|&(at, _)| at < end) {
+                return Err(Fault { offset: start, cause: cause.into() });
             }
-            visit(Row { cells, start, end, blanks })
+            visit(Row { cells, start, end, blanks: std::mem::take(&mut blanks) })
         })
     }
 
@@ -102,26 +132,25 @@ impl Dialect {
     pub fn cut_outside_quotes(self, mut window: &[u8], cut: impl Fn(&[u8]) -> usize) -> usize {
         loop {
             let len = cut(window);
-            match self.open_quote(&window[..len]) {
+            match Quotes::new(&window[..len], self).open {
                 Some(quote) => window = &window[..quote],
                 None => return len,
             }
         }
     }
 
-    /// Where the quoted cell starts in which `text` ends. Only a quote at a cell's start opens one.
-    fn open_quote(self, text: &[u8]) -> Option<usize> {
-        let (mut opened, mut inside, mut closed) = (0, false, None);
-        for at in memchr::memchr_iter(b'"', text) {
-            if inside {
-                (inside, closed) = (false, Some(at));
-            } else if at == 0 || self.separates(text[at - 1]) || is_line_end(text[at - 1]) {
-                (inside, opened) = (true, at);
-            } else {
-                inside = closed == Some(at - 1);
+    /// The length of the whole rows of `window`, as far as the last that has a value.
+    pub fn filled_rows(self, window: &[u8]) -> usize {
+        let mut len = whole_rows(window);
+        let is_filling = |&byte: &u8| !byte.is_ascii_whitespace() && !self.separates(byte);
+        while let Some(last) = window[..len].iter().rposition(is_filling) {
+            len = last_line_start(&window[..last]);
+            if !is_comment(&window[len..]) {
+                let end = line_end(window, last);
+                return end + 1 + usize::from(window[end..].starts_with(b"\r\n"));
             }
         }
-        inside.then_some(opened)
+        0
     }
 }
 

@@ -10,15 +10,14 @@ use super::dialect::{Dialect, commonest};
 use crate::ReadOptions;
 use crate::formats::lines;
 use crate::formats::tokens::clean;
-use crate::value::{Decimal, Value, Vocabulary};
+use crate::value::{
+    CONVINCING_TOKENS, Decimal, SAMPLE_TOKENS, Value, Vocabulary, is_comma_fraction,
+};
 
-/// The rows that are looked at, and those among them that may precede the data.
-const SAMPLE_ROWS: usize = 400;
+/// The rows that may precede the data.
 const PREAMBLE_ROWS: usize = 50;
 /// The columns that are looked at to find the header.
 const SAMPLE_COLUMNS: usize = 16;
-/// With fewer rows of words, a first word that never comes again is no surprise.
-const CONVINCING_ROWS: usize = 16;
 
 /// A row of the sample.
 pub(super) struct Line {
@@ -36,6 +35,13 @@ impl Line {
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
+
+    /// Whether the cells from `first` on are `0`, `1` and so on, as pandas calls unnamed columns.
+    fn is_numbered(&self, first: usize) -> bool {
+        let mut cells = self.cells.iter().skip(first).zip(0..);
+        self.cells.len() > first
+            && cells.all(|(cell, number): (_, u32)| *cell == number.to_string())
+    }
 }
 
 /// The top of a table.
@@ -49,6 +55,8 @@ pub(super) struct Top {
     pub data: Vec<Line>,
     /// Rows that were left out although they could have been data.
     pub doubtful: Vec<Line>,
+    /// What a comma means in a column that does not show it.
+    decimal: Decimal,
 }
 
 impl Top {
@@ -85,7 +93,18 @@ impl Top {
             *first = first.trim_start_matches(['#', ' ']).to_owned();
         }
         let doubtful = rows.split_off(header.map_or(0, |row| row + usize::from(certain)));
-        Self { width, names, data_start, data, doubtful }
+        let decimal = if dialect == Dialect(b';') { dialect.decimal(head) } else { Decimal::Point };
+        Self { width, names, data_start, data, doubtful, decimal }
+    }
+
+    /// Whether the first row of data is `0,1,2` or longer and ends unlike all the others, so that it
+    /// may as well be pandas' header over numbers.
+    pub fn may_be_numbered(&self) -> bool {
+        let [first, rest @ ..] = &self.data[..] else { return false };
+        let last = first.cells.len() - 1;
+        let is_alone =
+            !rest.is_empty() && rest.iter().all(|row| row.cell(last) != first.cell(last));
+        self.names.is_empty() && last >= 2 && first.is_numbered(0) && is_alone
     }
 
     /// The first cell of `column`, if it is read as data although it may be a name: a word that
@@ -93,7 +112,7 @@ impl Top {
     pub fn possible_name(&self, column: usize) -> Option<&str> {
         let first = self.data.first()?.cell(column);
         let rest: HashSet<&str> = self.data[1..].iter().map(|row| row.cell(column)).collect();
-        let is_odd = is_word(first, &Vocabulary::default()) && !rest.contains(first);
+        let is_odd = Vocabulary::default().is_word(first) && !rest.contains(first);
         (self.names.is_empty() && is_odd && 2 * rest.len() < self.data.len()).then_some(first)
     }
 
@@ -104,21 +123,14 @@ impl Top {
     }
 
     /// The rules for reading a column, given what its first cells are.
-    pub fn vocabulary(&self, column: usize, mut rules: Vocabulary, dialect: Dialect) -> Vocabulary {
+    pub fn vocabulary(&self, column: usize, mut rules: Vocabulary) -> Vocabulary {
         let cells = || self.data.iter().map(|row| row.cell(column));
-        // `1,234` may be a thousand and more, but `1,23` and `0,234` are fractions.
-        let is_fraction = |cell: &str| {
-            cell.split_once(',').is_some_and(|(whole, fraction)| {
-                let grouped = fraction.len() == 3 && !matches!(whole, "0" | "-0");
-                !grouped && Value::new(&format!("{whole}.{fraction}")).number.is_some()
-            })
-        };
-        if cells().any(is_fraction) {
+        if cells().any(is_comma_fraction) {
             rules.decimal = Decimal::Comma;
-        } else if dialect == Dialect(b';') && !cells().any(|cell| cell.contains('.')) {
-            rules.decimal = Decimal::Either;
+        } else if !cells().any(|cell| cell.contains('.') && cell != ".") {
+            rules.decimal = self.decimal;
         }
-        rules.numeric = is_numeric(cells(), &rules, CONVINCING_ROWS);
+        rules.numeric = rules.are_numbers(cells(), CONVINCING_TOKENS);
         rules
     }
 }
@@ -134,7 +146,8 @@ fn sample(head: &[u8], dialect: Dialect) -> Vec<Line> {
         blank = line.filled() == 0;
         cells_seen += line.cells.len();
         rows.extend((!blank).then_some(line));
-        Ok(rows.len() < if cells_seen < 4 * SAMPLE_ROWS { SAMPLE_ROWS } else { 2 * PREAMBLE_ROWS })
+        Ok(rows.len()
+            < if cells_seen < 4 * SAMPLE_TOKENS { SAMPLE_TOKENS } else { 2 * PREAMBLE_ROWS })
     });
     rows
 }
@@ -153,22 +166,6 @@ fn wanted_names(options: &ReadOptions) -> impl Iterator<Item = &String> {
 
 pub(super) fn same_name(a: &str, b: &str) -> bool {
     Value::new(a).name.to_lowercase() == Value::new(b).name.to_lowercase()
-}
-
-/// Whether `cell` is neither a number nor missing.
-fn is_word(cell: &str, rules: &Vocabulary) -> bool {
-    cell.parse::<f64>().is_err()
-        && rules.value(cell).is_some_and(|value| !value.is_quantity() && !rules.declares(&value))
-}
-
-/// Whether `cells` have at least `least` numbers, and only a few words, none of them twice.
-fn is_numeric<'a>(cells: impl Iterator<Item = &'a str>, rules: &Vocabulary, least: usize) -> bool {
-    let rules = rules.among_numbers();
-    let (mut words, others): (Vec<_>, Vec<_>) = cells.partition(|cell| is_word(cell, &rules));
-    let is_number = |cell: &&&str| cell.contains(|c: char| c.is_ascii_digit());
-    let numbers = others.iter().filter(is_number).count();
-    words.sort_unstable();
-    numbers >= least.max(10 * words.len()) && words.windows(2).all(|pair| pair[0] != pair[1])
 }
 
 /// What the first rows are like.
@@ -191,19 +188,28 @@ impl<'a> Survey<'a> {
         let columns = 0..width.min(SAMPLE_COLUMNS);
         let cells = |column| body.iter().map(move |row| row.cell(column));
         let numeric: Vec<usize> =
-            columns.clone().filter(|&i| is_numeric(cells(i), &rules, 1)).collect();
+            columns.clone().filter(|&i| rules.are_numbers(cells(i), 1)).collect();
         let preamble = &rows[..rows.len().min(PREAMBLE_ROWS)];
         let mut foreign: Vec<bool> = if numeric.is_empty() {
             let novel = columns.map(|column| novel_rows(rows, column, &rules)).max().unwrap_or(0);
             (0..preamble.len()).map(|row| row < novel).collect()
         } else {
-            let has_word = |row: &Line| numeric.iter().any(|&i| is_word(row.cell(i), &rules));
+            let has_word = |row: &Line| numeric.iter().any(|&i| rules.is_word(row.cell(i)));
             preamble.iter().map(has_word).collect()
         };
-        // pandas writes `,0` over an index and a column that have no names.
+        // pandas numbers the columns that have no names. That shows beside an index, or over words.
         if let [first, rest @ ..] = rows {
-            let is_indexed = |row: &Line| !row.cell(0).is_empty();
-            foreign[0] |= first.cells == ["", "0"] && rest.iter().all(is_indexed);
+            let is_indexed =
+                first.cell(0).is_empty() && rest.iter().all(|row| !row.cell(0).is_empty());
+            let is_over_words = |column: usize| {
+                let cells = rest.iter().map(|row| row.cell(column));
+                let mut cells = cells.filter(|cell| rules.value(cell).is_some()).peekable();
+                !rules.declares(&Value::new(first.cell(column)))
+                    && cells.peek().is_some()
+                    && cells.all(|cell| !Value::new(cell).is_quantity())
+            };
+            foreign[0] |= first.is_numbered(1) && is_indexed
+                || first.is_numbered(0) && (0..first.cells.len()).any(is_over_words);
         }
         Self { rows, width, used, numeric, foreign }
     }
@@ -293,8 +299,8 @@ fn novel_rows(rows: &[Line], column: usize, rules: &Vocabulary) -> usize {
     let mut counts: HashMap<&str, usize> = HashMap::default();
     cells.iter().for_each(|cell| *counts.entry(cell).or_default() += 1);
     let leading = |test: &dyn Fn(&str) -> bool| cells.iter().take_while(|cell| test(cell)).count();
-    let once = |cell: &str| counts[cell] == 1 && is_word(cell, rules);
-    let is_long = |cell: &str| cell.chars().nth(2).is_some() && is_word(cell, rules);
+    let once = |cell: &str| counts[cell] == 1 && rules.is_word(cell);
+    let is_long = |cell: &str| cell.chars().nth(2).is_some() && rules.is_word(cell);
 
     let long = leading(&|cell| once(cell) && is_long(cell));
     let rest = &cells[long..];
@@ -307,5 +313,5 @@ fn novel_rows(rows: &[Line], column: usize, rules: &Vocabulary) -> usize {
     let novel = leading(&|cell| once(cell) && (cell.len() > 1 || cell == "x"));
     let rest = &cells[novel..];
     let singles = rest.iter().filter(|cell| counts[*cell] == 1).count();
-    if rest.len() >= CONVINCING_ROWS && 50 * singles <= rest.len() { novel } else { 0 }
+    if rest.len() >= CONVINCING_TOKENS && 50 * singles <= rest.len() { novel } else { 0 }
 }

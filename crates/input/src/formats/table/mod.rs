@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod dialect;
 mod header;
+mod quotes;
 mod rows;
 
 use dialect::Dialect;

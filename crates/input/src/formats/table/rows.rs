@@ -6,13 +6,13 @@ use lagscan_kernels::Level;
 
 use super::dialect::{Dialect, whole_rows};
 use crate::error::{Fault, quoted};
-use crate::formats::tokens::{Field, Spellings};
+use crate::formats::tokens::{Field, Spellings, clean};
 use crate::formats::{is_comment, is_line_end, lines};
 use crate::piece::Sheet;
 use crate::pipeline::{Chunk, Parser, Places, count_lines};
 use crate::reader::Reader;
 use crate::source::Source;
-use crate::value::{Decimal, Value, Vocabulary};
+use crate::value::{CONVINCING_TOKENS, SAMPLE_TOKENS, Value, Vocabulary};
 use crate::{Error, Result};
 
 /// Whether `head` is one row of values, perhaps under a title.
@@ -34,15 +34,41 @@ pub(super) fn read(
     let options = reader.options;
     let head = &source.peek(0)?[..head_len];
     let data: Vec<_> = lines(head).filter(|(_, line)| !is_comment(line)).take(20).collect();
-    let has_header = options.header.unwrap_or_else(|| is_header(&data, dialect));
+    // The name of a lone row is not a line above it, but its first cell.
+    let is_lone = !options.per_line && data.len() == 1;
+    let has_header = !is_lone && options.header.unwrap_or_else(|| is_header(&data, dialect));
     if let (true, None, [(_, header), ..]) = (has_header, options.header, &data[..]) {
         let header = quoted(&String::from_utf8_lossy(header));
         reader.notice(&format!("took {header} for a heading; if it is data, give --header no"));
     }
-    let start = data.get(usize::from(has_header)).map_or(head.len(), |&(start, _)| start);
+    let data = &data[usize::from(has_header).min(data.len())..];
+    let mut start = data.first().map_or(head.len(), |&(start, _)| start);
     let mut vocabulary = Vocabulary::new(options, true);
     if dialect != Dialect(b',') {
-        vocabulary.decimal = Decimal::Either;
+        vocabulary.decimal = dialect.decimal(&head[start..]);
+    }
+    // A row may start with a label, which says nothing against the numbers after it.
+    vocabulary.numeric = [0, 1].into_iter().any(|labels| {
+        let sample = data.iter().flat_map(|(_, line)| dialect.split(line).skip(labels));
+        let sample = sample.take(SAMPLE_TOKENS).flat_map(|cell| clean(unbracketed(cell)));
+        vocabulary.are_numbers(sample, CONVINCING_TOKENS)
+    });
+    if is_lone {
+        let line = data[0].1;
+        let indent =
+            if dialect == Dialect::SPACES { line.len() - line.trim_ascii_start().len() } else { 0 };
+        let len = indent + dialect.split(&line[indent..]).next().map_or(0, <[u8]>::len);
+        let name = clean(&line[..len]).unwrap_or_default();
+        let is_name = || vocabulary.numeric && !name.starts_with('[') && vocabulary.is_word(name);
+        if len < line.len() && options.header.unwrap_or_else(is_name) {
+            start += len + 1;
+            if options.header.is_none() {
+                let name = quoted(name);
+                reader.notice(&format!(
+                    "took {name} for the row's name; if it is data, give --header no"
+                ));
+            }
+        }
     }
     let parser = Rows {
         dialect,
@@ -61,18 +87,29 @@ pub(super) fn read(
     Ok(())
 }
 
+/// A cell without the bracket that starts or ends a list in Python or JSON.
+#[inline]
+fn unbracketed(cell: &[u8]) -> &[u8] {
+    let cell = cell.trim_ascii();
+    match (cell.strip_prefix(b"["), cell.strip_suffix(b"]")) {
+        (Some(inner), None) | (None, Some(inner)) => inner,
+        _ => cell,
+    }
+}
+
 /// Whether the first line is all different words, none of which comes again.
 fn is_header(lines: &[(usize, &[u8])], dialect: Dialect) -> bool {
-    let cells = |line: &[u8]| -> Vec<Value> {
-        let cells =
-            line.split(|&byte| dialect.separates(byte)).take(64).filter(|cell| !cell.is_empty());
-        cells
+    let values = |line: &[u8]| -> Vec<Value> {
+        dialect
+            .split(line)
+            .filter(|cell| !cell.is_empty())
+            .take(64)
             .map(|cell| Value::new(String::from_utf8_lossy(cell).trim_matches(['"', ' '])))
             .collect()
     };
     let [(_, first), rest @ ..] = lines else { return false };
     let (first, rest): (_, Vec<_>) =
-        (cells(first), rest.iter().flat_map(|(_, line)| cells(line)).collect());
+        (values(first), rest.iter().flat_map(|(_, line)| values(line)).collect());
     let is_name = |(i, cell): (usize, &Value)| {
         let is_word = cell.number.is_none() && cell.name.len() > 1 && cell.name != "NA";
         is_word && !first[..i].contains(cell) && !rest.contains(cell)
@@ -119,12 +156,7 @@ impl Parser for Rows {
             let trailing =
                 row.cells.iter().next_back().is_some_and(|cell| cell.trim_ascii().is_empty());
             for cell in row.cells.iter().take(row.cells.len() - usize::from(trailing)) {
-                // A list that Python or JSON wrote stands in brackets.
-                let cell = cell.trim_ascii();
-                let cell = match (cell.strip_prefix(b"["), cell.strip_suffix(b"]")) {
-                    (Some(inner), None) | (None, Some(inner)) => inner,
-                    _ => cell,
-                };
+                let cell = unbracketed(cell);
                 self.field.push(cell, &mut spellings, piece).map_err(Fault::at(row.start))?;
             }
             if ends_line {
