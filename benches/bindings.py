@@ -72,6 +72,7 @@ def against_numpy_and_numba() -> None:
 def small_calls() -> None:
     bits = np.random.default_rng(1).integers(2, size=1000, dtype=np.uint8)
     for name, job in {
+        "order(max_order=4)": lambda: lagscan.order(bits, max_order=4),
         "order(max_order=4).order.bic": lambda: lagscan.order(bits, max_order=4).order.bic,
         "count(k=5).counts": lambda: lagscan.count(bits, 5).counts,
         "lags().lags": lambda: lagscan.lags(bits).lags,

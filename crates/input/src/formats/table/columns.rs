@@ -89,6 +89,9 @@ pub(super) fn read(
     }
     match std::mem::take(&mut reader.columns.empty_rows) {
         0 => {}
+        rows if empty_rows == EmptyRows::MissingBetween => reader.notice(&format!(
+            "took the empty rows between values ({rows}) for missing values; remove them if they are not"
+        )),
         rows => reader.notice(&format!(
             "left out the empty rows between values ({rows}); if they are missing values, give --missing ''"
         )),
@@ -230,7 +233,10 @@ impl Columns {
             EmptyRows::Missing => return Ok(rows),
             EmptyRows::LeftOut => sheet.empty_rows += rows,
             _ if is_first => {}
-            EmptyRows::MissingBetween => return Ok(rows),
+            EmptyRows::MissingBetween => {
+                sheet.empty_rows += rows;
+                return Ok(rows);
+            }
             EmptyRows::Spacing if rows == 1 => sheet.empty_rows += rows,
             EmptyRows::Spacing => {
                 return Err("the column is double-spaced until here; remove the blank lines, or give --missing '' if they are missing values".into());
