@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import threading
 
 import numpy as np
@@ -17,6 +18,8 @@ def long_call(progress):
 
 
 def test_another_thread_runs_meanwhile_and_its_ctrl_c_stops_the_call():
+    # A background job inherits an ignored SIGINT, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     started = threading.Event()
     thread = threading.Thread(target=lambda: started.wait(60) and _thread.interrupt_main())
     thread.start()
