@@ -73,8 +73,7 @@ impl Job<'_> {
 }
 
 /// Half of what this process may use: the least of the machine's memory, its container's or
-/// batch job's, and
-/// `ulimit -v`.
+/// batch job's, and `ulimit -v`.
 pub(crate) fn default_memory() -> u64 {
     static MEMORY: OnceLock<u64> = OnceLock::new();
     *MEMORY.get_or_init(|| {

@@ -36,7 +36,7 @@ mod zeroed;
 pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
     BlockCounter, BlockCounts, Cells, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece,
-    Shard, Spectrum, block_space, longest_block, seams,
+    Shard, Spectrum, block_space, longest_block, seams, tally,
 };
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};

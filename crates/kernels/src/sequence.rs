@@ -29,11 +29,13 @@ pub struct Run {
 
 impl Run {
     /// The number of symbols.
+    #[inline]
     pub fn symbols(self) -> u64 {
         self.end - self.start
     }
 
     /// The number of overlapping blocks of `k` symbols.
+    #[inline]
     pub fn blocks(self, k: usize) -> u64 {
         (self.symbols() + 1).saturating_sub(k as u64)
     }
@@ -49,6 +51,7 @@ pub struct Layout<'a> {
 }
 
 /// The bits that a symbol of an alphabet of this size takes.
+#[inline]
 pub fn symbol_width(alphabet: usize) -> usize {
     alphabet.max(2).next_power_of_two().ilog2() as usize
 }
@@ -148,6 +151,7 @@ impl<'a> Sequence<'a> {
     }
 
     /// The number of positions, missing ones included.
+    #[inline]
     pub fn len(&self) -> u64 {
         self.len
     }
@@ -163,11 +167,13 @@ impl<'a> Sequence<'a> {
     }
 
     /// The size of the alphabet.
+    #[inline]
     pub fn alphabet(&self) -> usize {
         self.alphabet
     }
 
     /// The bits that a symbol takes.
+    #[inline]
     pub fn width(&self) -> usize {
         symbol_width(self.alphabet)
     }
@@ -191,7 +197,9 @@ impl<'a> Sequence<'a> {
     }
 
     /// The positions of each record, in order.
-    pub fn records(&self) -> impl ExactSizeIterator<Item = Range<u64>> + use<'a> {
+    pub fn records(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Range<u64>> + DoubleEndedIterator + use<'a> {
         let Self { offset, len, .. } = *self;
         let breaks = self.layout.map_or(&[][..], |layout| layout.record_breaks);
         (0..breaks.len() + 1).map(move |record| {
@@ -200,14 +208,25 @@ impl<'a> Sequence<'a> {
         })
     }
 
+    /// The longest record, or of several the last, as a sequence of its own.
+    pub fn longest_record(self) -> Self {
+        self.slice(self.records().max_by_key(|record| record.end - record.start).unwrap_or(0..0))
+    }
+
+    /// The number of overlapping blocks of `k` symbols.
+    pub fn blocks(&self, k: usize) -> u64 {
+        self.runs().map(|run| run.blocks(k)).sum()
+    }
+
     /// Whether this is one record with nothing missing.
     pub fn is_unbroken(&self) -> bool {
         self.records().len() == 1 && self.runs().len() <= 1 && self.symbols() == self.len
     }
 
     /// The symbol at `position`; where it is missing, any symbol.
+    #[inline]
     pub fn symbol(&self, position: u64) -> u8 {
-        self.block(position, 1) as u8
+        self.packed_block(position, 1) as u8
     }
 
     /// The code of the `k` symbols from `position` on: their value as digits in base `alphabet`,

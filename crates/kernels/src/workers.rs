@@ -18,6 +18,17 @@ pub(crate) fn share<S: Send>(
     start: impl Fn() -> Result<S> + Sync,
     work: impl Fn(&mut S, usize) -> Result<()> + Sync,
 ) -> Result<Vec<S>> {
+    share_and_finish(tasks, max_threads, start, work, |state| state)
+}
+
+/// The same, but each thread returns what `finish` makes of its state.
+pub(crate) fn share_and_finish<S, T: Send>(
+    tasks: usize,
+    max_threads: usize,
+    start: impl Fn() -> Result<S> + Sync,
+    work: impl Fn(&mut S, usize) -> Result<()> + Sync,
+    finish: impl Fn(S) -> T + Sync,
+) -> Result<Vec<T>> {
     let next = AtomicUsize::new(0);
     let worker = |_| {
         let mut state = start()?;
@@ -26,11 +37,11 @@ pub(crate) fn share<S: Send>(
                 task if task < tasks => {
                     work(&mut state, task).inspect_err(|_| next.store(tasks, Relaxed))?
                 }
-                _ => return Ok(state),
+                _ => return Ok(finish(state)),
             }
         }
     };
-    match threads_for(tasks).min(max_threads) {
+    match threads_for(tasks.min(max_threads)) {
         1 => Ok(vec![worker(0)?]),
         threads => (0..threads).into_par_iter().with_max_len(1).map(worker).collect(),
     }

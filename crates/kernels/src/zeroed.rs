@@ -2,7 +2,8 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
+use memmap2::MmapMut;
 
 use crate::{Error, Result};
 
@@ -16,34 +17,44 @@ pub(crate) fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
 }
 
 /// Zeros for random access: all on huge pages, unless they are few.
-pub(crate) struct Zeroed<T> {
-    padded: Vec<T>,
-    used: Range<usize>,
+pub(crate) enum Zeroed<T> {
+    Few(Vec<T>),
+    /// A map of its own, and the bytes of it that are used. The allocator might hand back old memory,
+    /// and clear the padding too.
+    Many(MmapMut, Range<usize>),
 }
 
-impl<T: Zeroable> Zeroed<T> {
+impl<T: Pod> Zeroed<T> {
     pub fn new(len: usize) -> Result<Self> {
         let bytes = len * size_of::<T>();
-        let padding = if bytes < HUGE_PAGE / 8 { 0 } else { HUGE_PAGE / size_of::<T>() };
-        let padded = bytemuck::try_zeroed_vec::<T>(len + 2 * padding);
-        let mut padded = padded.map_err(|()| Error::Allocation(bytes as u64))?;
-        advise_huge_pages(&mut padded);
-        let start = padded.as_ptr().align_offset(HUGE_PAGE).min(padding);
-        Ok(Self { padded, used: start..start + len })
+        if bytes < HUGE_PAGE / 8 {
+            return Ok(Self::Few(bytemuck::zeroed_vec(len)));
+        }
+        let map = MmapMut::map_anon(bytes + 2 * HUGE_PAGE);
+        let mut map = map.map_err(|_| Error::Allocation(bytes as u64))?;
+        advise_huge_pages(&mut map);
+        let start = map.as_ptr().align_offset(HUGE_PAGE);
+        Ok(Self::Many(map, start..start + bytes))
     }
 }
 
-impl<T> Deref for Zeroed<T> {
+impl<T: Pod> Deref for Zeroed<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        &self.padded[self.used.clone()]
+        match self {
+            Self::Few(values) => values,
+            Self::Many(map, used) => bytemuck::cast_slice(&map[used.clone()]),
+        }
     }
 }
 
-impl<T> DerefMut for Zeroed<T> {
+impl<T: Pod> DerefMut for Zeroed<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.padded[self.used.clone()]
+        match self {
+            Self::Few(values) => values,
+            Self::Many(map, used) => bytemuck::cast_slice_mut(&mut map[used.clone()]),
+        }
     }
 }
 

@@ -140,6 +140,18 @@ fn bits_that_turn_constant_after_a_fair_start() {
 }
 
 #[test]
+fn bits_that_are_too_skewed_for_counters_of_one_byte_or_of_two() {
+    let fair = random_bytes(6 << 20);
+    for terms in [2, 6] {
+        let all = |bytes: &[u8]| bytes.iter().fold(u8::MAX, |all, byte| all & byte);
+        let bytes: Vec<u8> = fair.chunks(terms).map(all).collect();
+        let bits = Sequence::bits(&bytes, BitOrder::Msb);
+        let counts = Engine::default().count_blocks(bits, 15).unwrap();
+        assert!((0..).zip(rolling_count(bits, 15).unwrap()).all(|(code, n)| counts.get(code) == n));
+    }
+}
+
+#[test]
 fn periodic_sequences_with_long_blocks() {
     let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(4));
     for (alphabet, k) in [(2, 23), (2, 64), (3, 17), (4, 29), (256, 4)] {

@@ -19,7 +19,8 @@ pub(crate) use edges::Edges;
 pub(crate) use fold::Fold;
 pub use seams::seams;
 pub use shard::{DenseCounts, Entry, Piece, Shard};
-pub(crate) use sort::{merge_equal, places, sort, tally, tidy};
+pub use sort::tally;
+pub(crate) use sort::{merge_equal, places, sort, tidy};
 pub use spectrum::{OrderCounts, Spectrum};
 
 use crate::{Error, Result, Sequence, symbol_width};
@@ -44,5 +45,5 @@ pub fn block_space(alphabet: usize, k: usize) -> Result<u128> {
 
 /// The number of `k`-blocks in `parts`.
 pub(crate) fn total_blocks(parts: &[Sequence], k: usize) -> u64 {
-    parts.iter().flat_map(Sequence::runs).map(|run| run.blocks(k)).sum()
+    parts.iter().map(|part| part.blocks(k)).sum()
 }

@@ -92,9 +92,7 @@ impl<'a> Shard<'a> {
     pub(crate) fn starting_at(&self, first: u128) -> Option<Self> {
         let codes = self.codes.start.max(first)..self.codes.end;
         let cells = match self.cells {
-            Cells::Sparse(entries) => {
-                Cells::Sparse(&entries[entries.partition_point(|e| u128::from(e.code) < first)..])
-            }
+            Cells::Sparse(entries) => Cells::Sparse(&entries[places(entries, first..u128::MAX)]),
             dense => dense,
         };
         (!codes.is_empty()).then_some(Self { codes, cells })

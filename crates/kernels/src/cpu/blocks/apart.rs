@@ -3,16 +3,20 @@
 //! Counters of one byte let a cache hold windows that are two bits wider, and not checking them for
 //! overflow saves a quarter of the time. So the bytes are only a draft. It is accepted if it adds up
 //! to the number of windows read, which any wrap would spoil; otherwise its tasks are counted again
-//! in 32 bits. Data that is skewed enough for that has few common windows, and needs no draft.
+//! in 32 bits. Data that is too skewed for bytes to last gets a draft of 16 bits, and data that is too
+//! skewed for that has so few common windows that it needs none.
 
+use std::mem;
+
+use bytemuck::Pod;
 use fearless_simd::dispatch;
-use rayon::prelude::*;
+use num_traits::{Bounded, One, WrappingAdd};
 
 use super::Pass;
 use super::counters::sum_groups;
 use super::windows::Take;
 use crate::Result;
-use crate::workers::share;
+use crate::workers::share_and_finish;
 use crate::zeroed::Zeroed;
 
 /// The most windows for which 32-bit counters are as fast as a draft.
@@ -23,20 +27,16 @@ pub(super) const BYTES_PER_WINDOW: u64 = 8;
 
 /// The count of every block of `pass`.
 pub(super) fn count(pass: &Pass, threads: usize) -> Result<Zeroed<u64>> {
-    let mut tallies = share(
-        pass.tasks.len(),
-        threads,
-        || Tally::new(pass),
-        |tally, task| {
-            tally.add(task);
-            pass.done(task)
-        },
-    )?;
-    match &mut tallies[..] {
-        [only] => only.drain(),
-        several => several.par_iter_mut().for_each(Tally::drain),
-    }
-    let sum = tallies.into_iter().map(|tally| tally.blocks).reduce(|mut sums, counts| {
+    let add = |tally: &mut Tally, task| {
+        tally.add(task)?;
+        pass.done(task)
+    };
+    let finish = |mut tally: Tally| {
+        tally.drain();
+        tally.blocks
+    };
+    let tallies = share_and_finish(pass.tasks.len(), threads, || Tally::new(pass), add, finish)?;
+    let sum = tallies.into_iter().reduce(|mut sums, counts| {
         sums.iter_mut().zip(&*counts).for_each(|(sum, count)| *sum += count);
         sums
     });
@@ -46,7 +46,7 @@ pub(super) fn count(pass: &Pass, threads: usize) -> Result<Zeroed<u64>> {
 /// One thread's counts.
 struct Tally<'a> {
     pass: &'a Pass<'a>,
-    draft: Option<Draft>,
+    draft: Drafting,
     /// For each window. They are drained before they, or their sums, could wrap.
     windows: Zeroed<u32>,
     /// How many blocks `draft` and `windows` may hold.
@@ -56,8 +56,14 @@ struct Tally<'a> {
     scratch: Vec<u8>,
 }
 
-struct Draft {
-    windows: Zeroed<u8>,
+enum Drafting {
+    Bytes(Draft<u8>),
+    Pairs(Draft<u16>),
+    None,
+}
+
+struct Draft<T> {
+    windows: Zeroed<T>,
     tasks: Vec<usize>,
     /// How many windows it has been given.
     read: u64,
@@ -65,19 +71,51 @@ struct Draft {
     due: u64,
 }
 
+impl<T: Counter> Draft<T> {
+    fn new(windows: usize) -> Result<Self> {
+        let due = windows as u64 / 2;
+        Ok(Self { windows: Zeroed::new(windows)?, tasks: Vec::new(), read: 0, due })
+    }
+
+    /// Counts a task. Returns whether the draft is still of use; if not, `sums` has its counts.
+    fn add(&mut self, pass: &Pass, task: usize, sums: &mut [u32], scratch: &mut Vec<u8>) -> bool {
+        self.read += increment(pass, task, &mut self.windows, scratch);
+        self.tasks.push(task);
+        if self.read < self.due {
+            return true;
+        }
+        self.check(pass, sums, scratch);
+        self.due >= 4 * self.windows.len() as u64
+    }
+
+    /// Moves the counts to `sums`, and decides how long the next draft may grow.
+    fn check(&mut self, pass: &Pass, sums: &mut [u32], scratch: &mut Vec<u8>) {
+        let (tasks, read) = (mem::take(&mut self.tasks), mem::take(&mut self.read));
+        let (sum, largest) = dispatch!(pass.level, _ => {
+            let sum: u32 = self.windows.iter().map(|&count| count.into()).sum();
+            (sum, self.windows.iter().fold(T::one(), |largest, &count| count.max(largest)))
+        });
+        let is_right = u64::from(sum) == read;
+        dispatch!(pass.level, _ => for (sum, count) in sums.iter_mut().zip(&mut *self.windows) {
+            *sum += mem::replace(count, T::zeroed()).into() * u32::from(is_right);
+        });
+        if is_right {
+            self.due = read * u64::from(T::max_value().into()) * 3 / 4 / u64::from(largest.into());
+        } else {
+            self.due = 0;
+            tasks.into_iter().for_each(|task| _ = increment(pass, task, sums, scratch));
+        }
+    }
+}
+
 impl<'a> Tally<'a> {
     fn new(pass: &'a Pass<'a>) -> Result<Self> {
         let [windows, blocks] =
             [pass.windows.symbols(), pass.windows.k].map(|len| pass.alphabet.pow(len as u32));
-        let draft = (windows > MAX_UNDRAFTED).then(|| Zeroed::new(windows)).transpose()?;
+        let is_large = windows > MAX_UNDRAFTED;
         Ok(Self {
             pass,
-            draft: draft.map(|bytes| Draft {
-                windows: bytes,
-                tasks: Vec::new(),
-                read: 0,
-                due: windows as u64 / 2,
-            }),
+            draft: if is_large { Drafting::Bytes(Draft::new(windows)?) } else { Drafting::None },
             windows: Zeroed::new(windows)?,
             pending: 0,
             blocks: Zeroed::new(blocks)?,
@@ -85,45 +123,28 @@ impl<'a> Tally<'a> {
         })
     }
 
-    fn add(&mut self, task: usize) {
+    fn add(&mut self, task: usize) -> Result<()> {
         let blocks = self.pass.tasks[task].len();
         if self.pending + blocks > u32::MAX.into() {
             self.drain();
             self.windows.fill(0);
         }
         self.pending += blocks;
-        let Some(draft) = &mut self.draft else {
-            increment(self.pass, task, &mut self.windows, &mut self.scratch);
-            return;
-        };
-        draft.read += increment(self.pass, task, &mut draft.windows, &mut self.scratch);
-        draft.tasks.push(task);
-        if draft.read >= draft.due {
-            self.check_draft();
-        }
-    }
-
-    /// Moves the draft's counts to `windows`, and decides how long the next may grow, if at all.
-    fn check_draft(&mut self) {
-        let Some(mut draft) = self.draft.take() else { return };
-        let (sum, largest) = dispatch!(self.pass.level, _ => {
-            let sum: u32 = draft.windows.iter().map(|&count| u32::from(count)).sum();
-            (sum, draft.windows.iter().fold(1, |largest, &count| count.max(largest)))
-        });
-        if u64::from(sum) != draft.read {
-            for task in draft.tasks {
-                increment(self.pass, task, &mut self.windows, &mut self.scratch);
+        let Self { pass, draft, windows, scratch, .. } = self;
+        match draft {
+            Drafting::Bytes(bytes) => {
+                if !bytes.add(pass, task, windows, scratch) {
+                    *draft = Drafting::Pairs(Draft::new(windows.len())?);
+                }
             }
-            return;
-        }
-        dispatch!(self.pass.level, _ => {
-            for (sum, count) in self.windows.iter_mut().zip(&mut *draft.windows) {
-                *sum += u32::from(std::mem::take(count));
+            Drafting::Pairs(pairs) => {
+                if !pairs.add(pass, task, windows, scratch) {
+                    *draft = Drafting::None;
+                }
             }
-        });
-        let due = draft.read * 192 / u64::from(largest);
-        let is_worthwhile = due >= 4 * draft.windows.len() as u64;
-        self.draft = is_worthwhile.then(|| Draft { tasks: Vec::new(), read: 0, due, ..draft });
+            Drafting::None => _ = increment(pass, task, windows, scratch),
+        }
+        Ok(())
     }
 
     /// Takes the windows apart, and leaves their table in no useful state.
@@ -131,7 +152,11 @@ impl<'a> Tally<'a> {
     /// By Horner's rule, each round drops the oldest symbol of the sum so far, and adds the windows
     /// without one more of their newest symbols.
     fn drain(&mut self) {
-        self.check_draft();
+        match &mut self.draft {
+            Drafting::Bytes(bytes) => bytes.check(self.pass, &mut self.windows, &mut self.scratch),
+            Drafting::Pairs(pairs) => pairs.check(self.pass, &mut self.windows, &mut self.scratch),
+            Drafting::None => {}
+        }
         let (alphabet, mut sum) = (self.pass.alphabet, &mut self.windows[..]);
         let mut beginnings = Vec::new();
         dispatch!(self.pass.level, _ => {
@@ -160,21 +185,12 @@ fn increment<T: Counter>(pass: &Pass, task: usize, table: &mut [T], scratch: &mu
     })
 }
 
-trait Counter: Copy {
-    fn next(self) -> Self;
-}
+/// An unsigned number of up to 32 bits.
+trait Counter: Pod + Ord + Into<u32> + One + Bounded + WrappingAdd {}
 
-impl Counter for u8 {
-    fn next(self) -> Self {
-        self.wrapping_add(1)
-    }
-}
-
-impl Counter for u32 {
-    fn next(self) -> Self {
-        self + 1
-    }
-}
+impl Counter for u8 {}
+impl Counter for u16 {}
+impl Counter for u32 {}
 
 /// A table with a counter for every code that it will be handed.
 struct Unchecked<'a, T> {
@@ -188,7 +204,7 @@ impl<T: Counter> Take for Unchecked<'_, T> {
         // SAFETY: `increment` passes `Windows::read` the range of this table's indices, and it hands
         // over nothing beyond that range.
         let counter = unsafe { self.table.get_unchecked_mut(code as usize) };
-        *counter = counter.next();
+        *counter = counter.wrapping_add(&T::one());
         self.taken += 1;
     }
 }

@@ -3,8 +3,10 @@
 //! A series at some lag is a column, and so is a context: appending one column to another as its
 //! last digit gives the index of their joint value.
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
+use super::bits::{load_words, transpose};
 use super::plane::{Move, Plane};
 
 #[derive(Clone)]
@@ -70,6 +72,45 @@ impl Column {
             present: self.present.rearranged(len, moves),
             values: self.values,
         }
+    }
+
+    /// Replaces `numbers` by the number at each position, shifted left by `shift`. Where it is absent,
+    /// it is the first that has one digit more. All must fit in 16 bits.
+    pub fn write_numbers(&self, shift: usize, numbers: &mut Vec<u16>) {
+        numbers.resize(64 * self.present.words.len(), 0);
+        dispatch!(self.present.level, simd => self.write_vectors(simd, shift, numbers));
+    }
+
+    #[inline(always)]
+    fn write_vectors<S: Simd>(&self, simd: S, shift: usize, numbers: &mut [u16]) {
+        for (vector, numbers) in numbers.chunks_exact_mut(64 * S::u64s::LEN).enumerate() {
+            let (mut rows, present) = self.rows::<S, 16>(simd, vector, shift);
+            rows[shift + self.digits.len()] = !present;
+            transpose::<S>(&mut rows, 1);
+            for (first, row) in rows.iter().enumerate() {
+                let fields: &[u16] = bytemuck::cast_slice(row.as_slice());
+                for (sixteen, &number) in numbers.chunks_exact_mut(16).zip(fields) {
+                    sixteen[first] = number;
+                }
+            }
+        }
+    }
+
+    /// One vector of each digit, from row `first` on and clear where the number is absent; and where
+    /// it is present.
+    #[inline(always)]
+    pub fn rows<S: Simd, const ROWS: usize>(
+        &self,
+        simd: S,
+        vector: usize,
+        first: usize,
+    ) -> ([S::u64s; ROWS], S::u64s) {
+        let present = load_words(simd, &self.present.words[vector * S::u64s::LEN..]);
+        let mut rows = [S::u64s::splat(simd, 0); ROWS];
+        for (row, digit) in rows[first..].iter_mut().zip(&self.digits) {
+            *row = load_words(simd, &digit.words[vector * S::u64s::LEN..]) & present;
+        }
+        (rows, present)
     }
 
     /// Visits each value that occurs, with its positions.

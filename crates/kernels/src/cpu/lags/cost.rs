@@ -9,7 +9,7 @@ use super::column::digits_for;
 use super::frame::Spared;
 use super::plan::{Method, Plan, Problem};
 use super::transform::Transform;
-use super::vertical;
+use super::{grouped, vertical};
 
 impl Problem<'_> {
     pub fn time(&self, plan: &Plan) -> f64 {
@@ -72,9 +72,11 @@ impl Problem<'_> {
                 let groups =
                     (1.0 - (1.0 - self.share).powi(stride as i32)) * positions / stride as f64;
                 let vectors = planes * ((lags + stride as f64 - 1.0) / vector_bits).ceil();
-                // Many queues and counters outgrow the caches.
+                // Many queues, counters and planes outgrow the caches.
                 let per_group = 5.0 + (combinations / 200.0).min(6.0);
-                let per_vector = 2.1 + (combinations * vectors / 6000.0).min(1.2);
+                let per_vector = 2.1
+                    + (combinations * vectors / 6000.0).min(1.2)
+                    + (planes / 20.0 - 3.2).max(0.0);
                 let rounds = (frames / plan.tiles_held as f64).max(workers);
                 let short_batches = (combinations * rounds).min(groups);
                 let sharing = vectors * vector_bits * (3.0 + 0.5 * stride as f64) + 300.0 * planes;
@@ -82,6 +84,11 @@ impl Problem<'_> {
                     + groups * (per_group + per_vector * vectors)
                     + short_batches * (100.0 + 60.0 * vectors)
                     + workers * (combinations * sharing + 150.0 * queues)
+            }
+            Method::Grouped => {
+                let lanes = plan.block.next_multiple_of(grouped::LANES) as f64;
+                let moving = frames * (classes * planes).min(self.share * plan.tile as f64 * 32.0);
+                25.0 * framed + lanes * (2.1 * self.share * positions + 2.0 * moving)
             }
             Method::Fourier { hold } => {
                 let inverses = classes * planes * if hold { workers } else { frames };
@@ -105,6 +112,7 @@ impl Problem<'_> {
                 return plan.workers as f64 * (columns + (2.0 * cells + 8.0) * lags);
             }
             Method::Popcount { .. } => windows,
+            Method::Grouped => 8.0 * span + 4.0 * self.classes as f64 + (1 << 17) as f64,
             Method::Vertical { stride } => {
                 let counters =
                     planes * (48.0 + 2.0 * (plan.block + stride).next_multiple_of(512) as f64);
@@ -118,7 +126,8 @@ impl Problem<'_> {
                 16.0 * (height * width) as f64 * spectra
             }
         };
-        let frame = span / 8.0 * planes + 64.0 * self.records.min(plan.tile) as f64;
+        let held_planes = if plan.method == Method::Grouped { planes.min(10.0) } else { planes };
+        let frame = span / 8.0 * held_planes + 64.0 * self.records.min(plan.tile) as f64;
         let tallies = (cells + planes) * (96.0 + 8.0 * lags);
         plan.workers as f64 * (columns + frame + correlator + tallies)
     }

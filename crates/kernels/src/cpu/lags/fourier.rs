@@ -82,7 +82,7 @@ impl Correlator for Fourier<'_> {
         let spectrum = |(symbol, plane): &(usize, _)| {
             (*symbol, self.spectrum(plane, half, half + tally.lags - 1))
         };
-        let source: Vec<_> = frame.source.iter().map(spectrum).collect();
+        let source: Vec<_> = frame.planes().iter().map(spectrum).collect();
         let mut outcome = Ok(());
         frame.classes.for_each_value(&mut |class, mask| {
             // One frame may be the whole input.

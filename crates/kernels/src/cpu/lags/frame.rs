@@ -30,8 +30,8 @@ pub(super) struct Frame {
     pub len: usize,
     /// Absent where a position is not to be counted.
     pub classes: Column,
-    /// The planes that are not all clear, by symbol. That of 0 marks absent symbols instead.
-    pub source: Vec<(usize, Plane)>,
+    /// The source. It is absent where its symbol is 0, and 0 where its symbol is absent.
+    pub past: Column,
 }
 
 /// Visits the frames of `positions`, none longer than `longest`.
@@ -124,8 +124,13 @@ impl Frame {
             past = past.rearranged(windows, &moves.collect::<Vec<_>>());
         }
         past.swap_with_absent(0, windows);
-        let mut source = Vec::new();
-        past.for_each_value(&mut |symbol, plane| source.push((symbol, plane)));
-        Self { len, classes, source }
+        Self { len, classes, past }
+    }
+
+    /// The planes of the source that are not all clear, by symbol.
+    pub fn planes(&self) -> Vec<(usize, Plane)> {
+        let mut planes = Vec::new();
+        self.past.for_each_value(&mut |symbol, plane| planes.push((symbol, plane)));
+        planes
     }
 }

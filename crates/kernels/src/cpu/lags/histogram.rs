@@ -1,4 +1,5 @@
-//! Counts by one increment for each position and lag: best for a lag or two, or a large alphabet.
+//! Counts by one increment for each position and lag: best for a lag or two, or for a table that is
+//! about as large as the data.
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
@@ -6,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::bits::{load_words, transpose};
+use super::bits::transpose;
 use super::column::Column;
 use super::plane::low_bits;
 use super::read;
@@ -70,16 +71,12 @@ fn count<S: Simd, const BITS: usize>(
     carry: &dyn Fn(usize),
 ) -> u64 {
     let mut absent = 0;
-    for (vector, present) in cells.present.words.chunks_exact(S::u64s::LEN).enumerate() {
-        let present = load_words(simd, present);
+    for vector in 0..cells.present.words.len() / S::u64s::LEN {
+        let (mut rows, present) = cells.rows::<S, BITS>(simd, vector, 0);
         if present.simd_eq(0).all_true() {
             continue;
         }
         absent += present.count_zeros().reduce_sum();
-        let mut rows = [S::u64s::splat(simd, 0); BITS];
-        for (row, digit) in rows.iter_mut().zip(&cells.digits) {
-            *row = load_words(simd, &digit.words[vector * S::u64s::LEN..]) & present;
-        }
         transpose::<S>(&mut rows, 1);
         increment::<S, BITS>(&rows, counts, carry);
     }

@@ -11,6 +11,7 @@ mod cost;
 mod counters;
 mod fourier;
 mod frame;
+mod grouped;
 mod histogram;
 mod plan;
 mod plane;
@@ -25,13 +26,12 @@ mod windows;
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
 
 use self::fourier::Fourier;
 use self::frame::{Frame, Spared};
+use self::grouped::Grouped;
 use self::histogram::Histogram;
 use self::plan::{Method, Plan, Problem};
 use self::popcount::Popcount;
@@ -39,6 +39,7 @@ use self::tally::Tally;
 use self::transform::Transform;
 use self::windows::Windows;
 use crate::job::Job;
+use crate::workers::share_and_finish;
 use crate::{LagCounts, LagScan, Result};
 
 const _: () = assert!(cfg!(target_endian = "little"), "windows are read from planes by the byte");
@@ -67,7 +68,7 @@ fn run(problem: &Problem, plan: &Plan, job: Job) -> Result<LagCounts> {
         let share = first..first + (table.len() / cells) as u64;
         let lags = scan.lags.start + share.start..scan.lags.start + share.end;
         let scan = LagScan { lags, ..scan.clone() };
-        let block = Block { problem, plan, job, scan, share, next_tile: AtomicU64::new(0) };
+        let block = Block { problem, plan, job, scan, share };
         block.count(table)?;
     }
     Ok(result)
@@ -81,7 +82,6 @@ struct Block<'a> {
     scan: LagScan<'a>,
     /// Which of the problem's lags these are, counted from 0.
     share: Range<u64>,
-    next_tile: AtomicU64,
 }
 
 impl Block<'_> {
@@ -97,6 +97,7 @@ impl Block<'_> {
                 let capacity = self.plan.tile * self.plan.tiles_held;
                 dispatch!(level, simd => vertical::with_stride(simd, stride, tally, capacity))
             }),
+            Method::Grouped => self.correlate(table, &|_| Box::new(Grouped::new(level))),
             Method::Fourier { hold } => {
                 let transform = Transform::new(level, self.plan.fourier_points());
                 self.correlate(table, &|_| Box::new(Fourier::new(&transform, hold, self.job)))
@@ -106,16 +107,11 @@ impl Block<'_> {
 
     fn histogram(&self, table: &mut [u64]) -> Result<()> {
         let table = Mutex::new(table);
-        self.on_each_worker(|| {
-            let mut histogram = Histogram::new(&self.scan, &table);
-            self.for_each_tile(|tile| {
-                histogram.add(self.problem.level, &self.scan, &tile);
-                Ok(())
-            })?;
-            histogram.finish();
+        let add = |histogram: &mut Histogram, tile| {
+            histogram.add(self.problem.level, &self.scan, &tile);
             Ok(())
-        })?;
-        Ok(())
+        };
+        self.share_tiles(|| Histogram::new(&self.scan, &table), add, Histogram::finish).map(drop)
     }
 
     fn correlate<'c>(
@@ -124,44 +120,46 @@ impl Block<'_> {
         correlator: &(dyn Fn(&Tally) -> Box<dyn Correlator + 'c> + Sync),
     ) -> Result<()> {
         let (scan, Problem { level, spared, classes, .. }) = (&self.scan, *self.problem);
-        let tallies = self.on_each_worker(|| {
-            let (mut tally, mut margins) = (Tally::new(scan, classes), Tally::new(scan, 1));
-            let mut correlator = correlator(&tally);
-            self.for_each_tile(|positions| {
+        let start = || {
+            let tally = Tally::new(scan, classes);
+            (correlator(&tally), tally, Tally::new(scan, 1))
+        };
+        let tallies = self.share_tiles(
+            start,
+            |(correlator, tally, margins), positions| {
                 frame::for_each_frame(level, scan, spared, positions, self.plan.tile, |frame| {
                     if let Spared::Present(_) = spared {
                         margins.add_margins(frame);
                     }
-                    correlator.add(frame, &mut tally)
+                    correlator.add(frame, tally)
                 })
-            })?;
-            correlator.finish(&mut tally);
-            Ok((tally, margins))
-        })?;
+            },
+            |(mut correlator, mut tally, margins)| {
+                correlator.finish(&mut tally);
+                (tally, margins)
+            },
+        )?;
         let (tallies, margins): (Vec<_>, Vec<_>) = tallies.into_iter().unzip();
         tally::write_table(scan, spared, &tallies, &margins, table);
         Ok(())
     }
 
-    fn on_each_worker<T: Send>(&self, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
-        match self.plan.workers {
-            1 => Ok(vec![work()?]),
-            workers => (0..workers).into_par_iter().map(|_| work()).collect(),
-        }
-    }
-
-    /// Visits tiles that no other worker has taken, until there are none.
-    fn for_each_tile(&self, mut visit: impl FnMut(Range<u64>) -> Result<()>) -> Result<()> {
+    /// Shares the tiles of positions among the workers.
+    fn share_tiles<S, T: Send>(
+        &self,
+        start: impl Fn() -> S + Sync,
+        add: impl Fn(&mut S, Range<u64>) -> Result<()> + Sync,
+        finish: impl Fn(S) -> T + Sync,
+    ) -> Result<Vec<T>> {
         let (all, tile) = (&self.scan.positions, self.plan.tile as u64);
-        loop {
-            let start = all.start + tile * self.next_tile.fetch_add(1, Ordering::Relaxed);
-            if start >= all.end {
-                return Ok(());
-            }
-            let len = tile.min(all.end - start);
-            visit(start..start + len)?;
+        let work = |state: &mut S, task: usize| {
+            let first = all.start + tile * task as u64;
+            let len = tile.min(all.end - first);
+            add(state, first..first + len)?;
             let progress = |lags: u64| len * lags / self.problem.lags as u64;
-            self.job.advance(progress(self.share.end) - progress(self.share.start))?;
-        }
+            self.job.advance(progress(self.share.end) - progress(self.share.start))
+        };
+        let tiles = (all.end - all.start).div_ceil(tile) as usize;
+        share_and_finish(tiles, self.plan.workers, || Ok(start()), work, finish)
     }
 }

@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::column::digits_for;
 use super::frame::Spared;
 use super::transform::Transform;
-use super::{popcount, vertical};
+use super::{grouped, popcount, vertical};
 use crate::job::Job;
 use crate::{LagScan, Result, Sequence};
 
@@ -24,6 +24,8 @@ pub(super) enum Method {
     Vertical {
         stride: usize,
     },
+    /// Increments, class by class.
+    Grouped,
     /// With `hold`, spectra are summed over frames before they are inverted.
     Fourier {
         hold: bool,
@@ -73,8 +75,8 @@ pub(super) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn new(level: Level, scan: &'a LagScan<'a>) -> Self {
-        let longest = scan.target.records().map(|record| record.end - record.start).max();
-        let lags = scan.lags.end.min(longest.unwrap_or(0)).saturating_sub(scan.lags.start) as usize;
+        let longest = scan.target.longest_record().len();
+        let lags = scan.lags.end.min(longest).saturating_sub(scan.lags.start) as usize;
         let positions = (scan.positions.end - scan.positions.start) as usize;
         let records = scan.target.slice(scan.positions.clone()).records().len();
         // Sparing a present symbol counts the spaces between records instead, so they must be few.
@@ -112,6 +114,7 @@ impl<'a> Problem<'a> {
             Method::Vertical { stride: 2 },
             Method::Vertical { stride: 4 },
             Method::Vertical { stride: 8 },
+            Method::Grouped,
             Method::Fourier { hold: true },
             Method::Fourier { hold: false },
         ];
@@ -132,6 +135,7 @@ impl<'a> Problem<'a> {
                 stride * (digits_for(self.classes) + 1) <= vertical::KEY_BITS
                     && self.queues(stride) < 1e5
             }
+            Method::Grouped => self.classes <= grouped::MAX_CLASSES,
             _ => true,
         }
     }
@@ -142,6 +146,9 @@ impl<'a> Problem<'a> {
         let most_lags = match method {
             Method::Histogram => (1 << 22) / cells,
             Method::Popcount { .. } | Method::Vertical { .. } => 1 << 14,
+            Method::Grouped => {
+                ((1 << 23) / cells).clamp(1, 1 << 14).next_multiple_of(grouped::LANES)
+            }
             Method::Fourier { .. } => 1 << 28,
         };
         let mut plan = self.sized(method, most_lags);
@@ -175,6 +182,10 @@ impl<'a> Problem<'a> {
             Method::Histogram => 1 << 15,
             Method::Popcount { .. } => 1 << 16,
             Method::Vertical { .. } => (1 << 16).max(8 * block),
+            // Enough that each counter is incremented several times before it is moved.
+            Method::Grouped => {
+                (16 * self.classes * self.scan.source.alphabet()).clamp(1 << 17, 1 << 21)
+            }
             Method::Fourier { .. } => {
                 let (height, width) = Transform::shape((4 * block).max(1 << 14));
                 2 * (height * width - block + 1)

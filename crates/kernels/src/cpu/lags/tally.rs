@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::frame::{Frame, Spared};
 use super::plane::Plane;
 use crate::LagScan;
+use crate::cpu::prefetch_all;
 
 /// For each class and plane of the source, a count for each bit of the window.
 pub(super) struct Tally {
@@ -27,6 +28,7 @@ impl Tally {
         Self { lags, symbols, totals: vec![0; classes], starts, counts, used: 0 }
     }
 
+    #[inline]
     pub fn row(&mut self, class: usize, symbol: usize) -> &mut [u64] {
         let start = self.starts[class * self.symbols + symbol].get_or_insert(self.used);
         self.used = self.used.max(*start + self.lags);
@@ -36,18 +38,18 @@ impl Tally {
     /// Counts every position of `frame` in class 0, which takes only a sliding sum.
     pub fn add_margins(&mut self, frame: &Frame) {
         self.totals[0] += frame.len as u64;
-        for (symbol, plane) in &frame.source {
+        frame.past.for_each_value(&mut |symbol, plane| {
             let mut oldest = Plane::ones(plane.level, frame.len);
-            oldest.keep(plane, true);
+            oldest.keep(&plane, true);
             let mut sum = oldest.count_ones();
-            for (start, counts) in (0..).step_by(64).zip(self.row(0, *symbol).chunks_mut(64)) {
+            for (start, counts) in (0..).step_by(64).zip(self.row(0, symbol).chunks_mut(64)) {
                 let (leaving, entering) = (plane.word_at(start), plane.word_at(start + frame.len));
                 for (bit, count) in counts.iter_mut().enumerate() {
                     *count += sum;
                     sum = sum + (entering >> bit & 1) - (leaving >> bit & 1);
                 }
             }
-        }
+        });
     }
 }
 
@@ -118,6 +120,8 @@ impl<'a> Scatter<'a> {
                 }));
             }
         }
+        // The tables are then written from end to end.
+        rows.sort_by_key(|&(_, home, beyond)| home + beyond);
         Self { totals, rows }
     }
 
@@ -128,7 +132,11 @@ impl<'a> Scatter<'a> {
         for (count, total) in tables.iter_mut().zip(self.totals.iter().cycle()) {
             *count = *total;
         }
-        for &(row, home, beyond) in &self.rows {
+        for (index, &(row, home, beyond)) in self.rows.iter().enumerate() {
+            if let Some((coming, ..)) = self.rows.get(index + 16) {
+                prefetch_all(&coming[row.len() - first - lags..][..1]);
+                prefetch_all(&coming[row.len() - first - 1..][..1]);
+            }
             let window = &row[row.len() - first - lags..][..lags];
             for (lag, &count) in window.iter().rev().enumerate() {
                 tables[lag * cells + home] -= count;

@@ -1,6 +1,7 @@
 //! Every method, at every vector level, against the reference.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus as Rng;
@@ -12,7 +13,7 @@ use crate::{
     reference,
 };
 
-const METHODS: [Method; 9] = [
+const METHODS: [Method; 10] = [
     Method::Histogram,
     Method::Popcount { direct: false },
     Method::Popcount { direct: true },
@@ -20,6 +21,7 @@ const METHODS: [Method; 9] = [
     Method::Vertical { stride: 2 },
     Method::Vertical { stride: 4 },
     Method::Vertical { stride: 8 },
+    Method::Grouped,
     Method::Fourier { hold: true },
     Method::Fourier { hold: false },
 ];

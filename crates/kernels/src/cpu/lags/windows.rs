@@ -47,13 +47,14 @@ impl Windows {
     pub fn push(&mut self, frame: &Frame) -> usize {
         let (start, end) = (self.used, self.used + frame.len.div_ceil(512) * 8 + self.clear);
         self.used = end;
+        let planes = frame.planes();
         for &symbol in &self.live {
-            if frame.source.binary_search_by_key(&symbol, |source| source.0).is_err() {
+            if planes.binary_search_by_key(&symbol, |plane| plane.0).is_err() {
                 let copies = self.copies[symbol].chunks_exact_mut(self.pitch);
                 copies.for_each(|copy| copy[start..end].fill(0));
             }
         }
-        for (symbol, plane) in &frame.source {
+        for (symbol, plane) in &planes {
             let copies = &mut self.copies[*symbol];
             if copies.is_empty() {
                 *copies = vec![0; self.pitch * 8 / self.stride];
