@@ -36,6 +36,7 @@ mod spool;
 mod store;
 mod summary;
 mod value;
+pub mod wording;
 
 pub use error::{Error, Result};
 pub use formats::Element;

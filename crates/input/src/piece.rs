@@ -60,7 +60,10 @@ impl Piece {
 
     /// The code of `value`, which is a new one if need be.
     pub fn code(&mut self, value: Value) -> Result<u8, String> {
-        let code = self.values.iter().position(|known| *known == value);
+        // Small whole numbers are mostly their own codes.
+        let own =
+            value.name.parse().ok().filter(|&own: &usize| self.values.get(own) == Some(&value));
+        let code = own.or_else(|| self.values.iter().position(|known| *known == value));
         let code = u8::try_from(code.unwrap_or(self.values.len())).map_err(|_| TOO_MANY_SYMBOLS)?;
         if usize::from(code) == self.values.len() {
             self.values.push(value);

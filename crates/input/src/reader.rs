@@ -8,6 +8,7 @@ use crate::error::quoted;
 use crate::groups::{self, Groups};
 use crate::piece::{Piece, Sheet};
 use crate::pipeline::{self, Parser};
+use crate::sample::Borrowed;
 use crate::source::Source;
 use crate::spool::{Context, Spool};
 use crate::store::Budget;
@@ -72,8 +73,10 @@ pub(crate) struct Reader<'a> {
     format: Option<Format>,
     /// The headers of the source columns.
     pub source_names: Vec<String>,
-    /// Packed bits that are the whole sample as they stand.
-    borrowed_bits: Option<SharedBytes>,
+    /// What keeps the input alive, if it is the only one.
+    owner: Option<SharedBytes>,
+    /// The whole sample, if the input can be counted as it stands.
+    borrowed: Option<Borrowed>,
 }
 
 impl<'a> Reader<'a> {
@@ -96,12 +99,13 @@ impl<'a> Reader<'a> {
             name: String::new(),
             format: None,
             source_names: options.sources.clone(),
-            borrowed_bits: None,
+            owner: None,
+            borrowed: None,
         })
     }
 
     /// Adds the content of a file as further records. If it is the only input and `owner` keeps it
-    /// alive, packed bits are not copied.
+    /// alive, what is packed already is not copied.
     pub fn read(&mut self, name: &str, source: Source, owner: Option<&SharedBytes>) -> Result<()> {
         // Moving the source shortens its lifetime, so that it can borrow the monitor.
         let mut source: Source = source;
@@ -121,16 +125,25 @@ impl<'a> Reader<'a> {
         source: Source,
         owner: Option<&SharedBytes>,
     ) -> Result<()> {
-        self.add(name, format, |reader| {
-            let declared = &reader.columns.spools[0].values;
-            let plain = declared.is_empty() || *declared == Value::numbered(2);
-            let owner = owner.filter(|bytes| !(***bytes).as_ref().is_empty());
-            if format == Format::Bits && plain && source.is_borrowed() && owner.is_some() {
-                reader.borrowed_bits = owner.cloned();
-                return Ok(());
-            }
-            formats::read(format, source, reader)
-        })
+        self.owner = owner.cloned();
+        self.add(name, format, |reader| formats::read(format, source, reader))
+    }
+
+    /// Takes the rest of `source` as the whole sample, packed symbols of `0..alphabet`, if that needs
+    /// no copy. Returns whether it did.
+    pub fn borrow(&mut self, source: &mut Source, alphabet: usize) -> Result<bool> {
+        let declared = &self.columns.spools[0].values;
+        let is_plain = declared.is_empty() || *declared == Value::numbered(alphabet);
+        if is_plain
+            && source.is_borrowed()
+            && let rest @ 1.. = source.peek(0)?.len()
+            && let Some(bytes) = self.owner.take()
+        {
+            let (order, limit) = (self.options.bit_order, self.options.limit.unwrap_or(u64::MAX));
+            let start = (*bytes).as_ref().len() - rest;
+            self.borrowed = Some(Borrowed { bytes, start, alphabet, order, limit });
+        }
+        Ok(self.borrowed.is_some())
     }
 
     /// Adds the records that `read` finds in an input of this format.
@@ -145,7 +158,7 @@ impl<'a> Reader<'a> {
         let first = *self.format.get_or_insert(format);
         let (len, known) = (self.main().len, self.main().values.len());
         read(self)?;
-        if self.borrowed_bits.is_none() && self.main().len == len {
+        if self.borrowed.is_none() && self.main().len == len {
             return Err(Error::content(format!("read as {format}, it holds no symbols")));
         }
         if format != first && self.main().values.len() > known {
@@ -176,8 +189,8 @@ impl<'a> Reader<'a> {
 
     /// Cuts numbers into classes, gathers groups and sorts the alphabets.
     pub fn finish(mut self, name: String) -> Result<Sample> {
-        if let Some(bits) = self.borrowed_bits {
-            return Ok(Sample::from_borrowed_bits(name, bits, self.options));
+        if let Some((borrowed, format)) = self.borrowed.take().zip(self.format) {
+            return Ok(Sample::from_borrowed(name, format, borrowed));
         }
         if self.main().symbols == 0 {
             return Err(Error::AllMissing { name });

@@ -27,9 +27,19 @@ pub struct Sample {
 }
 
 enum Symbols {
-    Bits { bytes: SharedBytes, order: BitOrder, len: u64 },
+    Borrowed(Borrowed),
     Spooled(Spooled),
     Packed(PackedSequence),
+}
+
+/// Bits or whole bytes that are counted where they lie, from the byte `start` on.
+pub(crate) struct Borrowed {
+    pub bytes: SharedBytes,
+    pub start: usize,
+    pub alphabet: usize,
+    pub order: BitOrder,
+    /// The most symbols.
+    pub limit: u64,
 }
 
 impl Sample {
@@ -185,10 +195,9 @@ impl Sample {
         &self.summary
     }
 
-    pub(crate) fn from_borrowed_bits(name: String, bytes: SharedBytes, how: &ReadOptions) -> Self {
-        let (order, len) = (how.bit_order, how.limit.unwrap_or(u64::MAX));
-        let alphabet = vec!["0".into(), "1".into()];
-        Self::new(name, Format::Bits, Symbols::Bits { bytes, order, len }, alphabet)
+    pub(crate) fn from_borrowed(name: String, format: Format, borrowed: Borrowed) -> Self {
+        let alphabet = (0..borrowed.alphabet).map(|symbol| symbol.to_string()).collect();
+        Self::new(name, format, Symbols::Borrowed(borrowed), alphabet)
     }
 
     pub(crate) fn from_spooled(
@@ -235,8 +244,13 @@ impl fmt::Debug for Sample {
 impl Symbols {
     fn view(&self) -> Sequence<'_> {
         match self {
-            Self::Bits { bytes, order, len } => {
-                Sequence::bits((**bytes).as_ref(), *order).slice(0..*len)
+            Self::Borrowed(Borrowed { bytes, start, alphabet, order, limit }) => {
+                let bytes = &(**bytes).as_ref()[*start..];
+                let all = match *alphabet {
+                    2 => Sequence::bits(bytes, *order),
+                    all => Sequence::packed(bytes, all, bytes.len() as u64).expect("a byte fits"),
+                };
+                all.slice(0..*limit)
             }
             Self::Spooled(Spooled { values, len, packed, runs, breaks }) => {
                 Sequence::packed(packed, values.len(), *len)

@@ -15,9 +15,8 @@ use crate::{Error, Result};
 /// A store's tail is moved to its body at this size. A smaller store has no body.
 const TAIL_BYTES: usize = 1 << 18;
 
-/// A body this large is worth huge pages, without which page faults cost more than parsing.
-#[cfg(target_os = "linux")]
-const HUGE_BYTES: usize = 4 << 20;
+/// A body is whole pages of this size, so that the system aligns it to them.
+const HUGE_PAGE: u64 = 2 << 20;
 
 /// The memory that all stores of one sample may still take.
 pub(crate) struct Budget(AtomicU64);
@@ -79,16 +78,18 @@ impl<T: Pod> Store<T> {
 impl Body {
     /// `body` with `bytes` added: in memory while the budget lasts, and from then on in a file.
     fn extend(body: Option<Self>, bytes: &[u8], budget: &Budget) -> io::Result<Self> {
-        let reserve = || MmapMut::map_anon(budget.0.load(Relaxed).try_into().ok()?).ok();
+        let reserve = || {
+            let bytes = budget.0.load(Relaxed).next_multiple_of(HUGE_PAGE);
+            let map = MmapMut::map_anon(bytes.try_into().ok()?).ok()?;
+            // With small pages, the faults would cost more than the parsing.
+            #[cfg(target_os = "linux")]
+            let _ = map.advise(memmap2::Advice::HugePage);
+            Some(map)
+        };
         let mut file = match body.or_else(|| Some(Self::Memory(reserve()?, 0))) {
             Some(Self::Memory(mut map, used)) => {
                 let end = used + bytes.len();
                 if end <= map.len() && budget.take(bytes.len() as u64) {
-                    #[cfg(target_os = "linux")]
-                    if used < HUGE_BYTES && HUGE_BYTES <= end {
-                        // Only advice: without it, small pages do the same work.
-                        let _ = map.advise(memmap2::Advice::HugePage);
-                    }
                     map[used..end].copy_from_slice(bytes);
                     return Ok(Self::Memory(map, end));
                 }

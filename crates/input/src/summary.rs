@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::Format;
+use crate::wording::{counted, listed};
 
 /// How the input was read.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -25,9 +26,8 @@ pub struct Summary {
 /// One line.
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let plural = |count| if count == 1 { "" } else { "s" };
         let names = self.alphabet.iter().map(|name| name.escape_debug());
-        write!(f, "Read {} symbol{} ({})", self.symbols, plural(self.symbols), listed(names))?;
+        write!(f, "Read {} ({})", counted(self.symbols, "symbol"), listed(names, 8))?;
         if self.records > 1 {
             write!(f, " in {} records", self.records)?;
         }
@@ -41,22 +41,11 @@ impl fmt::Display for Summary {
             Format::Npy => " as an array",
         })?;
         if !self.breaks.is_empty() {
-            write!(f, ", cut at {}", listed(self.breaks.iter()))?;
+            write!(f, ", cut at {}", listed(&self.breaks, 8))?;
         }
         if self.missing > 0 {
-            write!(f, ", with {} missing value{}", self.missing, plural(self.missing))?;
+            write!(f, ", with {}", counted(self.missing, "missing value"))?;
         }
         f.write_str(".")
-    }
-}
-
-/// A list with commas, or the ends of a long one.
-fn listed(items: impl Iterator<Item = impl ToString>) -> String {
-    let items: Vec<String> = items.map(|item| item.to_string()).collect();
-    match &items[..] {
-        [first, second, .., last] if items.len() > 8 => {
-            format!("{first}, {second}, ..., {last}: {} in all", items.len())
-        }
-        _ => items.join(", "),
     }
 }

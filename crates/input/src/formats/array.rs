@@ -108,7 +108,7 @@ const BYTE: Item = Item { kind: Kind::Unsigned, bytes: 1, big_endian: false };
 
 pub(super) fn read_bytes(source: Source, reader: &mut Reader) -> Result<()> {
     let guessed = reader.options.format == Format::Auto;
-    reader.parse(source, &Array { guessed, ..Array::new(BYTE, None, reader) }).map(drop)
+    Array { guessed, ..Array::new(BYTE, None, reader) }.read(source, reader).map(drop)
 }
 
 pub(crate) fn read_values<T: Element>(
@@ -150,6 +150,25 @@ impl Array {
             guessed: false,
             level: reader.context.level,
         }
+    }
+
+    /// Reads `source` to its end or to the limit, and returns how many bytes that took. Once every
+    /// byte has occurred, each is its own code whatever follows, and nothing need be read.
+    pub fn read(&self, mut source: Source, reader: &mut Reader) -> Result<u64> {
+        let is_plain = !(self.binned || self.guessed || self.vocabulary.is_custom());
+        if is_plain && self.item.kind == Kind::Unsigned && self.item.bytes == 1 {
+            let bytes = source.peek(0)?;
+            let (len, mut seen) = (bytes.len() as u64, [false; 256]);
+            let head = reader.options.limit.unwrap_or(len).min(len).min(1 << 16);
+            bytes[..head as usize].iter().for_each(|&byte| seen[usize::from(byte)] = true);
+            if seen == [true; 256]
+                && self.row_length.is_none_or(|length| length == len)
+                && reader.borrow(&mut source, 256)?
+            {
+                return Ok(len);
+            }
+        }
+        reader.parse(source, self)
     }
 
     fn symbol(&self, item: &[u8]) -> std::result::Result<Option<Value>, String> {

@@ -1,4 +1,4 @@
-//! Packed bits that cannot be used where they lie: from a pipe, an archive or one of several files.
+//! Packed bits. They are copied only from a pipe, an archive or one of several files.
 
 use lagscan_kernels::BitOrder;
 
@@ -10,7 +10,10 @@ use crate::source::Source;
 use crate::value::{Value, Vocabulary};
 use crate::{Error, Result};
 
-pub(super) fn read(source: Source, reader: &mut Reader) -> Result<()> {
+pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
+    if reader.borrow(&mut source, 2)? {
+        return Ok(());
+    }
     let vocabulary = Vocabulary::new(reader.options, true);
     for bit in Value::numbered(2) {
         vocabulary.admit(bit).map_err(Error::content)?;

@@ -12,6 +12,7 @@ use crate::piece::Piece;
 use crate::value::Value;
 
 const LANES: usize = 32;
+const NO_CODE: u16 = 1 << 8;
 
 /// What a byte means in a format.
 pub(super) enum Class {
@@ -61,6 +62,8 @@ pub(super) struct Coder<F> {
     level: Level,
     classify: F,
     actions: [Action; 256],
+    /// The code of each known symbol, and [`NO_CODE`] for any other byte.
+    codes: [u16; 256],
     symbols: [Nibbles; 2],
     blanks: Nibbles,
     /// Whether the tables hold every symbol met so far. If not, vectors would stop too often.
@@ -69,8 +72,8 @@ pub(super) struct Coder<F> {
 
 impl<F: Fn(u8) -> Result<Class, String>> Coder<F> {
     pub fn new(level: Level, classify: F) -> Self {
-        let (actions, empty) = ([Action::Unknown; 256], Nibbles::new());
-        Self { level, classify, actions, symbols: [empty; 2], blanks: empty, vectorised: true }
+        let (actions, codes, blanks) = ([Action::Unknown; 256], [NO_CODE; 256], Nibbles::new());
+        Self { level, classify, actions, codes, symbols: [blanks; 2], blanks, vectorised: true }
     }
 
     /// Adds the symbols from `bytes[at]` on to `piece`, and returns where it met a [`Class::Stop`]
@@ -109,6 +112,7 @@ impl<F: Fn(u8) -> Result<Class, String>> Coder<F> {
         self.actions[usize::from(byte)] = match (self.classify)(byte)? {
             Class::Symbol(value) => {
                 let code = piece.code(value)?;
+                self.codes[usize::from(byte)] = code.into();
                 self.vectorised &= self.symbols.iter_mut().any(|table| table.insert(byte, code));
                 Action::Code(code)
             }
@@ -124,18 +128,27 @@ impl<F: Fn(u8) -> Result<Class, String>> Coder<F> {
 
     /// Codes known symbols and passes over known blanks. Returns the bytes read and written.
     fn scan_bytes(&self, bytes: &[u8], out: &mut [u8]) -> (usize, usize) {
-        let mut written = 0;
-        for (read, &byte) in bytes.iter().enumerate() {
+        let (mut read, mut written) = (0, 0);
+        while let Some(&byte) = bytes.get(read) {
+            let eight = bytes[read..].first_chunk::<8>();
+            if let Some(codes) = eight.map(|eight| eight.map(|byte| self.codes[usize::from(byte)]))
+                && codes.iter().fold(0, |any, code| any | code) < NO_CODE
+            {
+                out[written..][..8].copy_from_slice(&codes.map(|code| code as u8));
+                (read, written) = (read + 8, written + 8);
+                continue;
+            }
             match self.actions[usize::from(byte)] {
                 Action::Code(code) => {
                     out[written] = code;
                     written += 1;
                 }
                 Action::Skip => {}
-                _ => return (read, written),
+                _ => break,
             }
+            read += 1;
         }
-        (bytes.len(), written)
+        (read, written)
     }
 
     /// As [`Coder::scan_bytes`], over whole vectors.

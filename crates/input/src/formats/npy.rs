@@ -42,7 +42,7 @@ pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
     }
     let array = Array::new(item, Some(row_length), reader);
     if rows <= 1 || header.order() == Order::C {
-        let bytes = reader.parse(source, &array)?;
+        let bytes = array.read(source, reader)?;
         return if reader.columns.wanted() == Some(0) { Ok(()) } else { check(bytes) };
     }
     // The file runs down the columns, so all of it must be at hand before one row is.

@@ -131,3 +131,25 @@ fn shared_bits_are_kept_and_not_copied() {
     assert_eq!(Arc::strong_count(&bytes), 2);
     assert_eq!(spell(&sample.unwrap()), "0 0 1 1");
 }
+
+#[test]
+fn a_file_with_every_byte_reads_the_same_where_it_lies() {
+    let bytes = random_bytes(5000, 9);
+    let array = |dtype, shape| npy(dtype, "False", shape, &bytes);
+    for (content, fields) in [
+        (bytes.clone(), "'format': 'bytes'"),
+        (bytes.clone(), "'format': 'bytes', 'limit': 4000"),
+        (bytes.clone(), "'format': 'bytes', 'limit': 40"),
+        (bytes.clone(), "'format': 'bytes', 'missing': ['7']"),
+        (array("|u1", "(5000,)"), ""),
+        (array("|u1", "(5000,)"), "'bins': 3"),
+        (array("|u1", "(2, 2500)"), ""),
+        (array("|i1", "(5000,)"), ""),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &content).unwrap();
+        let mapped = Sample::read(&[file.path()], &options(fields), &Engine::default()).unwrap();
+        let copied = read(&content, fields).unwrap();
+        assert_eq!((mapped.summary(), spell(&mapped)), (copied.summary(), spell(&copied)));
+    }
+}
