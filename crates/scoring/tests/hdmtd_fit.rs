@@ -39,7 +39,7 @@ fn em(table: &Transitions, check: &Value, what: &str) {
     if mtd.weights[0] > 0.0 {
         assert_close(&json!(mtd.base), &expect["p0"], what);
     }
-    assert!(table.mtd_cells().fit().log_likelihood > fit.log_likelihood - 1e-6, "{what}");
+    assert!(table.mtd_cells().fit(|| false).log_likelihood > fit.log_likelihood - 1e-6, "{what}");
 }
 
 #[test]

@@ -140,6 +140,27 @@ fn slow_and_deep_chains_start_in_their_stationary_law() {
 }
 
 #[test]
+fn oscillations_count_an_unseen_context_as_uniform_in_full_and_in_sparse_tables() {
+    for (lags, n) in [(&[1, 4][..], 500), (&[1, 2, 3, 4], 200), (&[1, 2, 3, 4, 5, 6], 150)] {
+        let estimate = fitted(ternary(&[1, 4]).sample(n, 1).view(), lags, ModelClass::Full);
+        let (table, intervals) = (estimate.table(), Intervals::new(0.95).unwrap());
+        for (place, found) in (0..).zip(estimate.oscillations(&Engine::default())) {
+            let unit = 3u64.pow(place);
+            let mean = |(b, c): (usize, usize)| -> f64 {
+                let weighted = |code: u64| {
+                    let laws = [0, 1, 2].map(|digit| estimate.law(code + digit * unit, &intervals));
+                    let apart: f64 = (0..3).map(|a| (laws[b].p[a] - laws[c].p[a]).abs()).sum();
+                    laws.iter().map(|law| law.count).sum::<u64>() as f64 * apart / 2.0
+                };
+                (0..table.context_space()).filter(|code| code / unit % 3 == 0).map(weighted).sum()
+            };
+            let largest = [(0, 1), (0, 2), (1, 2)].map(mean).into_iter().fold(0.0, f64::max);
+            assert!((found - largest / table.positions() as f64).abs() < 1e-12, "{lags:?}");
+        }
+    }
+}
+
+#[test]
 fn the_loss_is_the_sum_over_positions() {
     for chain in [
         ternary(&[2, 30]),
@@ -154,6 +175,26 @@ fn the_loss_is_the_sum_over_positions() {
         });
         assert!((forecaster.loss(&Engine::default()).unwrap().nats - nats).abs() < 1e-6);
     }
+}
+
+#[test]
+fn forecasts_do_not_depend_on_where_the_work_is_cut() {
+    let chain = ternary(&[2, 30]);
+    let packed = records(&chain, 9000, 50, 23, 3);
+    let (forecaster, len) = (Forecaster::new(&chain, packed.view()), packed.view().len());
+    let losses = |step: usize| {
+        let mut losses = Vec::new();
+        for start in (0..len).step_by(step) {
+            forecaster.each(start..len.min(start + step as u64), |forecast, symbol| {
+                losses.push(symbol.map_or(0.0, |symbol| -forecast.p[usize::from(symbol)].ln()));
+            });
+        }
+        losses
+    };
+    assert!(losses(37) == losses(1 << 30));
+    let nats = forecaster.loss(&Engine::default()).unwrap().nats;
+    assert!((nats - losses(1 << 30).iter().sum::<f64>()).abs() < 1e-4);
+    assert_eq!([0, 49, 50, 151].map(|at| forecaster.locate(at)), [(0, 0), (0, 49), (1, 0), (3, 1)]);
 }
 
 fn p_value(chain: &Chain, sequence: Sequence) -> f64 {
@@ -176,6 +217,8 @@ fn hard_cases() -> Vec<(&'static str, Chain, u64, u64, usize)> {
         ("refractory", spikes(6, 0.9), 30, 100, whole),
         ("ternary with gaps", ternary(&[1, 4]), 2, 1500, 50),
         ("lags 1 and 364", Chain::binary_mtd(&[(1, 0.6), (364, 0.3)]).unwrap(), 1, 5000, whole),
+        ("long", binary(&[1], &[("0", 0.05), ("1", 0.8)]), 1, 100_000, whole),
+        ("many records", binary(&[1], &[("0", 0.05), ("1", 0.8)]), 2000, 40, 25),
         ("short", ternary(&[1, 40]), 1, 50, whole),
     ]
 }

@@ -2,7 +2,7 @@
 
 use lagscan_kernels::reference::unpack;
 use lagscan_scoring::chain::Chain;
-use lagscan_scoring::mtd::{self, Cells, Mtd, Stop};
+use lagscan_scoring::mtd::{self, Cells, Mtd, MtdFit, Stop};
 
 fn path(chain: &Chain, n: u64, seed: u64) -> Vec<usize> {
     unpack(chain.sample(n, seed).view()).into_iter().flatten().collect()
@@ -51,6 +51,25 @@ fn em_recovers_the_identifiable_form_and_beats_plain_em() {
     assert!(fit.log_likelihood > plain.log_likelihood - 1e-3, "{fit:?} {plain:?}");
     let again = cells.em(&fit.mtd, Stop { min_gain: 0.0, max_iterations: 0 });
     assert!((again.log_likelihood - fit.log_likelihood).abs() < 1e-5);
+}
+
+#[test]
+fn a_large_table_has_the_likelihood_of_its_fit_and_may_be_cancelled() {
+    let effects: Vec<_> = (1..=15).map(|lag| (lag, 0.06 - 0.006 * lag as f64)).collect();
+    let chain = Chain::binary_mtd(&effects).unwrap();
+    let table = table(&chain, &path(&chain, 1_000_000, 4));
+    let cells = Cells::new((0..).zip(table.iter().copied()), &[2; 15], 2);
+    let MtdFit { mtd, log_likelihood, .. } = cells.fit(|| false);
+    let ln_p = |code: usize| {
+        let term = |i: usize| mtd.weights[i + 1] * mtd.matrices[i][code >> (15 - i) & 1][code & 1];
+        (mtd.weights[0] * mtd.base[code & 1] + (0..15).map(term).sum::<f64>()).ln()
+    };
+    let direct: f64 = table.iter().enumerate().map(|(code, &n)| n as f64 * ln_p(code)).sum();
+    assert!((direct - log_likelihood).abs() < 1e-4);
+    assert!(
+        effects.iter().zip(mtd.oscillations()).all(|(e, size)| (e.1.abs() - size).abs() < 0.005)
+    );
+    assert!(!cells.fit(|| true).converged);
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use lagscan_kernels::{Engine, Run, Sequence};
+use lagscan_kernels::{Engine, Sequence};
 use rayon::prelude::*;
 
 use super::{Chain, Rule};
 use crate::Result;
-use crate::fit::{Transitions, covered, digits};
+use crate::fit::{Record, Transitions, digits, each_record};
 
 /// The most contexts that an MTD tells apart. Past that, its largest lags are pooled.
 const MAX_MTD_CONTEXTS: usize = 1 << 12;
@@ -33,42 +33,33 @@ pub struct Loss {
 }
 
 impl Chain {
-    /// Writes the law that follows `past`, the symbols at the chain's lags from the smallest up,
-    /// and returns its [`Forecast::context`].
+    /// What follows `past`, the symbols at the chain's lags from the smallest up. `scratch` has
+    /// room for a law.
     #[inline]
-    pub(super) fn law(
-        &self,
+    pub(super) fn forecast<'a>(
+        &'a self,
         past: impl Iterator<Item = Option<u8>>,
-        law: &mut [f64],
-    ) -> Option<usize> {
+        scratch: &'a mut [f64],
+    ) -> Forecast<'a> {
         match &self.rule {
             Rule::Contexts(contexts) => {
                 let (node, ended) = contexts.descend(0, past.map_while(|symbol| symbol));
-                law.copy_from_slice(contexts.law(node));
-                ended.then_some(node)
+                Forecast { p: contexts.law(node), context: ended.then_some(node) }
             }
             Rule::Mtd(mtd, _) => {
-                mtd.law(std::iter::empty(), law);
-                let mut add = |weight: f64, row: &[f64]| {
-                    law.iter_mut().zip(row).for_each(|(p, q)| *p += weight * q);
-                };
+                mtd.law(std::iter::empty(), scratch);
                 let (mut context, mut unit) = (Some(0), 1);
-                for ((weight, rows), symbol) in mtd.terms().zip(past) {
-                    let Some(symbol) = symbol.map(usize::from) else {
-                        self.marginal(mtd)
-                            .iter()
-                            .zip(rows)
-                            .for_each(|(p, row)| add(weight * p, row));
-                        context = None;
-                        continue;
-                    };
-                    add(weight, &rows[symbol]);
+                for (term, ((weight, rows), symbol)) in mtd.terms().zip(past).enumerate() {
+                    let symbol = symbol.map(usize::from);
+                    let row = symbol.map_or_else(|| &self.mean_rows(mtd)[term], |at| &rows[at]);
+                    scratch.iter_mut().zip(row).for_each(|(p, q)| *p += weight * q);
+                    context = context.filter(|_| symbol.is_some());
                     if unit * self.alphabet <= MAX_MTD_CONTEXTS {
-                        context = context.map(|context| context + unit * symbol);
+                        context = context.zip(symbol).map(|(code, symbol)| code + unit * symbol);
                         unit *= self.alphabet;
                     }
                 }
-                context
+                Forecast { p: scratch, context }
             }
         }
     }
@@ -88,42 +79,62 @@ impl Chain {
 pub struct Forecaster<'a> {
     chain: &'a Chain,
     sequence: Sequence<'a>,
-    runs: Vec<Run>,
-    record_starts: Vec<u64>,
 }
 
 impl<'a> Forecaster<'a> {
     /// Prepares to apply `chain` to `sequence`.
     pub fn new(chain: &'a Chain, sequence: Sequence<'a>) -> Self {
         assert_eq!(chain.alphabet, sequence.alphabet(), "the alphabets differ");
-        let record_starts = sequence.records().map(|record| record.start).collect();
-        Self { chain, sequence, runs: sequence.runs().collect(), record_starts }
+        Self { chain, sequence }
     }
 
     /// The record that `position` lies in, and how far in, both from 0.
     pub fn locate(&self, position: u64) -> (usize, u64) {
-        let record = self.record_starts.partition_point(|&start| start <= position) - 1;
-        (record, position - self.record_starts[record])
+        let mut records = self.sequence.slice(0..position + 1).records();
+        let record = records.next_back().expect("a sequence has a record");
+        (records.len(), position - record.start)
     }
 
     /// Gives `visit` the forecast at each of `positions`, which may reach one past the end, and the
     /// symbol that is there.
     pub fn each(&self, positions: Range<u64>, mut visit: impl FnMut(Forecast, Option<u8>)) {
-        let Self { chain, sequence, runs, record_starts } = self;
-        let run_at = |position| runs.partition_point(|run| run.end <= position);
-        let (mut run, mut record) = (run_at(positions.start), self.locate(positions.start).0);
-        let mut p = vec![0.0; chain.alphabet];
+        let (view, wanted) = self.with_past(positions);
+        let mut scratch = vec![0.0; self.chain.alphabet];
+        each_record(view.sequence, None, |record| {
+            let Range { start, end } = record.positions;
+            let end = if end == view.sequence.len() { wanted.end } else { end };
+            view.each_in(&record, start.max(wanted.start)..end, &mut scratch, &mut visit);
+        });
+    }
+
+    /// The part of the sequence that forecasts of `positions` read, and where they lie in it.
+    fn with_past(&self, positions: Range<u64>) -> (Self, Range<u64>) {
+        let origin = positions.start.saturating_sub(self.chain.order() as u64);
+        let view = Self { sequence: self.sequence.slice(origin..positions.end), ..*self };
+        (view, positions.start - origin..positions.end - origin)
+    }
+
+    #[inline]
+    fn each_in(
+        &self,
+        record: &Record,
+        positions: Range<u64>,
+        scratch: &mut [f64],
+        visit: &mut impl FnMut(Forecast, Option<u8>),
+    ) {
+        // Where the first run that has not ended by `at` starts.
+        let run_start = |at: u64| {
+            let run = record.present.get(record.present.partition_point(|run| run.end <= at));
+            run.map_or(u64::MAX, |run| run.start)
+        };
         for now in positions {
-            run += usize::from(runs.get(run).is_some_and(|run| run.end <= now));
-            record += usize::from(record_starts.get(record + 1) == Some(&now));
-            let start_of = |run: usize| runs.get(run).map_or(u64::MAX, |run| run.start);
-            let (run_start, reach) = (start_of(run), now - record_starts[record]);
+            let (own_start, reach) = (run_start(now), now - record.positions.start);
             let symbol = |lag: u64| {
                 let at = (lag <= reach).then(|| now - lag)?;
-                (at >= run_start || at >= start_of(run_at(at))).then(|| sequence.symbol(at))
+                (at >= own_start || at >= run_start(at)).then(|| self.sequence.symbol(at))
             };
-            let context = chain.law(chain.lags.iter().map(|&lag| symbol(lag)), &mut p);
-            visit(Forecast { p: &p, context }, symbol(0));
+            let past = self.chain.lags.iter().map(|&lag| symbol(lag));
+            visit(self.chain.forecast(past, scratch), symbol(0));
         }
     }
 
@@ -155,60 +166,46 @@ impl<'a> Forecaster<'a> {
         new: impl Fn() -> T + Sync,
         add: impl Fn(&mut T, Forecast, usize, u64) + Sync,
     ) -> Result<Vec<T>> {
-        const PIECE: u64 = 1 << 16;
-        let Self { chain, sequence, .. } = *self;
-        let (mut tallies, mut counted) = (Vec::new(), Vec::new());
+        const PIECE: u64 = 1 << 20;
+        let Self { chain, sequence } = *self;
+        let (mut tallies, mut counted, mut left) = (Vec::new(), None, sequence.symbols());
         let cells = (chain.alphabet.max(2) as u64).saturating_pow(chain.lags.len() as u32 + 1);
         if cells <= (sequence.len() / 8).min(engine.memory() / 64).min(1 << 24) {
             let table = Transitions::count(sequence, &chain.lags, None, engine)?;
-            let (mut tally, mut p) = (new(), vec![0.0; chain.alphabet]);
+            let (mut tally, mut scratch) = (new(), vec![0.0; chain.alphabet]);
             for (context, counts) in table.rows() {
                 let past = digits(context, chain.alphabet, chain.lags.len());
-                let context = chain.law(past.into_iter().rev().map(Some), &mut p);
+                let forecast = chain.forecast(past.into_iter().rev().map(Some), &mut scratch);
                 for (symbol, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
-                    add(&mut tally, Forecast { p: &p, context }, symbol, count);
+                    add(&mut tally, forecast, symbol, count);
                 }
             }
             tallies.push(tally);
-            counted = covered(sequence, &chain.lags);
+            (counted, left) = (Some(&chain.lags[..]), left - table.positions());
         }
-        let pieces = without(&self.runs, &counted).into_iter().flat_map(|run| {
-            (run.start..run.end).step_by(PIECE as usize).map(move |at| at..run.end.min(at + PIECE))
-        });
-        let pieces: Vec<Range<u64>> = pieces.collect();
-        let total: u64 = pieces.iter().map(|piece| piece.end - piece.start).sum();
-        let size = PIECE.max(16 * (chain.context_space() * chain.alphabet) as u64);
-        let parts = (total / size).clamp(1, 64) as usize;
-        engine.monitor().begin("predicting", total);
-        let survey = |pieces: &[Range<u64>]| {
-            let mut tally = new();
-            let mut unreported = 0;
-            for piece in pieces {
-                self.each(piece.clone(), |forecast, symbol| {
-                    add(&mut tally, forecast, symbol.expect("runs have no gaps").into(), 1);
+        let per_part = (16 * chain.context_space() * chain.alphabet).max(1 << 16) as u64;
+        let parts = (left / per_part).clamp(1, 64);
+        engine.monitor().begin("predicting", sequence.len());
+        let survey = |part: u64| {
+            let [start, end] = [part, part + 1].map(|part| sequence.len() * part / parts);
+            let (mut tally, mut scratch) = (new(), vec![0.0; chain.alphabet]);
+            let mut visit = |forecast: Forecast, symbol: Option<u8>| {
+                add(&mut tally, forecast, symbol.expect("runs have no gaps").into(), 1);
+            };
+            for first in (start..end).step_by(PIECE as usize) {
+                let (view, wanted) = self.with_past(first..end.min(first + PIECE));
+                each_record(view.sequence, counted, |record| {
+                    record.each_uncovered(|Range { start, end }| {
+                        let positions = start.max(wanted.start)..end;
+                        view.each_in(&record, positions, &mut scratch, &mut visit);
+                    });
                 });
-                unreported += piece.end - piece.start;
-                if unreported >= PIECE {
-                    engine.advance(std::mem::take(&mut unreported))?;
-                }
+                engine.advance(wanted.end - wanted.start)?;
             }
             Ok(tally)
         };
-        let parts = pieces.par_chunks(pieces.len().div_ceil(parts).max(1));
-        tallies.extend(engine.install(|| parts.map(survey).collect::<Result<Vec<T>>>())?);
+        let parts = (0..parts).into_par_iter().map(survey);
+        tallies.extend(engine.install(|| parts.collect::<Result<Vec<T>>>())?);
         Ok(tallies)
     }
-}
-
-/// What remains of `runs` without `holes`, each of which lies inside one of them.
-fn without(runs: &[Run], holes: &[Run]) -> Vec<Run> {
-    let (mut rest, mut holes) = (Vec::new(), holes.iter().peekable());
-    for &Run { mut start, end } in runs {
-        while let Some(hole) = holes.next_if(|hole| hole.start < end) {
-            rest.push(Run { start, end: hole.start });
-            start = hole.end;
-        }
-        rest.push(Run { start, end });
-    }
-    rest
 }

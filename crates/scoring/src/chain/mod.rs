@@ -36,8 +36,8 @@ pub struct Chain {
     alphabet: usize,
     lags: Vec<u64>,
     rule: Rule,
-    /// The stationary law of one symbol, once an MTD has missed a lag.
-    marginal: OnceLock<Vec<f64>>,
+    /// What each term of an MTD adds when its lag is missing, once one has been.
+    mean_rows: OnceLock<Vec<Vec<f64>>>,
     /// The stationary law of `order` symbols, once it has been sought.
     stationary: OnceLock<Option<Vec<f64>>>,
 }
@@ -120,8 +120,8 @@ impl Chain {
     }
 
     fn new(alphabet: usize, lags: &[u64], rule: Rule) -> Self {
-        let (marginal, stationary) = Default::default();
-        Self { alphabet, lags: lags.to_vec(), rule, marginal, stationary }
+        let (mean_rows, stationary) = Default::default();
+        Self { alphabet, lags: lags.to_vec(), rule, mean_rows, stationary }
     }
 
     /// The same chain, but what its sample never showed is rare and not impossible: it gets a

@@ -1,7 +1,10 @@
 //! The stationary law of a chain, where it can be solved.
 
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::SplitMix64;
+
 use super::Chain;
-use crate::mtd::{Mtd, normalise, total_variation};
+use crate::mtd::{Mtd, mean_row, normalise, total_variation};
 
 /// The most transition probabilities of a chain that is solved.
 const MAX_CELLS: usize = 1 << 18;
@@ -12,45 +15,63 @@ impl Chain {
     /// The probability of each block of [`Self::order`] symbols, by its code; or `None` if there
     /// are too many, or the chain forgets its start too slowly.
     pub fn stationary(&self) -> Option<&[f64]> {
-        self.stationary.get_or_init(|| settle(&self.transition_matrix()?, self.alphabet)).as_deref()
+        let solve = || Some(settle(&self.transition_matrix()?, self.alphabet, |_| 1.0)?.0);
+        self.stationary.get_or_init(solve).as_deref()
+    }
+
+    /// After how many symbols nothing is left of the start, if the chain is solved and that ever
+    /// comes. The start is uneven, so that no symmetry hides a slow part of the chain.
+    pub(crate) fn settling_time(&self) -> Option<u64> {
+        let (stationary, mut random) = (self.stationary()?, SplitMix64::seed_from_u64(0));
+        let uneven = |_| random.next_u64() as f64;
+        let (law, steps) = settle(&self.transition_matrix()?, self.alphabet, uneven)?;
+        (total_variation(&law, stationary) < 1e-9).then_some(steps)
     }
 
     /// The law that follows each block of [`Self::order`] symbols, if there are few enough.
     pub(crate) fn transition_matrix(&self) -> Option<Vec<f64>> {
         let cells = self.alphabet.checked_pow(self.order() as u32 + 1)?;
         let mut matrix = (cells <= MAX_CELLS).then(|| vec![0.0; cells])?;
+        let mut scratch = vec![0.0; self.alphabet];
         for (state, law) in matrix.chunks_exact_mut(self.alphabet).enumerate() {
             let symbol = |lag: u64| state / self.alphabet.pow(lag as u32 - 1) % self.alphabet;
-            self.law(self.lags.iter().map(|&lag| Some(symbol(lag) as u8)), law);
+            let past = self.lags.iter().map(|&lag| Some(symbol(lag) as u8));
+            law.copy_from_slice(self.forecast(past, &mut scratch).p);
         }
         Some(matrix)
     }
 
-    /// The stationary law of one symbol of this chain's MTD, which is that of the chain of order 1
-    /// whose matrix is the sum of the terms.
-    pub(super) fn marginal(&self, mtd: &Mtd) -> &[f64] {
-        self.marginal.get_or_init(|| {
+    /// The mean row of each matrix of this chain's MTD, under the stationary law of one symbol. That
+    /// is the law of the chain of order 1 whose matrix is the sum of the terms.
+    pub(super) fn mean_rows(&self, mtd: &Mtd) -> &[Vec<f64>] {
+        self.mean_rows.get_or_init(|| {
             let mut matrix = vec![0.0; self.alphabet * self.alphabet];
             for (symbol, law) in matrix.chunks_exact_mut(self.alphabet).enumerate() {
                 mtd.law(std::iter::repeat(symbol as u8), law);
             }
             let uniform = || vec![1.0 / self.alphabet as f64; self.alphabet];
-            settle(&matrix, self.alphabet).unwrap_or_else(uniform)
+            let law = settle(&matrix, self.alphabet, |_| 1.0).map_or_else(uniform, |law| law.0);
+            mtd.matrices.iter().map(|rows| mean_row(rows, &law)).collect()
         })
     }
 }
 
-/// Runs the chain from the uniform law until nothing changes. It stays put a part of the time, so
-/// that a periodic chain settles too.
-fn settle(matrix: &[f64], alphabet: usize) -> Option<Vec<f64>> {
+/// Runs the chain until nothing changes, from the mass that `start` gives each state. Returns the law
+/// and the steps. It stays put a part of the time, so that a periodic chain settles too.
+fn settle(
+    matrix: &[f64],
+    alphabet: usize,
+    start: impl FnMut(usize) -> f64,
+) -> Option<(Vec<f64>, u64)> {
     const STAY: f64 = 0.125;
     let states = matrix.len() / alphabet;
-    let mut law = vec![1.0 / states as f64; states];
+    let mut law: Vec<f64> = (0..states).map(start).collect();
+    normalise(&mut law);
     if states == 1 {
-        return Some(law);
+        return Some((law, 0));
     }
     let mut next = law.clone();
-    for _ in 0..MAX_WORK / (matrix.len() + 32) {
+    for step in 1..=MAX_WORK / (matrix.len() + 32) {
         next.iter_mut().zip(&law).for_each(|(next, p)| *next = STAY * p);
         // The states that differ in their oldest symbol alone lead to the same states.
         for (rows, from) in matrix.chunks_exact(states).zip(law.chunks_exact(states / alphabet)) {
@@ -62,7 +83,7 @@ fn settle(matrix: &[f64], alphabet: usize) -> Option<Vec<f64>> {
         std::mem::swap(&mut law, &mut next);
         if total_variation(&law, &next) < 1e-15 {
             keep_recurrent(&mut law, &next);
-            return Some(law);
+            return Some((law, step as u64));
         }
     }
     None

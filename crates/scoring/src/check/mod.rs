@@ -12,6 +12,7 @@ use lagscan_kernels::{Engine, Sequence, longest_block};
 use simulated::Simulated;
 
 use crate::chain::{Chain, Forecast, Forecaster};
+use crate::order::Extent;
 use crate::{Error, Result};
 
 /// By default, blocks are examined while each possible one is expected this often.
@@ -68,7 +69,7 @@ pub fn typicality(
     let (alphabet, solved) = (chain.alphabet(), chain.stationary().is_some());
     let mut len = block_length(sequence, longest, solved, engine)?;
     let expected_enough = |k: usize, law: &[f64]| {
-        let blocks = blocks_in(sequence, k) as f64;
+        let blocks = sequence.blocks(k) as f64;
         longest.is_some() || k == 1 || law.iter().all(|&p| p == 0.0 || p * blocks >= ENOUGH)
     };
     let mut laws = solved_laws(chain, len, expected_enough);
@@ -90,7 +91,7 @@ pub fn typicality(
     let shares = 2.0 * laws.len() as f64;
     let mut blocks = Vec::new();
     each_length(sequence, laws.len(), engine, |k, counts| {
-        let (law, total) = (&laws[k - 1], blocks_in(sequence, k) as f64);
+        let (law, total) = (&laws[k - 1], counts.iter().sum::<u64>() as f64);
         let mut fit = ratios(counts, law, total);
         fit.impossible *= u64::from(solved);
         let p_value = match simulated.get(k - 1) {
@@ -104,10 +105,6 @@ pub fn typicality(
     Ok(Typicality { blocks, contexts: contexts(chain, sequence, engine)?, solved })
 }
 
-fn blocks_in(sequence: Sequence, k: usize) -> u64 {
-    sequence.runs().map(|run| run.blocks(k)).sum()
-}
-
 /// The longest blocks that are asked for, or else that could be expected often enough.
 fn block_length(
     sequence: Sequence,
@@ -116,11 +113,11 @@ fn block_length(
     engine: &Engine,
 ) -> Result<usize> {
     let base = sequence.alphabet().max(2) as u64;
-    let longest_run = sequence.runs().map(|run| run.symbols()).max().unwrap_or(0);
+    let Extent { longest_run, symbols, .. } = sequence.into();
     let room = longest_run.min(longest_block(sequence.alphabet()) as u64) as usize;
     let most = if solved { room } else { room.min(MAX_SIMULATED_CELLS.ilog(base) as usize) };
     let cells = if solved { DEFAULT_CELLS } else { DEFAULT_SIMULATED_CELLS };
-    let cells = cells.min(sequence.symbols() / ENOUGH as u64).min(engine.memory() / 64);
+    let cells = cells.min(symbols / ENOUGH as u64).min(engine.memory() / 64);
     let len = asked.unwrap_or_else(|| (cells.max(base).ilog(base) as usize).min(most));
     if !(1..=most).contains(&len) {
         return Err(Error::InvalidArgument(format!(
@@ -179,15 +176,23 @@ fn each_length(
         Ok::<_, Error>(())
     })?;
     visit(longest, &counts);
-    for k in (1..longest).rev() {
-        // Each block ends a longer one, but for the first of each run.
-        let longer = counts.split_off(counts.len() / sequence.alphabet());
-        for part in longer.chunks(counts.len()) {
-            counts.iter_mut().zip(part).for_each(|(count, more)| *count += more);
+    // Each block ends a longer one, but for the first of each run. `entering` has those first blocks
+    // by the length at which a run has one, and `heads` has them at the present length.
+    let (alphabet, mut entering) = (sequence.alphabet(), vec![Vec::new(); longest]);
+    for run in sequence.runs().filter(|_| longest > 1) {
+        let len = run.symbols().min(longest as u64 - 1) as usize;
+        entering[len].push(sequence.block(run.start, len) as usize);
+    }
+    let mut heads = Vec::new();
+    for (k, entering) in entering.into_iter().enumerate().skip(1).rev() {
+        let (shorter, longer) = counts.split_at_mut(alphabet.pow(k as u32));
+        for part in longer.chunks(shorter.len()) {
+            shorter.iter_mut().zip(part).for_each(|(count, more)| *count += more);
         }
-        for run in sequence.runs().filter(|run| run.blocks(k) > 0) {
-            counts[sequence.block(run.start, k) as usize] += 1;
-        }
+        counts.truncate(alphabet.pow(k as u32));
+        heads.iter_mut().for_each(|head| *head /= alphabet);
+        heads.extend(entering);
+        heads.iter().for_each(|&head| counts[head] += 1);
         visit(k, &counts);
     }
     Ok(())
@@ -222,7 +227,10 @@ fn trials_p_value<'a>(rows: impl Iterator<Item = (&'a [u64], &'a [f64])>) -> f64
                 if count > 0.0 { count * libm::log(count / (trials * p)) } else { 0.0 }
             };
             let (count, p) = (count as f64, own / mass);
-            worst = f64::max(worst, term(count, p) + term(trials - count, 1.0 - p));
+            // Pearson's square is never less than the two terms, and needs no logarithm.
+            if (count - trials * p).powi(2) >= worst * trials * p * (1.0 - p) {
+                worst = f64::max(worst, term(count, p) + term(trials - count, 1.0 - p));
+            }
         }
     }
     if tails == 0.0 { 1.0 } else { tails * libm::exp(-worst) }

@@ -6,17 +6,19 @@ use rand_xoshiro::SplitMix64;
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{blocks_in, each_length};
+use super::each_length;
 use crate::Result;
 use crate::chain::Chain;
+use crate::fit::each_record;
 
 /// The number of paths.
 const PATHS: u64 = 100;
 /// Their seeds start here, far from those that users choose.
 const FIRST_SEED: u64 = 1 << 63;
-/// A path is as long as the data, up to this or 256 times the order. Beyond that a count's variance
-/// grows in proportion.
+/// The longest path of a chain of low order.
 const PATH_SYMBOLS: u64 = 1 << 19;
+/// The longest pause between two runs of a path.
+const LONGEST_PAUSE: u64 = 1 << 10;
 
 /// The blocks of one length.
 #[derive(Clone, Debug)]
@@ -39,17 +41,18 @@ pub(super) fn simulate(
     if longest == 0 {
         return Ok(Vec::new());
     }
-    let budget = PATH_SYMBOLS.max(256 * chain.order() as u64);
+    let budget = path_symbols(chain);
+    let pattern = pattern(like, budget);
     // The paths are too short for a GPU, and their counts are no stage of their own to report.
     let (backend, memory) = (Backend::Simd, Some(engine.memory()));
     let counter = Engine::new(Settings { backend, memory, ..Settings::default() })?;
     let path = |seed: u64| {
-        let runs = layout(like, budget, seed);
+        let runs = layout(&pattern, seed);
         let path = chain.sample(runs[runs.len() - 1].end, seed);
         let path = path.view().with_layout(Layout { runs: &runs, record_breaks: &[] });
         let mut tables = vec![(0, Vec::new()); longest];
         each_length(path, longest, &counter, |k, counts| {
-            tables[k - 1] = (blocks_in(path, k), counts.into())
+            tables[k - 1] = (counts.iter().sum(), counts.into())
         })?;
         Ok(tables)
     };
@@ -86,28 +89,53 @@ pub(super) fn simulate(
     Ok(sums.into_iter().map(summarise).collect())
 }
 
-/// The first runs of `like`, up to `budget` symbols. One path serves for all records, so each starts
-/// after a pause of random length, lest it continue the phase of the last.
-fn layout(like: Sequence, budget: u64, seed: u64) -> Vec<Run> {
-    const LONGEST_PAUSE: u64 = 1 << 10;
-    let mut random = SplitMix64::seed_from_u64(!seed);
-    let (mut records, mut record_end) = (like.records(), 0);
-    let (mut runs, mut left, mut last) = (Vec::<Run>::new(), budget, Run { start: 0, end: 0 });
-    for run in like.runs() {
-        let mut pause = (run.start - last.end).min(LONGEST_PAUSE);
-        while record_end <= run.start {
-            record_end = records.next().map_or(u64::MAX, |record| record.end);
-            pause = random.next_u64() % (2 * last.symbols() + 1).min(LONGEST_PAUSE);
+/// The symbols of a path, unless the data has fewer. Beyond them a count's variance grows in
+/// proportion: the chain has forgotten its start many times over, and its rarest state has come often.
+fn path_symbols(chain: &Chain) -> u64 {
+    let most = PATH_SYMBOLS.max(256 * chain.order() as u64);
+    let Some((steps, law)) = chain.settling_time().zip(chain.stationary()) else { return most };
+    let rarest = law.iter().copied().filter(|&p| p > 0.0).fold(1.0, f64::min);
+    ((steps as f64 * (2.0 / rarest).max(256.0)) as u64).clamp(1, most)
+}
+
+/// A run of a path.
+struct Part {
+    symbols: u64,
+    /// The missing values before it, unless it starts a record.
+    gap: Option<u64>,
+}
+
+/// About `budget` symbols in runs like those of `like`. They are taken from all along it, and a run is
+/// cut short only to a length that is long beside the chain's memory.
+fn pattern(like: Sequence, budget: u64) -> Vec<Part> {
+    let share = (budget as f64 / like.symbols() as f64).min(1.0);
+    let (mut parts, mut owed) = (Vec::new(), 0.0);
+    each_record(like, None, |record| {
+        let mut last_end = None;
+        for run in record.present {
+            owed += share * run.symbols() as f64;
+            let symbols = run.symbols().min(owed.round() as u64);
+            if symbols >= run.symbols().min(budget.div_ceil(8)) {
+                parts.push(Part { symbols, gap: last_end.map(|end| run.start - end) });
+                owed -= symbols as f64;
+            }
+            last_end = Some(run.end);
         }
-        let (start, symbols) =
-            (runs.last().map_or(0, |run| run.end) + pause, run.symbols().min(left));
-        runs.push(Run { start, end: start + symbols });
-        (left, last) = (left - symbols, run);
-        if left == 0 {
-            break;
-        }
-    }
-    runs
+    });
+    parts
+}
+
+/// Where the runs lie in a path. One path serves for all records, so each starts after a pause of
+/// random length, lest it continue the phase of the last.
+fn layout(pattern: &[Part], seed: u64) -> Vec<Run> {
+    let (mut random, mut last) = (SplitMix64::seed_from_u64(!seed), Run { start: 0, end: 0 });
+    let place = |&Part { symbols, gap }: &Part| {
+        let pause = || random.next_u64() % (2 * last.symbols() + 1).min(LONGEST_PAUSE);
+        let start = last.end + gap.unwrap_or_else(pause).min(LONGEST_PAUSE);
+        last = Run { start, end: start + symbols };
+        last
+    };
+    pattern.iter().map(place).collect()
 }
 
 impl Simulated {

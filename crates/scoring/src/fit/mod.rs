@@ -1,16 +1,19 @@
 //! Transition probabilities on a set of lags: one law for each context, an MTD, or one law for each
 //! class of contexts. All three are fitted to the same table, so their scores can be compared.
 
+mod cover;
 mod intervals;
 mod minimal;
 mod oscillation;
 mod transitions;
 
+pub use cover::covered;
+pub(crate) use cover::{Record, each_record};
 pub use intervals::Intervals;
 use intervals::MtdPrecision;
 use lagscan_kernels::Engine;
 pub use minimal::Class;
-pub use transitions::{Transitions, covered, digits};
+pub use transitions::{Transitions, digits};
 
 use crate::Result;
 use crate::chain::{Chain, Context};
@@ -99,7 +102,8 @@ impl Estimate {
             ModelClass::Mtd => {
                 let cells = table.rows().flat_map(|(_, counts)| counts).filter(|&&count| count > 0);
                 engine.reserve("the fit of this MTD", (cells.count() * (36 + 4 * lags)) as u64)?;
-                let fit = engine.install(|| table.mtd_cells().fit());
+                let fit = engine.install(|| table.mtd_cells().fit(|| engine.monitor().cancelled()));
+                engine.advance(0)?;
                 let (cost, mtd) = (-fit.log_likelihood, fit.mtd.reversed());
                 let precision = MtdPrecision::new(&table, &mtd);
                 let parameters = identifiable_parameters(&vec![alphabet; lags], alphabet);

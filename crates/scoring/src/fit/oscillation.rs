@@ -5,37 +5,52 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Transitions;
+use crate::mtd::total_variation;
 
 /// For each lag, ascending, and as hdMTD defines it: over the pairs of symbols at that lag, the
 /// largest mean distance between the two laws. A context never seen takes part as the uniform law.
 /// `counts` gives the counts that a row's law is estimated from.
 pub(super) fn oscillations<'a>(
     table: &Transitions,
-    counts: impl Fn(usize) -> &'a [u64] + Sync,
+    counts: impl Fn(usize) -> &'a [u64],
 ) -> Vec<f64> {
     let (alphabet, positions) = (table.alphabet(), table.positions() as f64);
-    let uniform = vec![1; alphabet];
+    if table.lags().is_empty() {
+        return Vec::new();
+    }
+    // For each row, how often its context occurs and then its law.
+    let mut laws = Vec::with_capacity(table.contexts().len() * (alphabet + 1));
+    for (row, (_, own)) in table.rows().enumerate() {
+        let total = counts(row).iter().sum::<u64>() as f64;
+        laws.push(own.iter().sum::<u64>() as f64);
+        laws.extend(counts(row).iter().map(|&count| count as f64 / total));
+    }
+    let law = |row: usize| &laws[row * (alphabet + 1) + 1..][..alphabet];
+    let (uniform, index) = (vec![1.0 / alphabet as f64; alphabet], index(table));
     let of_lag = |place: usize| {
         // A pair's sum is what each symbol has against the uniform law, put right where both occur.
         let (mut alone, mut both) = (vec![0.0; alphabet], vec![0.0; alphabet * alphabet]);
         let mut from_uniform = vec![0.0; alphabet];
-        siblings(table, (alphabet as u64).pow(place as u32), |rows| {
-            let weight = rows.iter().flat_map(|&(_, row)| table.row(row)).sum::<u64>() as f64;
-            if rows.len() < alphabet {
-                for &(symbol, row) in rows {
-                    from_uniform[symbol] = distance(counts(row), &uniform);
-                    alone[symbol] += weight * from_uniform[symbol];
-                }
-            } else {
-                from_uniform.fill(0.0);
+        let add = |rows: &[(usize, usize)]| {
+            let weight: f64 = rows.iter().map(|&(_, row)| laws[row * (alphabet + 1)]).sum();
+            let some_unseen = rows.len() < alphabet;
+            for &(symbol, row) in rows.iter().filter(|_| some_unseen) {
+                from_uniform[symbol] = total_variation(law(row), &uniform);
+                alone[symbol] += weight * from_uniform[symbol];
             }
             for (i, &(b, row)) in rows.iter().enumerate() {
                 for &(c, other) in &rows[i + 1..] {
-                    let apart = distance(counts(row), counts(other));
-                    both[b * alphabet + c] += weight * (apart - from_uniform[b] - from_uniform[c]);
+                    let charged = if some_unseen { from_uniform[b] + from_uniform[c] } else { 0.0 };
+                    let apart = total_variation(law(row), law(other));
+                    both[b * alphabet + c] += weight * (apart - charged);
                 }
             }
-        });
+        };
+        let unit = (alphabet as u64).pow(place as u32);
+        match &index {
+            Some(index) => indexed_siblings(index, alphabet, unit as usize, add),
+            None => siblings(table, unit, add),
+        }
         let pairs = (0..alphabet).flat_map(|c| (0..c).map(move |b| (b, c)));
         let sums = pairs.map(|(b, c)| alone[b] + alone[c] + both[b * alphabet + c]);
         sums.fold(0.0, f64::max) / positions
@@ -44,12 +59,36 @@ pub(super) fn oscillations<'a>(
     (0..table.lags().len()).into_par_iter().with_min_len(per_task).map(of_lag).collect()
 }
 
-/// The total variation between the laws that two rows of counts estimate.
-#[inline]
-fn distance(first: &[u64], second: &[u64]) -> f64 {
-    let (m, n) = (first.iter().sum::<u64>() as f64, second.iter().sum::<u64>() as f64);
-    let gaps = first.iter().zip(second).map(|(&a, &b)| (a as f64 * n - b as f64 * m).abs());
-    gaps.sum::<f64>() / (2.0 * m * n)
+/// For each code, one more than its row, or 0; unless most contexts never occur.
+fn index(table: &Transitions) -> Option<Vec<u32>> {
+    let rows = u32::try_from(table.contexts().len()).ok()?;
+    (table.context_space() <= 4 * u64::from(rows)).then(|| {
+        let mut index = vec![0; table.context_space() as usize];
+        table.contexts().iter().zip(1..=rows).for_each(|(&code, row)| index[code as usize] = row);
+        index
+    })
+}
+
+/// As [`siblings`], from an [`index`].
+fn indexed_siblings(
+    index: &[u32],
+    alphabet: usize,
+    unit: usize,
+    mut visit: impl FnMut(&[(usize, usize)]),
+) {
+    let mut rows = vec![(0, 0); alphabet];
+    for family in index.chunks_exact(unit * alphabet) {
+        for rest in 0..unit {
+            let mut seen = 0;
+            for symbol in 0..alphabet {
+                if let Some(row) = family[symbol * unit + rest].checked_sub(1) {
+                    rows[seen] = (symbol, row as usize);
+                    seen += 1;
+                }
+            }
+            visit(&rows[..seen]);
+        }
+    }
 }
 
 /// Gives `visit` each set of rows whose contexts differ only in the digit of this unit, with that

@@ -1,8 +1,11 @@
 //! How often each symbol follows each context on a set of lags.
 
-use lagscan_kernels::{Engine, Entry, LagScan, Lagged, Layout, Run, Sequence, longest_block};
+use lagscan_kernels::{
+    Engine, Entry, LagScan, Lagged, Layout, Run, Sequence, longest_block, tally,
+};
 use rayon::prelude::*;
 
+use super::covered;
 use crate::{Error, Result};
 
 /// The contexts that occur, and what follows them. A context's code is its value in base
@@ -23,30 +26,6 @@ pub fn digits(mut code: u64, alphabet: usize, len: usize) -> Vec<u8> {
         code /= alphabet as u64;
     }
     symbols
-}
-
-/// The positions whose symbol is there with those at all of `lags`, in one record.
-pub fn covered(sequence: Sequence, lags: &[u64]) -> Vec<Run> {
-    let (mut covered, mut runs) = (Vec::new(), sequence.runs().peekable());
-    let (mut present, mut kept, mut common) = (Vec::new(), Vec::new(), Vec::new());
-    for record in sequence.records() {
-        present.clear();
-        present.extend(std::iter::from_fn(|| runs.next_if(|run| run.start < record.end)));
-        kept.clone_from(&present);
-        for &lag in lags {
-            let (mut i, mut j) = (0, 0);
-            while let (Some(now), Some(then)) = (kept.get(i), present.get(j)) {
-                let (start, end) = (then.start.saturating_add(lag), then.end.saturating_add(lag));
-                let both = Run { start: now.start.max(start), end: now.end.min(end) };
-                common.extend((both.start < both.end).then_some(both));
-                *if now.end < end { &mut i } else { &mut j } += 1;
-            }
-            std::mem::swap(&mut kept, &mut common);
-            common.clear();
-        }
-        covered.extend(&kept);
-    }
-    covered
 }
 
 impl Transitions {
@@ -135,18 +114,17 @@ impl Transitions {
     /// A table with more cells than there are positions is made by sorting the positions' codes.
     fn gather(&mut self, sequence: Sequence, positions: &[Run], engine: &Engine) -> Result<()> {
         let total: u64 = positions.iter().map(|run| run.symbols()).sum();
-        engine.reserve("the table of these lags", 8 * total)?;
+        engine.reserve("the table of these lags", 24 * total)?;
         let code = |now: &mut u64| {
             let symbols = self.lags.iter().rev().chain([&0]).map(|lag| sequence.symbol(*now - lag));
             *now = symbols.fold(0, |code, symbol| code * self.alphabet as u64 + u64::from(symbol));
         };
         let mut codes: Vec<u64> = positions.iter().flat_map(|run| run.start..run.end).collect();
-        engine.install(|| {
+        let cells = engine.install(|| {
             codes.par_iter_mut().with_min_len(1 << 14).for_each(code);
-            codes.par_sort_unstable();
+            tally(codes, u64::MAX)
         });
-        let entry = |same: &[u64]| Entry { code: same[0], count: same.len() as u64 };
-        self.extend(codes.chunk_by(u64::eq).map(entry), engine)
+        self.extend(cells.into_iter(), engine)
     }
 
     /// Adds cells in ascending order.
@@ -154,9 +132,9 @@ impl Transitions {
         let alphabet = self.alphabet as u64;
         for Entry { code, count } in cells {
             if self.contexts.last().is_none_or(|last| code - last * alphabet >= alphabet) {
-                // The kernels, and then the estimates, need as much again.
-                let bytes = 8 * (self.contexts.len() + self.counts.len()) as u64;
-                engine.reserve("the table of the contexts seen so far", 2 * bytes)?;
+                // The kernels, and then the estimates, need as much again, and an index.
+                let bytes = 16 * (2 * self.contexts.len() + self.counts.len()) as u64;
+                engine.reserve("the table of the contexts seen so far", bytes)?;
                 self.contexts.push(code / alphabet);
                 self.counts.resize(self.contexts.len() * self.alphabet, 0);
             }

@@ -92,7 +92,7 @@ impl<'a> LocalCounter<'a> {
         let shape = Shape {
             len: target.len(),
             symbols: target.symbols(),
-            longest_record: target.records().map(|r| r.end - r.start).max().unwrap_or(0),
+            longest_record: target.longest_record().len(),
             unbroken: series.iter().all(Sequence::is_unbroken),
             alphabets: series.iter().map(Sequence::alphabet).collect(),
             source_names: sources.iter().map(|source| source.0.to_owned()).collect(),

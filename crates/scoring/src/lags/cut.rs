@@ -10,11 +10,11 @@ pub enum Threshold {
     /// That of the R package hdMTD, for any alphabet.
     #[default]
     Symmetric,
-    /// That of the slides, for two symbols. It depends on which of them sorts last.
+    /// That of Ost and Takahashi's slides, for two symbols. It depends on which of them sorts last.
     Binary,
 }
 
-/// CUT's settings, under the slides' names.
+/// CUT's settings, under Ost and Takahashi's names.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Cut {
     /// The form of the threshold.

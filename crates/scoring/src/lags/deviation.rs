@@ -3,6 +3,7 @@
 //! Rare symbols give counts a far longer tail than the normal law's, so every deviation is judged by
 //! a Poisson law of its own variance and skew.
 
+use std::hint::select_unpredictable;
 use std::ops::AddAssign;
 
 use crate::tail::ln_chi_square_tail;
@@ -75,12 +76,12 @@ impl Deviation {
         let jump = mean_jump + spread.copysign(self.excess);
         // The Poisson count lies this share above its mean.
         let above = jump * self.excess * precision;
-        if above >= 0.0 {
-            return normal * deviance_ratio(above);
-        }
         // The short tail ends at 0, where the steps are coarse: half of one is given away.
         let eased = (above.max(-1.0) + 0.5 * jump * jump * precision).min(0.0);
-        normal * (deviance_ratio(eased) * (eased / above).powi(2)).max(1.0)
+        // Which tail it is cannot be predicted, so it is no branch.
+        let is_long = above >= 0.0;
+        let ratio = deviance_ratio(select_unpredictable(is_long, above, eased));
+        normal * select_unpredictable(is_long, ratio, (ratio * (eased / above).powi(2)).max(1.0))
     }
 
     pub fn ln_p(self) -> f64 {

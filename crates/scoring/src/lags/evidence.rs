@@ -44,49 +44,70 @@ fn of_two_symbols(contexts: impl Iterator<Item = [f64; 4]>) -> f64 {
     shared([(pooled.ln_p(), 1.0 - CONTEXT_SHARE), (separate.ln_p(), CONTEXT_SHARE)])
 }
 
+/// A context in which both symbols vary.
+struct Varying<'a> {
+    counts: &'a [u64],
+    n: f64,
+    /// n² / (n - 1).
+    scale: f64,
+    /// Where the shares of its rows, and then of its columns, start.
+    shares: usize,
+}
+
 fn of_any_alphabet(table: Table) -> f64 {
-    // Each pooled cell, with the variance that it would have if the margins were free.
-    let mut pooled = vec![(Deviation::default(), 0.0); table.rows * table.columns];
-    let (mut diagonal, mut separate) = (Deviation::default(), Squares::default());
-    let (mut lagged, mut present) = (vec![0.0; table.rows], vec![0.0; table.columns]);
-    for context in table.contexts() {
-        let rows = context.chunks_exact(table.columns);
-        present.fill(0.0);
-        for (total, row) in lagged.iter_mut().zip(rows.clone()) {
-            *total = real(row.iter().sum());
-            if *total > 0.0 {
-                present.iter_mut().zip(row).for_each(|(sum, &count)| *sum += real(count));
-            }
+    let Table { rows, columns, .. } = table;
+    let (mut contexts, mut shares, mut diagonal) = (Vec::new(), Vec::new(), Deviation::default());
+    let (mut lagged, mut present) = (vec![0; rows], vec![0; columns]);
+    for counts in table.contexts() {
+        present.fill(0);
+        for (total, row) in lagged.iter_mut().zip(counts.chunks_exact(columns)) {
+            *total = row.iter().sum();
+            present.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
         }
-        let n: f64 = lagged.iter().sum();
+        let n: u64 = lagged.iter().sum();
         if lagged.contains(&n) || present.contains(&n) {
             continue;
         }
-        lagged.iter_mut().chain(&mut present).for_each(|total| *total /= n);
+        let (n, start) = (real(n), shares.len());
         let scale = n * n / (n - 1.0);
-        for ((row, sums), &p) in rows.zip(pooled.chunks_exact_mut(table.columns)).zip(&lagged) {
+        shares.extend(lagged.iter().chain(&present).map(|&total| real(total) / n));
+        let (lagged, present) = shares[start..].split_at(rows);
+        let repeats = counts.iter().step_by(columns + 1).take(columns).sum();
+        diagonal += Deviation::of_diagonal(real(repeats), n, scale, lagged, present);
+        contexts.push(Varying { counts, n, scale, shares: start });
+    }
+
+    let (mut all, mut separate, mut largest, mut cells) =
+        (Squares::default(), Squares::default(), 0.0, 0.0);
+    // Each pooled cell of a row, with the variance that it would have if the margins were free.
+    let mut pooled = vec![(Deviation::default(), 0.0); columns];
+    for row in 0..rows {
+        pooled.fill(Default::default());
+        for &Varying { counts, n, scale, shares: start } in &contexts {
+            let (p, present) = (shares[start + row], &shares[start + rows..]);
             if p == 0.0 {
                 continue;
             }
-            for ((&count, sum), &q) in row.iter().zip(sums).zip(&present) {
+            for ((sum, &count), &q) in pooled.iter_mut().zip(&counts[row * columns..]).zip(present)
+            {
                 let cell = Deviation::of_cell(real(count), n, scale, p, q);
-                separate.add(cell, (1.0 - p) * (1.0 - q));
+                if contexts.len() > 1 {
+                    separate.add(cell, (1.0 - p) * (1.0 - q));
+                }
                 sum.0 += cell;
                 sum.1 += scale * p * q;
             }
         }
-        let repeats = context.iter().step_by(table.columns + 1).take(table.columns).sum();
-        diagonal += Deviation::of_diagonal(real(repeats), n, scale, &lagged, &present);
-    }
-    let (mut all, mut largest, mut cells) = (Squares::default(), 0.0, 0.0);
-    for &(cell, free_variance) in pooled.iter().filter(|(cell, _)| cell.variance > 0.0) {
-        all.add(cell, cell.variance / free_variance);
-        // No square is more than twice the normal one.
-        if 2.0 * cell.excess * cell.excess > largest * cell.variance {
-            largest = cell.square().max(largest);
+        for &(cell, free_variance) in pooled.iter().filter(|(cell, _)| cell.variance > 0.0) {
+            all.add(cell, cell.variance / free_variance);
+            // No square is more than twice the normal one.
+            if 2.0 * cell.excess * cell.excess > largest * cell.variance {
+                largest = cell.square().max(largest);
+            }
+            cells += 1.0;
         }
-        cells += 1.0;
     }
+    let separate = if contexts.len() > 1 { &separate } else { &all };
     shared([
         (ln_chi_square_tail(largest, 1.0), NARROW_SHARE / f64::max(cells, 1.0)),
         (all.ln_p(), 1.0 - CONTEXT_SHARE - 2.0 * NARROW_SHARE),

@@ -1,4 +1,5 @@
-//! Which lags matter: the estimators of Ost and Takahashi, and a calibrated default.
+//! Which lags matter: the estimators of Ost and Takahashi, and a calibrated default. "The slides"
+//! here are theirs: *Sparse Markov Models for High-Dimensional Inference* (2022).
 //!
 //! ```
 //! use lagscan_kernels::{Engine, PackedSequence};

@@ -18,6 +18,11 @@ const MAX_SCAN_BYTES: u64 = 1 << 31;
 /// enough lags are scanned at once to stay in the cache.
 const CACHED_BYTES: u64 = 1 << 23;
 
+/// With more symbols than this, a scan gains little from the counts of the one before, or from
+/// taking more than [`LARGE_ALPHABET_BYTES`] of them at once.
+const LARGE_ALPHABET: u64 = 64;
+const LARGE_ALPHABET_BYTES: u64 = 1 << 26;
+
 /// The part of the data that is counted: see [`Request`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Span {
@@ -98,10 +103,15 @@ impl<'a> Scanner<'a> {
         mut visit: impl FnMut(&Tables),
     ) -> Result<()> {
         let cells = self.shape.cells_given(given);
-        let wide = cells > span.len() / 16;
+        let worthwhile = if cells > span.len() / 16 {
+            CACHED_BYTES
+        } else if self.shape.largest_alphabet() > LARGE_ALPHABET {
+            LARGE_ALPHABET_BYTES
+        } else {
+            MAX_SCAN_BYTES
+        };
         // The rest is for the counts of the step before, for the scores and for the kernels.
-        let bytes =
-            (self.counter.memory() / 4).min(if wide { CACHED_BYTES } else { MAX_SCAN_BYTES });
+        let bytes = (self.counter.memory() / 4).min(worthwhile);
         let at_once = (bytes / cells.saturating_mul(8)).max(1);
         let keep = at_once >= self.candidates() as u64;
         let mut coarser = std::mem::take(&mut self.kept);

@@ -117,7 +117,7 @@ pub struct Step {
     /// The lag.
     #[serde(flatten)]
     pub at: NamedLag,
-    /// The slides' ν.
+    /// Ost and Takahashi's ν.
     pub nu: f64,
     /// The evidence.
     #[serde(flatten)]

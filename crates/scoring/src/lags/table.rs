@@ -45,28 +45,34 @@ impl<'a> Table<'a> {
         sum / real(self.total().max(1))
     }
 
+    /// With the rows in the order of a present symbol's share, all differences have one sign, so each
+    /// row meets the sum of those before it.
     fn distances(self) -> f64 {
-        let (mut distances, mut rows, mut totals) = (0.0, Vec::new(), Vec::new());
-        let mut gaps = vec![0.0; self.columns];
+        let (mut distances, mut totals) = (0.0, Vec::new());
+        // For each present symbol, the rows that have it: the bits of its share there, and the row.
+        let mut columns: Vec<Vec<u64>> = vec![Vec::new(); self.columns];
         for context in self.contexts() {
-            rows.clear();
             totals.clear();
-            gaps.fill(0.0);
-            for counts in context.chunks_exact(self.columns) {
+            for (row, counts) in (0..).zip(context.chunks_exact(self.columns)) {
                 let total = real(counts.iter().sum());
-                if total == 0.0 {
-                    continue;
-                }
-                rows.extend(counts.iter().copied().map(real));
-                let (earlier, row) = rows.split_at(rows.len() - self.columns);
-                for (other, other_total) in earlier.chunks_exact(self.columns).zip(&totals) {
-                    for ((gap, own), other) in gaps.iter_mut().zip(row).zip(other) {
-                        *gap += f64::abs(own * other_total - other * total);
-                    }
+                for (column, &count) in columns.iter_mut().zip(counts).filter(|cell| *cell.1 > 0) {
+                    column.push((real(count) / total).to_bits() & !0xff | row);
                 }
                 totals.push(total);
             }
-            distances += gaps.iter().sum::<f64>() / (2.0 * totals.iter().sum::<f64>());
+            let (n, mut gaps) = (totals.iter().sum::<f64>(), 0.0);
+            for (symbol, column) in columns.iter_mut().enumerate() {
+                column.sort_unstable();
+                let (mut counts_above, mut totals_above) = (0.0, 0.0);
+                for row in column.drain(..).rev().map(|key| key as usize & 0xff) {
+                    let count = real(context[row * self.columns + symbol]);
+                    gaps += counts_above * totals[row] - count * totals_above;
+                    (counts_above, totals_above) =
+                        (counts_above + count, totals_above + totals[row]);
+                }
+                gaps += counts_above * (n - totals_above);
+            }
+            distances += gaps / (2.0 * n);
         }
         distances
     }
@@ -167,5 +173,33 @@ impl Joint {
     pub fn given(&self, lag: Candidate, others: &[Candidate]) -> Self {
         let others = others.iter().copied().filter(|&other| other != lag);
         self.marginal(&others.chain([lag]).collect::<Vec<_>>())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::*;
+
+    #[test]
+    fn nu_is_the_sum_over_pairs_of_rows() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+        for (rows, columns, most) in [(3, 2, 2), (4, 4, 1 << 30), (256, 3, 3), (2, 20, 50)] {
+            let counts: Vec<u64> =
+                (0..3 * rows * columns).map(|_| random.random_range(0..most)).collect();
+            let (table, mut sum) = (Table { counts: &counts, rows, columns }, 0.0);
+            for context in table.contexts() {
+                let total = |counts: &[u64]| real(counts.iter().sum());
+                for b in context.chunks(columns) {
+                    for c in context.chunks(columns) {
+                        let gap = |a: usize| (real(b[a]) * total(c) - real(c[a]) * total(b)).abs();
+                        sum += (0..columns).map(gap).sum::<f64>() / (4.0 * total(context));
+                    }
+                }
+            }
+            assert!((table.nu() - sum / real(table.total())).abs() < 1e-12, "{rows} x {columns}");
+        }
     }
 }

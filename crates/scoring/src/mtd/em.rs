@@ -4,10 +4,22 @@
 //! The work is done on *masses*, each a weight times a probability: those of the base, then those
 //! of each matrix row by row. A transition probability is a sum of masses, so the log-likelihood
 //! is concave in them and has no local maximum to be trapped in.
+//!
+//! Neighbouring lags are taken in *groups*, whose masses are added up once for each update. A cell
+//! then needs one *sum* from each group, not one mass from each lag.
 
+use std::mem;
 use std::ops::Range;
 
-use super::{Mtd, normalise};
+use rayon::prelude::*;
+
+use super::{Mtd, mean_row, normalise};
+
+/// The most sums of a group of several lags.
+const MAX_SUMS: usize = 1 << 10;
+/// The fewest cells that a thread takes at a time, and the most such parts.
+const PART_CELLS: usize = 1 << 14;
+const MAX_PARTS: usize = 32;
 
 /// The cells of a joint table that occur.
 #[derive(Clone, Debug)]
@@ -16,8 +28,38 @@ pub struct Cells {
     /// Where each term's masses lie, the base's first.
     terms: Vec<Range<usize>>,
     counts: Vec<f64>,
-    /// For each cell, the mass that each term gives it.
+    groups: usize,
+    sums: usize,
+    /// Pairs of a sum and a mass that goes into it.
+    summands: Vec<(u32, u32)>,
+    /// For each cell, its sum in each group.
     places: Vec<u32>,
+}
+
+/// Neighbouring lags. The first group has the base too.
+struct Group {
+    lags: Range<usize>,
+    /// The combinations of their symbols, and those of the groups before.
+    rows: usize,
+    first_row: usize,
+}
+
+impl Group {
+    /// From the last lag down, each with at most `most_rows` unless it has one lag.
+    fn all(lag_alphabets: &[usize], most_rows: usize) -> Vec<Self> {
+        let end = lag_alphabets.len();
+        let (mut groups, mut last) = (Vec::new(), Self { lags: end..end, rows: 1, first_row: 0 });
+        for (lag, &rows) in lag_alphabets.iter().enumerate().rev() {
+            if last.lags.is_empty() || last.rows * rows <= most_rows {
+                last = Self { lags: lag..last.lags.end, rows: last.rows * rows, ..last };
+            } else {
+                let first_row = last.first_row + last.rows;
+                groups.push(mem::replace(&mut last, Self { lags: lag..lag + 1, rows, first_row }));
+            }
+        }
+        groups.push(last);
+        groups
+    }
 }
 
 /// When plain EM ends.
@@ -55,31 +97,49 @@ impl Cells {
             end - rows * alphabet..end
         });
         let terms: Vec<_> = terms.collect();
-        let (mut counts, mut places) = (Vec::new(), Vec::new());
-        for (code, count) in cells.into_iter().filter(|&(_, count)| count > 0) {
-            let (mut context, present) = (code / alphabet as u64, code % alphabet as u64);
-            counts.push(count as f64);
-            places.push(present as u32);
-            for (term, &rows) in terms[1..].iter().zip(lag_alphabets).rev() {
-                let row = context % rows as u64;
-                places.push((term.start as u64 + row * alphabet as u64 + present) as u32);
-                context /= rows as u64;
+        let cells = cells.into_iter().filter(|&(_, count)| count > 0);
+        let (codes, counts): (Vec<u64>, Vec<f64>) = cells.map(|(code, n)| (code, n as f64)).unzip();
+        let groups = Group::all(lag_alphabets, MAX_SUMS.min(codes.len() / 8) / alphabet);
+
+        let (mut sums, mut summands) = (0, Vec::new());
+        for group in &groups {
+            for (mut row, symbol) in
+                (0..group.rows * alphabet).map(|i| (i / alphabet, i % alphabet))
+            {
+                summands.extend((group.first_row == 0).then_some((sums, symbol as u32)));
+                for lag in group.lags.clone().rev() {
+                    let place = terms[lag + 1].start + row % lag_alphabets[lag] * alphabet + symbol;
+                    summands.push((sums, place as u32));
+                    row /= lag_alphabets[lag];
+                }
+                sums += 1;
             }
         }
-        Self { alphabet, terms, counts, places }
+        let mut places = Vec::with_capacity(codes.len() * groups.len());
+        for code in codes {
+            let (mut context, symbol) = (code / alphabet as u64, code as usize % alphabet);
+            for group in &groups {
+                let row = group.first_row + (context % group.rows as u64) as usize;
+                places.push((row * alphabet + symbol) as u32);
+                context /= group.rows as u64;
+            }
+        }
+        let (groups, sums) = (groups.len(), sums as usize);
+        Self { alphabet, terms, counts, groups, sums, summands, places }
     }
 
     /// The most likely MTD, in its [identifiable](Mtd::identifiable) form.
     ///
-    /// EM alone crawls, so every two updates are extrapolated (SQUAREM, Varadhan and Roland).
-    pub fn fit(&self) -> MtdFit {
+    /// EM alone crawls, so every two updates are extrapolated (SQUAREM, Varadhan and Roland). The
+    /// fit ends where it stands once `cancelled` says so.
+    pub fn fit(&self, cancelled: impl Fn() -> bool) -> MtdFit {
         const MAX_ITERATIONS: usize = 6000;
         let pairs = self.pair_counts();
         let mut masses = self.start(&pairs);
         let min_gain = 1e-7 * (masses.len() / 64).max(1) as f64;
         let (mut once, mut log_likelihood) = self.update(&masses);
         let (mut iterations, mut converged) = (1, false);
-        while !converged && iterations < MAX_ITERATIONS {
+        while !converged && iterations < MAX_ITERATIONS && !cancelled() {
             let (twice, plain) = self.update(&once);
             let (leap, leapt) = self.update(&extrapolate(&masses, &once, &twice));
             masses = if leapt >= plain { leap } else { twice };
@@ -113,21 +173,33 @@ impl Cells {
         MtdFit { mtd: self.mtd(&masses), log_likelihood, iterations, converged }
     }
 
-    fn cells(&self) -> impl Iterator<Item = (f64, &[u32])> {
-        self.counts.iter().copied().zip(self.places.chunks_exact(self.terms.len()))
-    }
-
-    fn zeros(&self) -> Vec<f64> {
-        vec![0.0; self.terms[self.terms.len() - 1].end]
+    /// For each mass, the total of `weigh(count, sums)` over the cells that have it. `weigh` also
+    /// gives a score, and those are added up. No order of addition depends on the threads.
+    fn totals(&self, weigh: impl Fn(f64, &[u32]) -> (f64, f64) + Sync) -> (Vec<f64>, f64) {
+        let part = |(counts, places): (&[f64], &[u32])| {
+            let (mut totals, mut scores) = (vec![0.0; self.sums], 0.0);
+            for (&count, places) in counts.iter().zip(places.chunks_exact(self.groups)) {
+                let (weight, score) = weigh(count, places);
+                places.iter().for_each(|&place| totals[place as usize] += weight);
+                scores += score;
+            }
+            (totals, scores)
+        };
+        let len = self.counts.len().div_ceil(MAX_PARTS).max(PART_CELLS).max(4 * self.sums);
+        let parts = self.counts.par_chunks(len).zip(self.places.par_chunks(len * self.groups));
+        let (mut totals, mut scores) = (vec![0.0; self.terms[self.terms.len() - 1].end], 0.0);
+        for (of_sums, score) in parts.map(part).collect::<Vec<_>>() {
+            for &(sum, mass) in &self.summands {
+                totals[mass as usize] += of_sums[sum as usize];
+            }
+            scores += score;
+        }
+        (totals, scores)
     }
 
     /// How often each symbol occurs, and follows each symbol at each lag, laid out as the masses.
     fn pair_counts(&self) -> Vec<f64> {
-        let mut pairs = self.zeros();
-        for (count, places) in self.cells() {
-            places.iter().for_each(|&place| pairs[place as usize] += count);
-        }
-        pairs
+        self.totals(|count, _| (count, 0.0)).0
     }
 
     /// Equal weights, and for each lag the law that it has when taken alone. No mass that a cell
@@ -143,13 +215,12 @@ impl Cells {
 
     /// The masses after one update, and the log-likelihood of those before it.
     fn update(&self, masses: &[f64]) -> (Vec<f64>, f64) {
-        let (mut shares, mut log_likelihood) = (self.zeros(), 0.0);
-        for (count, places) in self.cells() {
-            let probability: f64 = places.iter().map(|&place| masses[place as usize]).sum();
-            log_likelihood += count * libm::log(probability);
-            let per_mass = count / probability;
-            places.iter().for_each(|&place| shares[place as usize] += per_mass);
-        }
+        let mut sums = vec![0.0; self.sums];
+        self.summands.iter().for_each(|&(sum, mass)| sums[sum as usize] += masses[mass as usize]);
+        let (mut shares, log_likelihood) = self.totals(|count, places| {
+            let probability: f64 = places.iter().map(|&place| sums[place as usize]).sum();
+            (count / probability, count * libm::log(probability))
+        });
         shares.iter_mut().zip(masses).for_each(|(share, mass)| *share *= mass);
         let total = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         for term in &self.terms {
@@ -199,9 +270,7 @@ fn extrapolate(start: &[f64], once: &[f64], twice: &[f64]) -> Vec<f64> {
 fn fill_unseen_rows(rows: &mut [Vec<f64>], pairs: &[f64]) {
     let alphabet = rows[0].len();
     let seen: Vec<f64> = pairs.chunks(alphabet).map(|row| row.iter().sum()).collect();
-    let mean = (0..alphabet).map(|a| rows.iter().zip(&seen).map(|(row, n)| n * row[a]).sum());
-    let mut mean: Vec<f64> = mean.collect();
-    normalise(&mut mean);
+    let mean = mean_row(rows, &seen);
     for (row, _) in rows.iter_mut().zip(&seen).filter(|&(_, &n)| n == 0.0) {
         row.clone_from(&mean);
     }

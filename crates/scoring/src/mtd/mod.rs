@@ -28,7 +28,7 @@ pub struct Mtd {
 /// each lag, in the bases `lag_alphabets`, and the present symbol last. The matrices follow the
 /// digits. With no lag it is the most likely law of independent symbols.
 pub fn fit(table: &[u64], lag_alphabets: &[usize], alphabet: usize) -> MtdFit {
-    Cells::new((0..).zip(table.iter().copied()), lag_alphabets, alphabet).fit()
+    Cells::new((0..).zip(table.iter().copied()), lag_alphabets, alphabet).fit(|| false)
 }
 
 /// The parameters that Ost and Takahashi's BIC charges for: all weights and probabilities, which
@@ -43,6 +43,7 @@ pub fn identifiable_parameters(lag_alphabets: &[usize], alphabet: usize) -> usiz
 }
 
 /// Half the sum of the differences between two laws.
+#[inline]
 pub(crate) fn total_variation(p: &[f64], q: &[f64]) -> f64 {
     p.iter().zip(q).map(|(p, q)| (p - q).abs()).sum::<f64>() / 2.0
 }
@@ -52,6 +53,14 @@ pub(crate) fn normalise(masses: &mut [f64]) -> f64 {
     let (sum, uniform) = (masses.iter().sum::<f64>(), 1.0 / masses.len() as f64);
     masses.iter_mut().for_each(|mass| *mass = if sum > 0.0 { *mass / sum } else { uniform });
     sum
+}
+
+/// The mean of `rows` with these weights.
+pub(crate) fn mean_row(rows: &[Vec<f64>], weights: &[f64]) -> Vec<f64> {
+    let mass = |symbol: usize| rows.iter().zip(weights).map(|(row, w)| w * row[symbol]).sum();
+    let mut mean: Vec<f64> = (0..rows[0].len()).map(mass).collect();
+    normalise(&mut mean);
+    mean
 }
 
 impl Mtd {

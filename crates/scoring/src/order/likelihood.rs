@@ -24,7 +24,7 @@ pub(super) fn log_ratio(above: &Spectrum, below: &Spectrum, weight: impl Fn(u64)
     if above == below { 0.0 } else { rest.value().max(0.0) }
 }
 
-/// By how much the KT code of the transitions (the paper's equation 2.11) is longer than their
+/// By how much the KT code of the transitions (Csiszár and Shields, equation 2.11) is longer than their
 /// maximum-likelihood code.
 pub(super) fn kt_regret(counts: &OrderCounts, alphabet: usize) -> f64 {
     rising_sum(&counts.contexts, alphabet as f64 / 2.0) - rising_sum(&counts.blocks, 0.5)

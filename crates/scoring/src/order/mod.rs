@@ -189,7 +189,7 @@ impl Extent {
         // What the first k symbols of all runs cost, each by the frequencies of its shorter context.
         let mut heads = 0.0;
         for (k, counts) in counts.iter().enumerate() {
-            // The paper's case of one run leaves them free in the likelihood, and uniform in the codes.
+            // With one run, Csiszár and Shields leave them free in the likelihood, and uniform in the codes.
             let (free_start, coded_start) = match self.runs {
                 1 => (0.0, k as f64 * libm::log(self.alphabet as f64)),
                 _ => (heads, heads),

@@ -34,8 +34,7 @@ pub fn drift_and_period(sequence: Sequence, alphabet: &[String]) -> Vec<Finding>
     let sample = (SPECTRUM_PER_ROOT * root).max(LEAST_SAMPLE);
     let windows = Windows::new(sequence, (DRIFT_PER_ROOT * root).max(4 * LEAST_SAMPLE));
     // A cycle keeps its phase only within a record.
-    let longest = sequence.records().max_by_key(|record| record.end - record.start);
-    let record = sequence.slice(longest.unwrap_or_default());
+    let record = sequence.longest_record();
     let (mut drift, mut period) = (None, None);
     for scoring in Scoring::all(sequence.alphabet()) {
         let spectrum = Spectrum::new(probe::scores(middle(record, sample), scoring));

@@ -96,6 +96,8 @@ pub(super) struct Rater {
     least_split: f64,
     /// What a symbol with too short a past costs, in a sample of one run.
     head_price: Option<f64>,
+    /// By a number of levels, the cost under the mixture of stopping at any of them.
+    stops: [f64; 64],
 }
 
 impl Rater {
@@ -114,6 +116,7 @@ impl Rater {
             inner_price,
             least_split: inner_price + 2.0 * (leaf_price + first_symbol),
             head_price: (runs == 1).then_some(first_symbol),
+            stops: std::array::from_fn(|levels| -libm::log1p(-0.5f64.powi(levels as i32))),
         }
     }
 
@@ -161,8 +164,7 @@ impl Rater {
     pub fn shorter(&self, longer: Rating, levels: usize) -> Rating {
         let mut ctw = longer.ctw;
         if levels > 0 && ctw != longer.kt {
-            let stops = longer.kt - (-0.5f64.powi(levels as i32)).ln_1p();
-            ctw = either(stops, ctw + levels as f64 * LN_2);
+            ctw = either(longer.kt + self.stops[levels.min(63)], ctw + levels as f64 * LN_2);
         }
         let split = longer.split.map(|cost| cost + levels as f64 * self.inner_price);
         Rating { split, ctw, ..longer }

@@ -50,8 +50,12 @@ struct Sorter<'a> {
     rater: &'a Rater,
     engine: &'a Engine,
     max_depth: usize,
+    /// The whole symbols in each number of bits, up to 64.
+    symbols_in: [usize; 65],
     /// The rating of a context that occurs once.
     single: Rating,
+    /// Those of a context that occurs twice and forks at once, with different symbols and with equal.
+    pairs: [Rating; 2],
 }
 
 /// The rating of the empty context, and the best tree.
@@ -73,7 +77,12 @@ pub(super) fn grow(
     }
     let mut scratch = Vec::new();
     let tile = sequence.tile(0..sequence.len(), &mut scratch);
-    let sorter = Sorter { sequence, tile, rater, engine, max_depth, single: rater.leaf(&[1]) };
+    let symbols_in = std::array::from_fn(|bits| bits / sequence.width());
+    let (single, mut both) = (rater.leaf(&[1]), Below::default());
+    both.add(&single);
+    both.add(&single);
+    let pairs = [&[1, 1][..], &[2]].map(|counts| rater.inner(counts, &[], &both));
+    let sorter = Sorter { sequence, tile, rater, engine, max_depth, symbols_in, single, pairs };
     engine.monitor().begin("growing the tree", symbols);
     let mut counts = sorter.stack(0);
     let (rating, children) = engine.install(|| {
@@ -122,14 +131,15 @@ impl Sorter<'_> {
         wanted: bool,
         stack: &mut [u64],
     ) -> (Rating, Vec<Node>) {
-        let (alphabet, width) = (self.sequence.alphabet(), self.sequence.width());
+        let alphabet = self.sequence.alphabet();
         // Go straight down to where the pasts part, or one of them ends.
         let mut fork = depth;
         loop {
             let (first, last) = (items[0], items[items.len() - 1]);
-            let equal = (first.key ^ last.key).leading_zeros() as usize / width;
+            let equal = self.symbols_in[(first.key ^ last.key).leading_zeros() as usize];
             fork.shared = first.reach().min(fork.before_keys + equal);
-            if fork.shared < fork.before_keys + 64 / width || fork.shared == self.max_depth {
+            if fork.shared < fork.before_keys + self.symbols_in[64] || fork.shared == self.max_depth
+            {
                 break;
             }
             fork.before_keys = fork.shared;
@@ -140,7 +150,18 @@ impl Sorter<'_> {
             let leaf = self.rater.leaf(&stack[..alphabet]);
             return (self.rater.shorter(leaf, fork.shared - depth.shared), Vec::new());
         }
-        let (rating, mut children) = self.rate_fork(items, fork, wanted, stack);
+        let (rating, mut children) = match *items {
+            [first, last] if first.reach().min(last.reach()) > fork.shared && !wanted => {
+                let rating = self.pairs[usize::from(first.symbol() == last.symbol())];
+                if rating.splits() {
+                    self.rate_fork(items, fork, wanted, stack)
+                } else {
+                    tally(items, &mut stack[..alphabet]);
+                    (rating, Vec::new())
+                }
+            }
+            _ => self.rate_fork(items, fork, wanted, stack),
+        };
         let rating = self.rater.shorter(rating, fork.shared - depth.shared);
         if children.is_empty() || !(wanted || rating.splits()) {
             return (rating, Vec::new());
@@ -167,9 +188,14 @@ impl Sorter<'_> {
         let heads = if ended > 0 { counts.to_vec() } else { Vec::new() };
 
         let shift = 64 - (fork.shared - fork.before_keys + 1) * width;
-        let same =
-            |rest: &[Item]| rest.partition_point(|item| item.key >> shift == rest[0].key >> shift);
-        let only_child = items.is_empty() || same(items) == items.len();
+        let is_like = |item: &Item, first: &Item| (item.key ^ first.key) >> shift == 0;
+        let same = |rest: &[Item]| match rest {
+            [first, ..] if rest.len() <= 16 => {
+                rest.iter().filter(|item| is_like(item, first)).count()
+            }
+            _ => rest.partition_point(|item| is_like(item, &rest[0])),
+        };
+        let only_child = items.last().is_none_or(|last| is_like(last, &items[0]));
         let deeper = Depth { shared: fork.shared + 1, ..fork };
         let (mut below, mut subtrees) = (Below::default(), Vec::new());
         let mut add = |counts: &mut [u64],

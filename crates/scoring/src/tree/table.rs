@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use lagscan_kernels::{Engine, Entry, Sequence, Shard};
+use lagscan_kernels::{Engine, Entry, Sequence, Shard, tally};
 use rayon::prelude::*;
 
 use super::Node;
@@ -83,10 +83,9 @@ fn heads(sequence: Sequence, max_depth: usize, engine: &Engine) -> Result<Vec<Ve
     let mut bytes = 8 * sequence.runs().len() as u64;
     let of_depth = |depth: usize| {
         let runs = sequence.runs().filter(|run| run.symbols() > depth as u64);
-        let mut codes: Vec<u64> = runs.map(|run| sequence.block(run.start, depth + 1)).collect();
-        engine.install(|| codes.par_sort_unstable());
-        let entry = |same: &[u64]| Entry { code: same[0], count: same.len() as u64 };
-        let entries: Vec<Entry> = codes.chunk_by(u64::eq).map(entry).collect();
+        let codes = runs.map(|run| sequence.block(run.start, depth + 1)).collect();
+        let space = (sequence.alphabet() as u64).pow(depth as u32 + 1);
+        let entries = engine.install(|| tally(codes, space));
         bytes += size_of_val(&entries[..]) as u64;
         engine.reserve("the list of the records' first blocks", bytes)?;
         Ok(entries)
