@@ -5,8 +5,7 @@ use std::fmt;
 use lagscan_scoring::check::{BlockFit, ContextFit, typicality};
 use lagscan_scoring::fit::digits;
 
-use crate::model::names;
-use crate::text::{Speller, Table, counted, probability};
+use crate::text::{Speller, Table, counted, names, probability};
 use crate::{Engine, Error, Model, Report, Result, Sample};
 
 /// How to check.

@@ -86,7 +86,7 @@ pub fn count(
     block_space(sequence.alphabet(), k)?;
     let seams = cyclic.then(|| seams(sequence, k)).transpose()?;
     let parts: Vec<_> = [sequence].into_iter().chain(seams.as_ref().map(|s| s.view())).collect();
-    let total = parts.iter().flat_map(|part| part.runs()).map(|run| run.blocks(k)).sum();
+    let total = parts.iter().map(|part| part.blocks(k)).sum();
     if total == 0 {
         return Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run));
     }

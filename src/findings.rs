@@ -6,6 +6,9 @@ use lagscan_scoring::drift_and_period;
 use crate::repeats::find_repeat;
 use crate::{Engine, Finding, Result, Sample};
 
+/// From this many symbols on, the count has woken the threads anyway.
+const THREADED_SYMBOLS: u64 = 1 << 22;
+
 /// What [`findings`] gives.
 pub(crate) type Found = Result<(Vec<Finding>, usize)>;
 
@@ -17,9 +20,15 @@ pub(crate) fn findings(
     search: RepeatSearch,
     engine: &Engine,
 ) -> Found {
-    let mut findings = drift_and_period(sample.sequence(), &sample.summary().alphabet);
+    let sequence = sample.sequence();
+    let drift = || drift_and_period(sequence, &sample.summary().alphabet);
+    let repeat = || find_repeat(sequence, order, search, engine);
+    let (mut findings, repeat) = match sequence.len() {
+        ..THREADED_SYMBOLS => (drift(), repeat()),
+        _ => engine.install(|| rayon::join(drift, repeat)),
+    };
     let mut unexplained = findings.len();
-    if let Some(repeat) = find_repeat(sample.sequence(), order, search, engine)? {
+    if let Some(repeat) = repeat? {
         unexplained += usize::from(!repeat.explained);
         findings.push(repeat.finding);
     }

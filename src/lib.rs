@@ -73,7 +73,7 @@ pub use lagscan_scoring::tree::Criterion;
 pub use lagscan_scoring::{self as scoring, Finding};
 pub use model::Model;
 pub use order::{Order, OrderOptions, order};
-pub use output::write_file;
+pub use output::{spare_inputs, write_file};
 pub use predict::{ForecastFormat, Prediction, predict, write_predictions};
 pub use report::Report;
 pub use simulate::{PathFormat, SimulateOptions, Simulation, simulate, write_simulation};

@@ -31,6 +31,18 @@ pub fn write_file<T>(
     })
 }
 
+/// Refuses `outputs` of which one is among the files that are read, under whatever name.
+pub fn spare_inputs(inputs: &[impl AsRef<Path>], outputs: &[impl AsRef<Path>]) -> Result<()> {
+    let file = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+    for output in outputs.iter().filter_map(|output| file(output.as_ref())) {
+        if inputs.iter().any(|input| file(input.as_ref()).as_ref() == Some(&output)) {
+            let cause = format!("{} is an input; write to another file", output.display());
+            return Err(Error::InvalidArgument(cause));
+        }
+    }
+    Ok(())
+}
+
 /// Whether a file's name asks for a NumPy array.
 pub(crate) fn is_npy(path: &Path) -> bool {
     path.extension().is_some_and(|end| end.eq_ignore_ascii_case("npy"))

@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use lagscan_input::wording;
+pub(crate) use lagscan_input::wording::counted;
+use lagscan_scoring::fit::digits;
+
 /// Rows under a header, in right-aligned columns.
 pub(crate) struct Table(Vec<Vec<String>>);
 
@@ -68,11 +72,13 @@ impl Speller {
 
     /// The `k`-block with this code.
     pub fn block(&self, code: u64, k: usize) -> String {
-        let base = self.names.len() as u64;
-        let digits = (0..k as u32).rev().map(|place| code / base.pow(place) % base);
-        let names: Vec<&str> = digits.map(|digit| &*self.names[digit as usize]).collect();
-        names.join(self.separator)
+        names(&self.names, &digits(code, self.names.len(), k)).join(self.separator)
     }
+}
+
+/// The names of `symbols`.
+pub(crate) fn names<'a>(alphabet: &'a [String], symbols: &[u8]) -> Vec<&'a str> {
+    symbols.iter().map(|&symbol| &*alphabet[usize::from(symbol)]).collect()
 }
 
 /// A symbol's name, as a JSON string if it would otherwise be taken for several symbols or break
@@ -83,20 +89,9 @@ fn quote(name: &str) -> String {
     if unclear || name.is_empty() { serde_json::Value::from(name).to_string() } else { name.into() }
 }
 
-/// The first few of `items`, with commas.
+/// Lags, or the names of symbols, with commas.
 pub(crate) fn listed(items: &[impl ToString]) -> String {
-    const SHOWN: usize = 12;
-    let shown: Vec<String> =
-        items.iter().take(SHOWN).map(|item| quote(&item.to_string())).collect();
-    let rest =
-        if items.len() > SHOWN { format!(", ... ({} in all)", items.len()) } else { String::new() };
-    shown.join(", ") + &rest
-}
-
-/// `1 context`, `2 contexts`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    let ending = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+    wording::listed(items.iter().map(|item| quote(&item.to_string())), 12)
 }
 
 /// A probability to three decimals, or to two digits if it is small.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._data import Input, convert
+from ._data import Input, convert, spare
 from ._flags import LagsOptions, Options, Path, RunOptions, call, items
 from ._native import Model
 from ._results import (
@@ -40,6 +40,7 @@ def order(
     `data` is a path or a list of paths, a NumPy array (`packed=True` for packed bits), a string, a
     list, a Series or a DataFrame. Without `max_order`, every order that could win by BIC is examined.
     """
+    spare([data], [plot])
     flags = call(options, max_order=max_order, plot=plot)
     return Order(_native.order(convert(data, packed), flags))
 
@@ -57,6 +58,7 @@ def count(
 
     With `output`, the table goes to that .npy or .tsv file instead, and need not fit in memory.
     """
+    spare([data], [output])
     flags = call(options, k=k, cyclic=cyclic, output=output)
     return Counts(*_native.count(convert(data, packed), flags))
 
@@ -74,6 +76,7 @@ def lags(
     `max_lag` defaults to 1024 or an eighth of the longest record, whichever is less. `method` is
     "test" (with `level` and `steps`), "fsc", "fs", "cut" (with `lags`), "pcp" or "bic".
     """
+    spare([data], [plot])
     return Lags(_native.lags(convert(data, packed), call(options, max_lag=max_lag, plot=plot)))
 
 
@@ -95,6 +98,7 @@ def fit(
 
     With neither, both are estimated and the better by BIC is fitted. `output` saves the model.
     """
+    spare([data], [output, plot])
     own = {"order": order, "lags": lags, "model": model, "max_lag": max_lag, "skip": skip}
     flags = call(options, **own, confidence=confidence, output=output, plot=plot)
     return Fit(*_native.fit(convert(data, packed), flags))
@@ -111,6 +115,7 @@ def tree(
     **options: Unpack[Options],
 ) -> Tree:
     """Finds the best context tree. `data` is as for `order`, and `output` saves the model."""
+    spare([data], [output, plot])
     flags = call(options, max_depth=max_depth, criterion=criterion, output=output, plot=plot)
     return Tree(*_native.tree(convert(data, packed), flags))
 
@@ -145,6 +150,7 @@ def predict(
     """
     if probabilities and output is not None:
         raise TypeError("give probabilities=True or output, not both")
+    spare([data, model], [output])
     flags = call(options, output=output)
     rendered, npy = _native.predict(convert(data, packed), _model(model), probabilities, flags)
     result = Prediction(rendered)
@@ -194,6 +200,7 @@ def simulate(
     """
     if [model is None, mtd is None, iid is None].count(False) != 1 or "n" not in options:
         raise TypeError("give n, and one of model, mtd and iid")
+    spare([model], [output])
     if mtd is not None:
         pairs = mtd.items() if isinstance(mtd, Mapping) else items(mtd)
         pairs = [pair.split(":") if isinstance(pair, str) else pair for pair in pairs]

@@ -26,7 +26,7 @@ except ImportError as error:
     raise ImportError("lagscan.dask needs Dask: pip install 'lagscan[dask]'") from error
 
 from . import _native
-from ._data import as_paths, convert
+from ._data import as_paths, convert, spare
 from ._flags import Backend, Path, SearchOptions, SymbolOptions, call
 from ._results import Counts, Lags, Order
 
@@ -73,6 +73,7 @@ def order(
     **options: Unpack[Options],
 ) -> Order:
     """As `lagscan.order`. One worker looks for findings, unless `findings` is false."""
+    spare([data], [plot])
     remote, flags = _open(data, findings, **options)
     return Order(remote.order(call(flags, max_order=max_order, plot=plot)))
 
@@ -86,6 +87,7 @@ def lags(
     **options: Unpack[LagsOptions],
 ) -> Lags:
     """As `lagscan.lags`. One worker looks for findings, unless `findings` is false."""
+    spare([data], [plot])
     remote, flags = _open(data, findings, **options)
     return Lags(remote.lags(call(flags, max_lag=max_lag, plot=plot)))
 

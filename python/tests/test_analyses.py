@@ -109,3 +109,20 @@ def test_the_examples_of_the_manual_and_of_the_modules():
     for text in examples:
         runner.run(doctest.DocTestParser().get_doctest(text, {}, "example", None, 0))
     assert runner.failures == 0 and runner.tries > 10
+
+
+def test_no_call_writes_over_what_it_reads():
+    np.save("bits.npy", lagscan.simulate(iid=[0.5, 0.5], n=1000, seed=1))
+    lagscan.fit("bits.npy", 1, output="model.json")
+    before = [Path(name).read_bytes() for name in ("bits.npy", "model.json")]
+    for call in [
+        lambda: lagscan.count("bits.npy", 2, output="./bits.npy"),
+        lambda: lagscan.count(np.load("bits.npy", mmap_mode="r"), 2, output="bits.npy"),
+        lambda: lagscan.order([Path("bits.npy")], plot="bits.npy"),
+        lambda: lagscan.tree("bits.npy", output=Path("bits.npy")),
+        lambda: lagscan.predict("bits.npy", "model.json", output="model.json"),
+        lambda: lagscan.simulate("model.json", n=10, output="model.json"),
+    ]:
+        with pytest.raises(ValueError, match="is an input"):
+            call()
+    assert [Path(name).read_bytes() for name in ("bits.npy", "model.json")] == before

@@ -77,19 +77,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 /// Refuses to write over a file that the command reads.
 fn spare_inputs(matches: &ArgMatches) -> Result<()> {
     let Some((_, flags)) = matches.subcommand() else { return Ok(()) };
-    let files = |names: [&str; 2]| -> Vec<PathBuf> {
-        let paths = names
-            .into_iter()
-            .filter_map(|name| flags.try_get_many::<PathBuf>(name).ok()?)
-            .flatten();
-        paths.filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok()).collect()
+    let files = |names: [&str; 2]| -> Vec<&PathBuf> {
+        names.into_iter().filter_map(|name| flags.try_get_many(name).ok()?).flatten().collect()
     };
-    match files(["output", "plot"]).iter().find(|output| files(["files", "model"]).contains(output))
-    {
-        Some(path) => Err(Error::InvalidArgument(format!(
-            "{} is an input; write to another file",
-            path.display()
-        ))),
-        None => Ok(()),
-    }
+    crate::spare_inputs(&files(["files", "model"]), &files(["output", "plot"]))
 }

@@ -33,7 +33,7 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
     let Order { estimate, findings, .. } =
         crate::order(sample, &OrderOptions::default(), engine)?.result;
     let adjacent: Vec<u64> = (1..=estimate.order.bic as u64).collect();
-    let too_short = sequence.records().all(|record| record.end - record.start < 16);
+    let too_short = sequence.longest_record().len() < 16;
     let found = if (too_short || sequence.alphabet() == 1) && options.max_lag.is_none() {
         adjacent.clone()
     } else {

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use lagscan_scoring::fit::{Estimate, Intervals, Law, digits};
 use serde::{Serialize, Serializer};
 
-use crate::model::names;
+use crate::text::names;
 
 /// Contexts that never occur are listed too, if there are at most this many in all.
 const MAX_LISTED: u64 = 1 << 12;

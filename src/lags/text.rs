@@ -7,6 +7,7 @@ use lagscan_scoring::lags::{Effect, Method, PValue, Stop};
 use super::Lags;
 use crate::Report;
 use crate::text::Table;
+use crate::text::probability;
 
 /// A lag that misses the level by more than this is not worth a mention.
 const NEAR_MISS: f64 = 0.2;
@@ -122,9 +123,5 @@ fn significant(value: f64) -> String {
 }
 
 fn p_value(PValue { p_value, log10_p }: PValue) -> String {
-    match p_value {
-        0.001.. => format!("{p_value:.3}"),
-        1e-300.. => format!("{p_value:.1e}"),
-        _ => format!("1e{log10_p:.0}"),
-    }
+    if p_value < 1e-300 { format!("1e{log10_p:.0}") } else { probability(p_value) }
 }

@@ -9,7 +9,8 @@ use lagscan_scoring::mtd::Mtd;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Model, names};
+use super::Model;
+use crate::text::names;
 use crate::{Error, Result, write_file};
 
 const FORMAT: &str = "lagscan-model";

@@ -121,8 +121,3 @@ fn renumbered(sequence: Sequence, numbers: &[u8], alphabet: usize) -> Result<Pac
     }
     Ok(packed)
 }
-
-/// The names of `symbols`.
-pub(crate) fn names<'a>(alphabet: &'a [String], symbols: &[u8]) -> Vec<&'a str> {
-    symbols.iter().map(|&symbol| &*alphabet[usize::from(symbol)]).collect()
-}

@@ -9,7 +9,7 @@ use lagscan_scoring::order::pilot;
 use lagscan_scoring::tree::{Criterion, Node, best_tree};
 pub(crate) use outline::{Line, outline};
 
-use crate::model::names;
+use crate::text::names;
 use crate::{Engine, Model, Report, Result, Sample};
 
 /// The default depth for up to [`DEEP_SYMBOLS`] symbols.

@@ -14,6 +14,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::path::PathBuf;
 
     use pyo3::prelude::*;
 
@@ -30,6 +31,12 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Refuses to write over a file that is read.
+    #[pyfunction]
+    fn spare_inputs(inputs: Vec<PathBuf>, outputs: Vec<PathBuf>) -> PyResult<()> {
+        lagscan::spare_inputs(&inputs, &outputs).map_err(crate::call::exception)
+    }
 
     /// Runs the `lagscan` command, and returns its exit code.
     #[pyfunction]
