@@ -8,27 +8,22 @@ import argparse
 import ctypes
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from timing import BUILD, LAGSCAN, timed
 
 import lagscan
-
-BUILD = Path(__file__).parent.parent / "target" / "release"
 
 
 def least_times(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
     """The least seconds of each job. They take turns, so that drift hits them alike."""
     times = np.empty((rounds, len(jobs)))
     for turn, number in np.ndindex(times.shape):
-        start = time.perf_counter()
-        jobs[number]()
-        times[turn, number] = time.perf_counter() - start
+        times[turn, number] = timed(jobs[number])[0]
     return list(times.min(axis=0))
 
 
@@ -106,7 +101,7 @@ def against_rust(mib: int) -> None:
         ]:
             line = [name, f"--{flag.replace('_', '-')}", str(value)]
             jobs: list[Callable[[], object]] = [
-                partial(subprocess.check_output, [BUILD / "lagscan", *line, file.name]),
+                partial(subprocess.check_output, [LAGSCAN, *line, file.name]),
                 partial(getattr(lagscan, name), packed, value, packed=True),
                 partial(in_c, library, packed, name, f'{{"{flag}": {value}}}'),
             ]

@@ -5,16 +5,13 @@ python benches/blocks.py [--mib 128] [--data fair] [--lengths 2 3 ...]
 """
 
 import argparse
-import json
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from timing import BUILD, LAGSCAN, best
 
-BUILD = Path(__file__).parent.parent / "target" / "release"
 MIB = 1 << 20
 
 
@@ -34,16 +31,6 @@ def write_bits(path: Path, kind: str, mib: int) -> None:
                 file.write(bytes(MIB))
 
 
-def best_of(command: list[str | Path], seconds: float = 0.3) -> tuple[float, dict[str, int]]:
-    """The least time of two runs, or as many as fill `seconds`, and the command's JSON."""
-    times: list[float] = []
-    while len(times) < 2 or sum(times) < seconds:
-        start = time.perf_counter()
-        output = subprocess.run(command, check=True, capture_output=True).stdout
-        times.append(time.perf_counter() - start)
-    return min(times), json.loads(output)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mib", type=int, default=128)
@@ -59,13 +46,16 @@ def main() -> None:
         print(" k  rolling ms  count ms  order ms  count x  order x")
         ratios = []
         for k in args.lengths:
-            lagscan = [BUILD / "lagscan"]
             flags = [path, "--json", "--backend", "simd"]
-            rolling, expected = best_of([BUILD / "examples" / "rolling", path, str(k)])
-            count, found = best_of([*lagscan, "count", "-k", str(k), *flags])
-            order, _ = best_of([*lagscan, "order", "--max-order", str(k - 1), *flags])
-            if any(found[field] != expected[field] for field in expected):
+            commands = [
+                [BUILD / "examples" / "rolling", path, str(k)],
+                [LAGSCAN, "count", "-k", str(k), *flags],
+                [LAGSCAN, "order", "--max-order", str(k - 1), *flags],
+            ]
+            runs = [best(command, runs=2, fill=0.3) for command in commands]
+            if not runs[0].json.items() <= runs[1].json.items():
                 raise SystemExit(f"the counts of {k}-blocks differ")
+            rolling, count, order = (run.seconds for run in runs)
             ratios.append((rolling / count, rolling / order))
             print(
                 f"{k:2} {rolling * 1e3:11.0f} {count * 1e3:9.0f} {order * 1e3:9.0f}"

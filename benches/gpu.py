@@ -6,14 +6,14 @@ It builds the release binary and writes 5 GiB of fair bits to a temporary folder
 """
 
 import argparse
-import json
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
+
+import timing
 
 ROOT = Path(__file__).resolve().parent.parent
 BACKENDS = ("simd", "gpu", "auto")
@@ -26,11 +26,8 @@ AUTO_BEHIND = 1.1
 
 def run(binary: Path, *arguments: str) -> tuple[float, dict[str, Any]]:
     """The seconds that a command takes, and its JSON."""
-    start = time.perf_counter()
-    done = subprocess.run([binary, *arguments, "--json"], capture_output=True, check=False)
-    if done.returncode != 0:
-        sys.exit(done.stderr.decode())
-    return time.perf_counter() - start, json.loads(done.stdout)
+    done = timing.run([binary, *arguments, "--json"])
+    return done.seconds, done.json
 
 
 def fair_bits(path: Path, size: int) -> str:
@@ -97,7 +94,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.binary is None:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    binary = options.binary or ROOT / "target/release/lagscan"
+    binary = options.binary or timing.LAGSCAN
 
     adapters = run(binary, "backends")[1]["adapters"]
     if not adapters:

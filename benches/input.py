@@ -11,14 +11,14 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
+import timing
 
-LAGSCAN = os.environ.get("LAGSCAN", str(Path(__file__).parents[1] / "target/release/lagscan"))
+LAGSCAN = os.environ.get("LAGSCAN", str(timing.LAGSCAN))
 THREADS = os.cpu_count()
 PARTS = 50
 PART_SYMBOLS = 20_000_000
@@ -62,13 +62,9 @@ def make() -> None:
 
 def seconds(command: str, runs: int = 3) -> float:
     """Prints and returns the least wall time of a command."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        subprocess.run(command, shell=True, check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    print(f"{min(times):8.3f} s  {command.replace(LAGSCAN, 'lagscan')}", flush=True)
-    return min(times)
+    least = timing.best(command.split(), runs=runs, fill=0).seconds
+    print(f"{least:8.3f} s  {command.replace(LAGSCAN, 'lagscan')}", flush=True)
+    return least
 
 
 def count(arguments: str) -> float:

@@ -7,18 +7,16 @@ with the masks already made. "Halved" also gives SciPy the subtraction by
 which lagscan spares half of the masks.
 """
 
-import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft  # type: ignore[import-untyped]
+from timing import LAGSCAN, run, timed
 
 Bits = NDArray[np.bool_]
 Counts = NDArray[np.float64]
@@ -27,15 +25,12 @@ Counts = NDArray[np.float64]
 def run_lagscan(binary: str, file: Path, max_lag: int, steps: int) -> tuple[float, list[int]]:
     """The seconds that the command takes, and the lags in the order chosen."""
     flags = f"--json --method fs --steps {steps} --max-lag {max_lag}".split()
-    start = time.perf_counter()
-    done = subprocess.run([binary, "lags", file, *flags], check=True, capture_output=True)
-    seconds = time.perf_counter() - start
-    return seconds, [step["lag"] for step in json.loads(done.stdout)["steps"]]
+    done = run([binary, "lags", file, *flags])
+    return done.seconds, [step["lag"] for step in done.json["steps"]]
 
 
-def correlate(bits: Bits, masks: list[Bits], max_lag: int) -> tuple[float, list[Counts]]:
-    """The seconds that SciPy takes, and for each mask the ones of `bits` at each lag before it."""
-    start = time.perf_counter()
+def correlate(bits: Bits, masks: list[Bits], max_lag: int) -> list[Counts]:
+    """For each mask, the ones of `bits` at each lag before it."""
     # SciPy's own `workers` does not split a single transform, but it lets threads run.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         past = pool.submit(lambda: np.conj(fft.rfft(bits.astype(np.float64))))
@@ -47,8 +42,7 @@ def correlate(bits: Bits, masks: list[Bits], max_lag: int) -> tuple[float, list[
             sums: Counts = fft.irfft(spectrum, len(bits), overwrite_x=True)
             return np.rint(sums[1 : max_lag + 1])
 
-        ones = list(pool.map(ones_before, masks))
-    return time.perf_counter() - start, ones
+        return list(pool.map(ones_before, masks))
 
 
 def run_scipy(bits: Bits, max_lag: int, given: list[int]) -> tuple[float, float, int]:
@@ -57,8 +51,8 @@ def run_scipy(bits: Bits, max_lag: int, given: list[int]) -> tuple[float, float,
     for lag in [*given, 0]:
         lagged = np.roll(bits, lag)
         masks = [mask & side for mask in masks for side in (~lagged, lagged)]
-    seconds, ones = correlate(bits, masks, max_lag)
-    halved, _ = correlate(bits, masks[::2], max_lag)
+    seconds, ones = timed(lambda: correlate(bits, masks, max_lag))
+    halved, _ = timed(lambda: correlate(bits, masks[::2], max_lag))
 
     nu = np.zeros(max_lag)
     for context in range(0, len(masks), 2):
@@ -70,14 +64,14 @@ def run_scipy(bits: Bits, max_lag: int, given: list[int]) -> tuple[float, float,
 
 
 def main() -> None:
-    binary = sys.argv[1] if len(sys.argv) > 1 else "target/release/lagscan"
+    binary = sys.argv[1] if len(sys.argv) > 1 else str(LAGSCAN)
     print("| n | Steps | lagscan | ns / (n log2 n) | scipy.fft | Halved |\n" + "|---" * 6 + "|")
     for log in map(int, sys.argv[2:] or ["20", "22", "24", "26"]):
         n = 1 << log
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "bits.bin")
             model = f"simulate --mtd 1:0.2,1000:0.15,77:0.1 -n {n} --seed 1 -o".split()
-            subprocess.run([binary, *model, file], check=True, capture_output=True)
+            run([binary, *model, file])
             bits = np.unpackbits(np.fromfile(file, np.uint8)).astype(bool)
             theirs = np.zeros(2)
             chosen: list[int] = []

@@ -6,16 +6,14 @@ The sections are fit, tree, em, deep and use. Every time is a whole command. The
 all, are made once in $LAGSCAN_BENCH_DIR or the temporary folder, and kept for the next run.
 """
 
-import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
-BINARY = str(Path(sys.argv[1]).resolve()) if len(sys.argv) > 1 else "lagscan"
+import timing
+
+BINARY = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else timing.LAGSCAN
 FOLDER = Path(os.environ.get("LAGSCAN_BENCH_DIR", tempfile.gettempdir())) / "lagscan-models"
 INPUTS = {
     "fair.bin": "--iid 0.5,0.5 -n 2^33",
@@ -25,21 +23,12 @@ INPUTS = {
 }
 
 
-def run(command: str) -> tuple[float, str]:
-    """The seconds that a command takes, and what it prints."""
-    start = time.perf_counter()
-    done = subprocess.run([BINARY, *command.split()], cwd=FOLDER, check=True, capture_output=True)
-    return time.perf_counter() - start, done.stdout.decode()
+def run(command: str) -> timing.Run:
+    return timing.run([BINARY, *command.split()], FOLDER)
 
 
 def seconds(command: str) -> float:
-    """The time of one run, or the least of three if it is short."""
-    first = run(command)[0]
-    return first if first > 1 else min(first, run(command)[0], run(command)[0])
-
-
-def result(command: str) -> Any:
-    return json.loads(run(f"{command} --json")[1])
+    return timing.best([BINARY, *command.split()], FOLDER).seconds
 
 
 def compare(counting: str, *commands: str) -> None:
@@ -68,7 +57,7 @@ def em() -> None:
     for symbols in (2**25, 2**29):
         command = f"fit mtd.bin --order 17 --limit {symbols}"
         spent = seconds(f"{command} --model mtd") - seconds(command)
-        updates = result(f"{command} --model mtd")["iterations"]
+        updates = run(f"{command} --model mtd --json").json["iterations"]
         print(f"{1e3 * spent / updates:7.2f} ms an update, {updates} updates: {command}")
 
 
