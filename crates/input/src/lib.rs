@@ -11,7 +11,8 @@
 //! # Ok::<(), lagscan_input::Error>(())
 //! ```
 //!
-//! One file of packed bits is mapped and never copied. Everything else takes one path:
+//! One file of packed bits, or of bytes that take all their values, is mapped and never copied.
+//! Everything else takes one path:
 //!
 //! 1. `source` yields the bytes of a file, a pipe or an archive, and `detect` says what they are.
 //! 2. `pipeline` cuts them into chunks, which the parsers in `formats` turn into `piece`s on all

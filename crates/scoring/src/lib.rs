@@ -2,10 +2,12 @@
 
 pub mod chain;
 pub mod check;
+mod cover;
 mod error;
 mod finding;
 pub mod fit;
 pub mod lags;
+mod law;
 pub mod mtd;
 pub mod order;
 mod stationarity;

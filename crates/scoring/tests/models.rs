@@ -219,6 +219,7 @@ fn hard_cases() -> Vec<(&'static str, Chain, u64, u64, usize)> {
         ("lags 1 and 364", Chain::binary_mtd(&[(1, 0.6), (364, 0.3)]).unwrap(), 1, 5000, whole),
         ("long", binary(&[1], &[("0", 0.05), ("1", 0.8)]), 1, 100_000, whole),
         ("many records", binary(&[1], &[("0", 0.05), ("1", 0.8)]), 2000, 40, 25),
+        ("alternating with gaps", Chain::binary_mtd(&[(1, -1.0)]).unwrap(), 1, 50_000, 38),
         ("short", ternary(&[1, 40]), 1, 50, whole),
     ]
 }
@@ -244,6 +245,12 @@ fn a_chains_own_paths_are_typical() {
 #[ignore = "slow; remakes the figure in docs/models.md"]
 fn false_alarms_stay_under_the_level() {
     assert!(false_alarms(300).iter().all(|&alarms| alarms <= 6));
+}
+
+#[test]
+fn a_periodic_chain_with_gaps_is_typical_far_beyond_the_length_of_its_simulation() {
+    let chain = Chain::binary_mtd(&[(1, -1.0)]).unwrap();
+    assert!(p_value(&chain, records(&chain, 1, 12_000_000, 1000, 1).view()) > 0.01);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! serves a past that matches no context or is partly missing.
 
 use super::check_law;
-use crate::mtd::normalise;
+use crate::law::{normalise, shares};
 use crate::{Error, Result};
 
 /// A past, and what follows it.
@@ -16,6 +16,13 @@ pub struct Context {
     pub count: Option<u64>,
     /// The probability of each symbol.
     pub p: Vec<f64>,
+}
+
+impl Context {
+    /// The context whose law is the shares of the `counts` that follow it.
+    pub fn estimated(symbols: Vec<u8>, counts: &[u64]) -> Self {
+        Self { symbols, count: Some(counts.iter().sum()), p: shares(counts) }
+    }
 }
 
 /// The contexts of a chain. Node 0 is the empty past, and a node comes after its parent.

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::{Chain, Rule};
 use crate::Result;
-use crate::fit::{Record, Transitions, digits, each_record};
+use crate::cover::{Record, each_record};
+use crate::fit::{Transitions, digits};
 
 /// The most contexts that an MTD tells apart. Past that, its largest lags are pooled.
 const MAX_MTD_CONTEXTS: usize = 1 << 12;

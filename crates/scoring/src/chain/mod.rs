@@ -21,7 +21,8 @@ pub use contexts::{Context, Contexts};
 pub use forecast::{Forecast, Forecaster, Loss};
 pub use sample::Stretch;
 
-use crate::mtd::{Mtd, normalise};
+use crate::law::normalise;
+use crate::mtd::Mtd;
 use crate::{Error, Result};
 
 /// The largest lag that a model may have.

@@ -4,7 +4,8 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
 use super::Chain;
-use crate::mtd::{Mtd, mean_row, normalise, total_variation};
+use crate::law::{mean_row, normalise, total_variation};
+use crate::mtd::Mtd;
 
 /// The most transition probabilities of a chain that is solved.
 const MAX_CELLS: usize = 1 << 18;
@@ -15,16 +16,16 @@ impl Chain {
     /// The probability of each block of [`Self::order`] symbols, by its code; or `None` if there
     /// are too many, or the chain forgets its start too slowly.
     pub fn stationary(&self) -> Option<&[f64]> {
-        let solve = || Some(settle(&self.transition_matrix()?, self.alphabet, |_| 1.0)?.0);
-        self.stationary.get_or_init(solve).as_deref()
+        self.stationary.get_or_init(|| solve(&self.transition_matrix()?, self.alphabet)).as_deref()
     }
 
-    /// After how many symbols nothing is left of the start, if the chain is solved and that ever
-    /// comes. The start is uneven, so that no symmetry hides a slow part of the chain.
-    pub(crate) fn settling_time(&self) -> Option<u64> {
+    /// After how many symbols nothing is left of the start, if the chain is solved and that takes at
+    /// most `limit`. The start is uneven, so that no symmetry hides a slow part of the chain.
+    pub(crate) fn settling_time(&self, limit: usize) -> Option<usize> {
         let (stationary, mut random) = (self.stationary()?, SplitMix64::seed_from_u64(0));
-        let uneven = |_| random.next_u64() as f64;
-        let (law, steps) = settle(&self.transition_matrix()?, self.alphabet, uneven)?;
+        let mut law: Vec<f64> = stationary.iter().map(|_| random.next_u64() as f64).collect();
+        normalise(&mut law);
+        let steps = settle(&self.transition_matrix()?, &mut law, 0.0, limit)?;
         (total_variation(&law, stationary) < 1e-9).then_some(steps)
     }
 
@@ -50,40 +51,41 @@ impl Chain {
                 mtd.law(std::iter::repeat(symbol as u8), law);
             }
             let uniform = || vec![1.0 / self.alphabet as f64; self.alphabet];
-            let law = settle(&matrix, self.alphabet, |_| 1.0).map_or_else(uniform, |law| law.0);
+            let law = solve(&matrix, self.alphabet).unwrap_or_else(uniform);
             mtd.matrices.iter().map(|rows| mean_row(rows, &law)).collect()
         })
     }
 }
 
-/// Runs the chain until nothing changes, from the mass that `start` gives each state. Returns the law
-/// and the steps. It stays put a part of the time, so that a periodic chain settles too.
-fn settle(
-    matrix: &[f64],
-    alphabet: usize,
-    start: impl FnMut(usize) -> f64,
-) -> Option<(Vec<f64>, u64)> {
-    const STAY: f64 = 0.125;
+/// The law that the chain reaches from the uniform one. It stays put a part of the time, so that a
+/// periodic chain settles too.
+fn solve(matrix: &[f64], alphabet: usize) -> Option<Vec<f64>> {
     let states = matrix.len() / alphabet;
-    let mut law: Vec<f64> = (0..states).map(start).collect();
-    normalise(&mut law);
+    let mut law = vec![1.0 / states as f64; states];
+    settle(matrix, &mut law, 0.125, usize::MAX).map(|_| law)
+}
+
+/// Runs the chain from `law` until nothing changes, and returns the steps, unless they pass `limit`.
+/// With probability `stay` it does not move.
+fn settle(matrix: &[f64], law: &mut Vec<f64>, stay: f64, limit: usize) -> Option<usize> {
+    let (states, alphabet) = (law.len(), matrix.len() / law.len());
     if states == 1 {
-        return Some((law, 0));
+        return Some(0);
     }
     let mut next = law.clone();
-    for step in 1..=MAX_WORK / (matrix.len() + 32) {
-        next.iter_mut().zip(&law).for_each(|(next, p)| *next = STAY * p);
+    for step in 1..=limit.min(MAX_WORK / (matrix.len() + 32)) {
+        next.iter_mut().zip(&*law).for_each(|(next, p)| *next = stay * p);
         // The states that differ in their oldest symbol alone lead to the same states.
         for (rows, from) in matrix.chunks_exact(states).zip(law.chunks_exact(states / alphabet)) {
             let targets = next.chunks_exact_mut(alphabet).zip(rows.chunks_exact(alphabet));
             for ((next, row), p) in targets.zip(from) {
-                next.iter_mut().zip(row).for_each(|(next, q)| *next += (1.0 - STAY) * p * q);
+                next.iter_mut().zip(row).for_each(|(next, q)| *next += (1.0 - stay) * p * q);
             }
         }
-        std::mem::swap(&mut law, &mut next);
-        if total_variation(&law, &next) < 1e-15 {
-            keep_recurrent(&mut law, &next);
-            return Some((law, step as u64));
+        std::mem::swap(law, &mut next);
+        if total_variation(law, &next) < 1e-15 {
+            keep_recurrent(law, &next);
+            return Some(step);
         }
     }
     None

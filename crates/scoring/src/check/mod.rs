@@ -6,6 +6,7 @@
 //! the order it is measured on simulated paths (`simulated`), as are the probabilities themselves
 //! where the stationary law cannot be solved.
 
+mod pattern;
 mod simulated;
 
 use lagscan_kernels::{Engine, Sequence, longest_block};
@@ -78,7 +79,9 @@ pub fn typicality(
     let simulated = simulated::simulate(chain, sequence, simulated_len, engine)?;
     if !solved {
         let usable = |&(k, spread): &(usize, &Simulated)| {
-            expected_enough(k, &spread.law) && (longest.is_some() || k == 1 || spread.is_ample())
+            spread.law.iter().any(|&p| p > 0.0)
+                && expected_enough(k, &spread.law)
+                && (longest.is_some() || k == 1 || spread.is_ample())
         };
         laws = (1..)
             .zip(&simulated)

@@ -1,24 +1,18 @@
 //! How often each block occurs in a chain's own paths, and how much that varies.
 
-use lagscan_kernels::{Backend, Engine, Layout, Run, Sequence, Settings};
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::SplitMix64;
+use lagscan_kernels::{Backend, Engine, Layout, Sequence, Settings};
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::each_length;
+use super::pattern::{Budget, Pattern};
 use crate::Result;
 use crate::chain::Chain;
-use crate::fit::each_record;
 
 /// The number of paths.
 const PATHS: u64 = 100;
 /// Their seeds start here, far from those that users choose.
 const FIRST_SEED: u64 = 1 << 63;
-/// The longest path of a chain of low order.
-const PATH_SYMBOLS: u64 = 1 << 19;
-/// The longest pause between two runs of a path.
-const LONGEST_PAUSE: u64 = 1 << 10;
 
 /// The blocks of one length.
 #[derive(Clone, Debug)]
@@ -29,6 +23,8 @@ pub(super) struct Simulated {
     variances: Vec<f64>,
     /// The blocks in all the paths.
     total: f64,
+    /// Whether the variances hold for the data too.
+    scales: bool,
 }
 
 /// The blocks of each length from 1 to `longest`, in paths with the records and gaps of `like`.
@@ -41,13 +37,14 @@ pub(super) fn simulate(
     if longest == 0 {
         return Ok(Vec::new());
     }
-    let budget = path_symbols(chain);
-    let pattern = pattern(like, budget);
+    let Budget { symbols: budget, is_outlasted } = Budget::of(chain);
+    let scales = !is_outlasted || like.symbols() <= budget;
+    let pattern = Pattern::new(like, budget);
     // The paths are too short for a GPU, and their counts are no stage of their own to report.
     let (backend, memory) = (Backend::Simd, Some(engine.memory()));
     let counter = Engine::new(Settings { backend, memory, ..Settings::default() })?;
     let path = |seed: u64| {
-        let runs = layout(&pattern, seed);
+        let runs = pattern.layout(seed);
         let path = chain.sample(runs[runs.len() - 1].end, seed);
         let path = path.view().with_layout(Layout { runs: &runs, record_breaks: &[] });
         let mut tables = vec![(0, Vec::new()); longest];
@@ -84,58 +81,9 @@ pub(super) fn simulate(
             (sum as f64 / total, scatter(sum, squares) / (PATHS - 1) as f64 / total)
         };
         let (law, variances) = moments.iter().map(of_block).unzip();
-        Simulated { law, variances, total }
+        Simulated { law, variances, total, scales }
     };
     Ok(sums.into_iter().map(summarise).collect())
-}
-
-/// The symbols of a path, unless the data has fewer. Beyond them a count's variance grows in
-/// proportion: the chain has forgotten its start many times over, and its rarest state has come often.
-fn path_symbols(chain: &Chain) -> u64 {
-    let most = PATH_SYMBOLS.max(256 * chain.order() as u64);
-    let Some((steps, law)) = chain.settling_time().zip(chain.stationary()) else { return most };
-    let rarest = law.iter().copied().filter(|&p| p > 0.0).fold(1.0, f64::min);
-    ((steps as f64 * (2.0 / rarest).max(256.0)) as u64).clamp(1, most)
-}
-
-/// A run of a path.
-struct Part {
-    symbols: u64,
-    /// The missing values before it, unless it starts a record.
-    gap: Option<u64>,
-}
-
-/// About `budget` symbols in runs like those of `like`. They are taken from all along it, and a run is
-/// cut short only to a length that is long beside the chain's memory.
-fn pattern(like: Sequence, budget: u64) -> Vec<Part> {
-    let share = (budget as f64 / like.symbols() as f64).min(1.0);
-    let (mut parts, mut owed) = (Vec::new(), 0.0);
-    each_record(like, None, |record| {
-        let mut last_end = None;
-        for run in record.present {
-            owed += share * run.symbols() as f64;
-            let symbols = run.symbols().min(owed.round() as u64);
-            if symbols >= run.symbols().min(budget.div_ceil(8)) {
-                parts.push(Part { symbols, gap: last_end.map(|end| run.start - end) });
-                owed -= symbols as f64;
-            }
-            last_end = Some(run.end);
-        }
-    });
-    parts
-}
-
-/// Where the runs lie in a path. One path serves for all records, so each starts after a pause of
-/// random length, lest it continue the phase of the last.
-fn layout(pattern: &[Part], seed: u64) -> Vec<Run> {
-    let (mut random, mut last) = (SplitMix64::seed_from_u64(!seed), Run { start: 0, end: 0 });
-    let place = |&Part { symbols, gap }: &Part| {
-        let pause = || random.next_u64() % (2 * last.symbols() + 1).min(LONGEST_PAUSE);
-        let start = last.end + gap.unwrap_or_else(pause).min(LONGEST_PAUSE);
-        last = Run { start, end: start + symbols };
-        last
-    };
-    pattern.iter().map(place).collect()
 }
 
 impl Simulated {
@@ -161,7 +109,7 @@ impl Simulated {
                 (count, share) => (count, p, share),
             };
             let (mean, burst) = (total * p, self.variances[code] / share);
-            if share * self.total >= Self::BURSTS * burst.max(1.0) {
+            if self.scales && share * self.total >= Self::BURSTS * burst.max(1.0) {
                 // Bursts lengthen the upper tail, which the square root takes back. The variance of
                 // 1 is for rounding, which is all that a periodic chain has.
                 let gap =

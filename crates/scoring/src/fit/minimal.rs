@@ -6,7 +6,8 @@ use std::collections::BinaryHeap;
 use lagscan_kernels::Engine;
 use rayon::prelude::*;
 
-use super::{Transitions, row_cost};
+use super::Transitions;
+use crate::law::row_cost;
 use crate::{Error, Result};
 
 /// The most contexts that are merged. The time grows with their square.

@@ -1,14 +1,11 @@
 //! Transition probabilities on a set of lags: one law for each context, an MTD, or one law for each
 //! class of contexts. All three are fitted to the same table, so their scores can be compared.
 
-mod cover;
 mod intervals;
 mod minimal;
 mod oscillation;
 mod transitions;
 
-pub use cover::covered;
-pub(crate) use cover::{Record, each_record};
 pub use intervals::Intervals;
 use intervals::MtdPrecision;
 use lagscan_kernels::Engine;
@@ -17,6 +14,9 @@ pub use transitions::{Transitions, digits};
 
 use crate::Result;
 use crate::chain::{Chain, Context};
+pub use crate::cover::covered;
+use crate::law::row_cost;
+pub use crate::law::shares;
 use crate::mtd::{MtdFit, identifiable_parameters};
 
 /// How the laws of the contexts are tied together.
@@ -64,23 +64,6 @@ pub struct Law {
     pub low: Vec<f64>,
     /// The upper ends.
     pub high: Vec<f64>,
-}
-
-/// Minus the log of the greatest likelihood that one law gives these counts.
-#[inline]
-pub(crate) fn row_cost(counts: impl Iterator<Item = u64> + Clone) -> f64 {
-    let total = counts.clone().sum::<u64>() as f64;
-    counts
-        .filter(|&count| count > 0)
-        .map(|count| count as f64 * libm::log(total / count as f64))
-        .sum()
-}
-
-/// Each count's share of their sum.
-pub fn shares(counts: &[u64]) -> Vec<f64> {
-    let mut shares: Vec<f64> = counts.iter().map(|&count| count as f64).collect();
-    crate::mtd::normalise(&mut shares);
-    shares
 }
 
 impl Estimate {
@@ -198,8 +181,7 @@ impl Estimate {
             );
         }
         let context = |(row, &code)| {
-            let (symbols, counts) = (digits(code, alphabet, lags.len()), self.pooled(row));
-            Ok(Context { symbols, count: Some(counts.iter().sum()), p: shares(counts) })
+            Ok(Context::estimated(digits(code, alphabet, lags.len()), self.pooled(row)))
         };
         Chain::contexts(alphabet, lags, self.table.contexts().iter().enumerate().map(context))
     }

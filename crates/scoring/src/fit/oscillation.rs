@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Transitions;
-use crate::mtd::total_variation;
+use crate::law::total_variation;
 
 /// For each lag, ascending, and as hdMTD defines it: over the pairs of symbols at that lag, the
 /// largest mean distance between the two laws. A context never seen takes part as the uniform law.

@@ -114,6 +114,7 @@ impl Transitions {
     /// A table with more cells than there are positions is made by sorting the positions' codes.
     fn gather(&mut self, sequence: Sequence, positions: &[Run], engine: &Engine) -> Result<()> {
         let total: u64 = positions.iter().map(|run| run.symbols()).sum();
+        // Each position has a code, and may come to have a cell.
         engine.reserve("the table of these lags", 24 * total)?;
         let code = |now: &mut u64| {
             let symbols = self.lags.iter().rev().chain([&0]).map(|lag| sequence.symbol(*now - lag));

@@ -4,7 +4,8 @@
 use rayon::prelude::*;
 
 use super::Candidate;
-use super::table::{Joint, real};
+use super::table::Joint;
+use crate::law::row_cost;
 use crate::mtd;
 
 /// The least BIC over the subsets of `joint`'s lags, the empty one included, and that subset.
@@ -22,7 +23,8 @@ pub(super) fn best_subset(joint: &Joint, symbols: u64) -> (f64, Vec<Candidate>) 
     // No MTD is more likely than the full chain on its lags, so most subsets need no fit.
     let bound = |members| {
         let part = subset(members);
-        (penalty(&part) - full_log_likelihood(&part), members)
+        let rows = part.counts.chunks_exact(alphabet);
+        (penalty(&part) + rows.map(|row| row_cost(row.iter().copied())).sum::<f64>(), members)
     };
     let mut bounds: Vec<_> = (0..1 << joint.lags.len()).into_par_iter().map(bound).collect();
     bounds.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -38,11 +40,4 @@ pub(super) fn best_subset(joint: &Joint, symbols: u64) -> (f64, Vec<Candidate>) 
         }
     }
     best
-}
-
-fn full_log_likelihood(joint: &Joint) -> f64 {
-    let n_ln_n = |count: u64| if count > 1 { real(count) * libm::log(real(count)) } else { 0.0 };
-    let of_context =
-        |row: &[u64]| row.iter().copied().map(n_ln_n).sum::<f64>() - n_ln_n(row.iter().sum());
-    joint.counts.chunks_exact(joint.alphabets[0]).map(of_context).sum()
 }

@@ -13,7 +13,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Mtd, mean_row, normalise};
+use super::Mtd;
+use crate::law::{mean_row, normalise};
 
 /// The most sums of a group of several lags.
 const MAX_SUMS: usize = 1 << 10;
@@ -155,7 +156,8 @@ impl Cells {
         MtdFit { mtd: mtd.identifiable(), log_likelihood, iterations, converged }
     }
 
-    /// Plain EM from `start`, which must have the table's shape and make every cell possible.
+    /// Plain EM from `start`, which must have the table's shape and make every cell possible. It
+    /// repeats a fit of the R package hdMTD step by step; [`Self::fit`] gets further, sooner.
     pub fn em(&self, start: &Mtd, stop: Stop) -> MtdFit {
         let base = start.base.iter().map(|p| start.weights[0] * p);
         let rows = start.terms().flat_map(|(w, rows)| rows.iter().flatten().map(move |p| w * p));

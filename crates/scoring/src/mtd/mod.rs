@@ -13,6 +13,8 @@ mod em;
 
 pub use em::{Cells, MtdFit, Stop};
 
+use crate::law::{normalise, total_variation};
+
 /// The parameters of an MTD. Which lag each matrix reads is the caller's to know.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Mtd {
@@ -40,27 +42,6 @@ pub fn nominal_parameters(lag_alphabets: &[usize], alphabet: usize) -> usize {
 /// The parameters that data can determine: lags + 1 for two symbols.
 pub fn identifiable_parameters(lag_alphabets: &[usize], alphabet: usize) -> usize {
     (alphabet - 1) * (1 + lag_alphabets.iter().map(|rows| rows - 1).sum::<usize>())
-}
-
-/// Half the sum of the differences between two laws.
-#[inline]
-pub(crate) fn total_variation(p: &[f64], q: &[f64]) -> f64 {
-    p.iter().zip(q).map(|(p, q)| (p - q).abs()).sum::<f64>() / 2.0
-}
-
-/// Scales `masses` to sum to 1, or makes them uniform if all are 0. Returns what they summed to.
-pub(crate) fn normalise(masses: &mut [f64]) -> f64 {
-    let (sum, uniform) = (masses.iter().sum::<f64>(), 1.0 / masses.len() as f64);
-    masses.iter_mut().for_each(|mass| *mass = if sum > 0.0 { *mass / sum } else { uniform });
-    sum
-}
-
-/// The mean of `rows` with these weights.
-pub(crate) fn mean_row(rows: &[Vec<f64>], weights: &[f64]) -> Vec<f64> {
-    let mass = |symbol: usize| rows.iter().zip(weights).map(|(row, w)| w * row[symbol]).sum();
-    let mut mean: Vec<f64> = (0..rows[0].len()).map(mass).collect();
-    normalise(&mut mean);
-    mean
 }
 
 impl Mtd {
