@@ -7,10 +7,9 @@ use std::path::Path;
 
 use lagscan_kernels::{BlockCounts, Piece, Shard, block_space, seams};
 use lagscan_scoring::order::Extent;
-use npyz::WriterBuilder;
 use rayon::prelude::*;
 
-use crate::output::is_npy;
+use crate::output::{is_npy, write_npy_header};
 use crate::text::{Speller, counted};
 use crate::{Engine, Error, Report, Result, Sample};
 
@@ -141,8 +140,7 @@ pub fn write_counts(
             "an .npy table of all {space} blocks is past the limit of 2^32 counts; write a .tsv file, which lists only those that occur"
         )));
     }
-    let header = npyz::WriteOptions::<u64>::new().default_dtype().shape(&[space as u64]);
-    drop(header.writer(&mut *out).begin_nd()?);
+    write_npy_header::<u64>(out, &[space as u64])?;
     count(sample, options, engine, |shard| {
         const CELLS: usize = 1 << 14;
         let end = shard.codes().end;

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
+use npyz::WriterBuilder;
+
 use crate::{Error, Result};
 
 /// Lets `fill` write a temporary file, which then takes the place of `path`. If anything fails,
@@ -40,6 +42,15 @@ pub fn spare_inputs(inputs: &[impl AsRef<Path>], outputs: &[impl AsRef<Path>]) -
             return Err(Error::InvalidArgument(cause));
         }
     }
+    Ok(())
+}
+
+/// Starts an `.npy` file of this shape, whose items the caller then writes.
+pub(crate) fn write_npy_header<T: npyz::AutoSerialize>(
+    out: &mut dyn Write,
+    shape: &[u64],
+) -> Result<()> {
+    drop(npyz::WriteOptions::<T>::new().default_dtype().shape(shape).writer(out).begin_nd()?);
     Ok(())
 }
 

@@ -7,10 +7,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use lagscan_scoring::chain::Forecaster;
-use npyz::WriterBuilder;
 use rayon::prelude::*;
 
-use crate::output::is_npy;
+use crate::output::{is_npy, write_npy_header};
 use crate::text::{Speller, Table, counted, probability};
 use crate::{Engine, Model, Report, Result, Sample};
 
@@ -63,9 +62,7 @@ pub fn write_predictions(
     let speller = Speller::new(model.alphabet());
     predict_and(sample, model, engine, |forecaster| {
         if format == ForecastFormat::Npy {
-            let header =
-                npyz::WriteOptions::<f64>::new().default_dtype().shape(&[len, alphabet as u64]);
-            drop(header.writer(&mut *out).begin_nd()?);
+            write_npy_header::<f64>(out, &[len, alphabet as u64])?;
         } else {
             write!(out, "record\tposition\tsymbol")?;
             (0..alphabet).try_for_each(|symbol| write!(out, "\tP({})", speller.name(symbol)))?;

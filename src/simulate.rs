@@ -6,8 +6,8 @@ use std::io::Write;
 use std::path::Path;
 
 use lagscan_scoring::chain::Stretch;
-use npyz::WriterBuilder;
 
+use crate::output::write_npy_header;
 use crate::{Engine, Error, Model, Result, Sample};
 
 /// The longest path; it takes 32 TiB as bits.
@@ -109,8 +109,7 @@ pub fn write_simulation(
         PathFormat::Table => writeln!(out, "symbol")?,
         PathFormat::Fasta => writeln!(out, ">simulated seed={seed}")?,
         PathFormat::Npy => {
-            let header = npyz::WriteOptions::<u8>::new().default_dtype().shape(&[n]);
-            drop(header.writer(&mut *out).begin_nd()?);
+            write_npy_header::<u8>(out, &[n])?;
         }
         _ => {}
     }

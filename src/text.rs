@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use lagscan_input::wording;
-pub(crate) use lagscan_input::wording::counted;
+pub(crate) use lagscan_input::wording::{counted, listed};
 use lagscan_scoring::fit::digits;
 
 /// Rows under a header, in right-aligned columns.
@@ -87,11 +86,6 @@ fn quote(name: &str) -> String {
     let unclear =
         name.starts_with('"') || name.contains(|c: char| c.is_whitespace() || c.is_control());
     if unclear || name.is_empty() { serde_json::Value::from(name).to_string() } else { name.into() }
-}
-
-/// Lags, or the names of symbols, with commas.
-pub(crate) fn listed(items: &[impl ToString]) -> String {
-    wording::listed(items.iter().map(|item| quote(&item.to_string())), 12)
 }
 
 /// A probability to three decimals, or to two digits if it is small.

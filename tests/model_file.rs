@@ -116,7 +116,7 @@ fn faulty_models_are_refused() {
     folder.write("model.json", TREE);
     folder.refuses(
         "check x.bin --model model.json",
-        "x.bin has the alphabet 0, 1, but the model's is dry, wet",
+        "x.bin has the symbol \"0\", but the model's alphabet is dry, wet",
     );
     folder.refuses("predict x.txt --model x.bin", "x.bin: not a valid model file");
     folder.refuses("predict x.txt --model none.json", "cannot read none.json");

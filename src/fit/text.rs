@@ -17,7 +17,7 @@ fn memory(lags: &[u64]) -> String {
         [] => "order 0".into(),
         [.., last] if *last == lags.len() as u64 => format!("order {last}"),
         [only] => format!("lag {only}"),
-        _ => format!("lags {}", listed(lags)),
+        _ => format!("lags {}", listed(lags, usize::MAX)),
     }
 }
 

@@ -71,19 +71,22 @@ impl Model {
         if summary.alphabet == self.alphabet {
             return work(sequence);
         }
-        let number = |name| self.alphabet.iter().position(|own| own == name).map(|at| at as u8);
-        let numbers: Option<Vec<u8>> = summary.alphabet.iter().map(number).collect();
-        // Packed bits cannot lack a third symbol by chance.
-        let Some(numbers) =
-            numbers.filter(|_| summary.format != Format::Bits || self.alphabet.len() == 2)
-        else {
-            return Err(Error::InvalidArgument(format!(
-                "{} has the alphabet {}, but the model's is {}; use a model of such data, and read both with the same flags",
-                sample.name(),
-                listed(&summary.alphabet),
-                listed(&self.alphabet)
-            )));
+        let refuse = |what: String| {
+            let alphabet = listed(self.alphabet.iter().map(|name| name.escape_debug()), 12);
+            Error::InvalidArgument(format!(
+                "{} {what}, but the model's alphabet is {alphabet}; use a model of such data, and read both with the same flags",
+                sample.name()
+            ))
         };
+        let number = |name| {
+            let number = self.alphabet.iter().position(|own| own == name);
+            number.map(|at| at as u8).ok_or_else(|| refuse(format!("has the symbol {name:?}")))
+        };
+        let numbers: Vec<u8> = summary.alphabet.iter().map(number).collect::<Result<_>>()?;
+        // Packed bits cannot lack a third symbol by chance.
+        if summary.format == Format::Bits && self.alphabet.len() != 2 {
+            return Err(refuse("is packed bits".into()));
+        }
         let width = lagscan_kernels::symbol_width(self.alphabet.len()) as u64;
         engine.reserve("the data in the model's alphabet", sequence.len() * width / 8)?;
         work(renumbered(sequence, &numbers, self.alphabet.len())?.view())

@@ -111,9 +111,7 @@ impl Report<Tree> {
     pub fn to_model(&self) -> Result<Model> {
         let Leaves { root, alphabet } = &self.contexts;
         let lags: Vec<u64> = (1..=self.depth as u64).collect();
-        let context = |(symbols, counts): (Vec<u8>, &[u64])| {
-            Ok(Context { symbols, count: Some(counts.iter().sum()), p: shares(counts) })
-        };
+        let context = |(symbols, counts)| Ok(Context::estimated(symbols, counts));
         let chain = Chain::contexts(alphabet.len(), &lags, root.leaves().map(context))?;
         Ok(Model::new(alphabet.clone(), chain)?.cut_at(&self.input.breaks))
     }
