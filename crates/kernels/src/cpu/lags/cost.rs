@@ -72,11 +72,11 @@ impl Problem<'_> {
                 let groups =
                     (1.0 - (1.0 - self.share).powi(stride as i32)) * positions / stride as f64;
                 let vectors = planes * ((lags + stride as f64 - 1.0) / vector_bits).ceil();
-                // Many queues, counters and planes outgrow the caches.
+                // Many queues and counters outgrow the second cache, and then the last.
                 let per_group = 5.0 + (combinations / 200.0).min(6.0);
-                let per_vector = 2.1
-                    + (combinations * vectors / 6000.0).min(1.2)
-                    + (planes / 20.0 - 3.2).max(0.0);
+                let counters = combinations * vectors;
+                let per_vector =
+                    2.1 + (counters / 6000.0).min(1.2) + (counters / 4000.0 - 4.0).clamp(0.0, 7.0);
                 let rounds = (frames / plan.tiles_held as f64).max(workers);
                 let short_batches = (combinations * rounds).min(groups);
                 let sharing = vectors * vector_bits * (3.0 + 0.5 * stride as f64) + 300.0 * planes;
