@@ -155,3 +155,25 @@ fn pictures_stay_small_however_much_they_show() {
         );
     }
 }
+
+#[test]
+fn a_narrow_interval_gets_the_decimals_that_show_it() {
+    let folder = Folder::new();
+    folder.write("x.bin", [0b1000_0111_u8, 0b0111_1000].repeat(1 << 20));
+    let text = folder.text("fit x.bin --format bits --order 0 --limit 2^24");
+    assert!(text.contains("0.5000 (0.4998-0.5002)"), "{text}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_cap_on_address_space_a_large_fit_ends_or_is_refused() {
+    let folder = Folder::new();
+    folder.text("simulate --iid 0.5,0.5 -n 2^30 --seed 1 -o x.bin");
+    for order in [8, 21] {
+        let line = format!("ulimit -v 400000; exec \"$0\" fit x.bin --order {order} --model mtd");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &format!("{line} --threads 2"), env!("CARGO_BIN_EXE_lagscan")]);
+        let output = shell.current_dir(folder.path("")).output().unwrap();
+        assert_eq!(output.status.code(), Some(if order == 8 { 0 } else { 2 }), "{output:?}");
+    }
+}

@@ -6,7 +6,7 @@ use crate::{FitOptions, ModelClass, Result};
 
 use super::analysis::{Analysis, print};
 use super::plot::PlotArgs;
-use super::run::word;
+use super::run::{length, word};
 
 /// Estimate transition probabilities, on an order or on a set of lags
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
     model: ModelClass,
 
     /// The largest lag to look for, when the lags are estimated [default: as for lags]
-    #[arg(long, value_name = "D")]
+    #[arg(long, value_name = "D", value_parser = length)]
     max_lag: Option<u64>,
 
     /// Leave out the first D symbols of each unbroken stretch, so that fits on any lags up to D

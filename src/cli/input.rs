@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{BitOrder, Format, ReadOptions};
 use clap::builder::BoolishValueParser;
 
-use super::run::word;
+use super::run::{length, word};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -56,8 +56,8 @@ pub struct InputArgs {
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', allow_hyphen_values = true)]
     alphabet: Vec<String>,
 
-    /// Read only the first N symbols
-    #[arg(long, value_name = "N")]
+    /// Read only the first N symbols, such as 5000, 1e9 or 2^33
+    #[arg(long, value_name = "N", value_parser = length)]
     limit: Option<u64>,
 }
 

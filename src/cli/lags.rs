@@ -4,7 +4,7 @@ use crate::{LagsOptions, Method, Result, Threshold};
 
 use super::analysis::{Analysis, print};
 use super::plot::PlotArgs;
-use super::run::word;
+use super::run::{length, word};
 
 /// Find the lags that the present symbol depends on
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ use super::run::word;
 )]
 pub struct Args {
     /// The largest lag [default: 1024, or an eighth of the longest record if that is less]
-    #[arg(long, value_name = "D")]
+    #[arg(long, value_name = "D", value_parser = length)]
     max_lag: Option<u64>,
 
     /// test: add lags while they are significant. fs: forward steps. cut: judge --lags by a

@@ -45,3 +45,16 @@ impl RunArgs {
 pub fn word<T: DeserializeOwned>(text: &str) -> std::result::Result<T, value::Error> {
     T::deserialize(text.into_deserializer())
 }
+
+/// Parses a number of symbols.
+pub fn length(text: &str) -> std::result::Result<u64, &'static str> {
+    let length = match text.split_once('^') {
+        Some((base, power)) => {
+            base.parse().ok().zip(power.parse().ok()).and_then(|(b, p)| u64::checked_pow(b, p))
+        }
+        None => {
+            text.parse::<f64>().ok().filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64)
+        }
+    };
+    length.ok_or("give a whole number, such as 5000, 1e9 or 2^33")
+}

@@ -8,7 +8,7 @@ use crate::{Model, PathFormat, Result, SimulateOptions, write_file, write_simula
 
 use super::analysis::print;
 use super::progress;
-use super::run::{RunArgs, word};
+use super::run::{RunArgs, length, word};
 
 /// Draw a stationary path of a model
 #[derive(clap::Args)]
@@ -98,16 +98,4 @@ fn effect(text: &str) -> std::result::Result<(u64, f64), &'static str> {
         .split_once(':')
         .and_then(|(lag, effect)| Some((lag.trim().parse().ok()?, effect.trim().parse().ok()?)));
     parsed.ok_or("give a lag and its effect, such as 15:0.16")
-}
-
-fn length(text: &str) -> std::result::Result<u64, &'static str> {
-    let length = match text.split_once('^') {
-        Some((base, power)) => {
-            base.parse().ok().zip(power.parse().ok()).and_then(|(b, p)| u64::checked_pow(b, p))
-        }
-        None => {
-            text.parse::<f64>().ok().filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64)
-        }
-    };
-    length.ok_or("give a whole number, such as 5000, 1e9 or 2^33")
 }

@@ -107,7 +107,13 @@ impl View<'_> {
 
     fn estimates(&self, law: &Law) -> impl Iterator<Item = String> {
         self.symbols.iter().map(|&symbol| {
-            let [p, low, high] = [&law.p, &law.low, &law.high].map(|all| probability(all[symbol]));
+            let values = [&law.p, &law.low, &law.high].map(|all| all[symbol]);
+            // On much data, three decimals would hide the whole interval.
+            let decimals = (-(values[2] - values[1]).log10()).ceil().min(9.0) as usize;
+            let [p, low, high] = match values[0] {
+                0.001.. if decimals > 3 => values.map(|value| format!("{value:.decimals$}")),
+                _ => values.map(probability),
+            };
             format!("{p} ({low}-{high})")
         })
     }

@@ -189,6 +189,7 @@ impl<'a> Reader<'a> {
 
     /// Cuts numbers into classes, gathers groups and sorts the alphabets.
     pub fn finish(mut self, name: String) -> Result<Sample> {
+        self.context.engine.measure_memory();
         if let Some((borrowed, format)) = self.borrowed.take().zip(self.format) {
             return Ok(Sample::from_borrowed(name, format, borrowed));
         }

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::Level;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -9,8 +10,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::blocks::Collector;
 use crate::cpu::Cpu;
 use crate::gpu::Router;
-use crate::job::{Job, Unwatched, default_memory};
+use crate::job::{Job, Unwatched};
 use crate::kernels::Kernels;
+use crate::memory::default_memory;
 use crate::{
     Backend, BlockCounts, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence, Shard,
     block_space, seams,
@@ -39,7 +41,8 @@ pub struct Engine {
     level: Level,
     router: Router,
     pool: Option<ThreadPool>,
-    memory: u64,
+    memory: AtomicU64,
+    is_memory_given: bool,
     monitor: Arc<dyn Monitor>,
 }
 
@@ -57,10 +60,19 @@ impl Engine {
             _ => (Backend::Simd, settings.level.unwrap_or_else(Level::new), settings.threads),
         };
         let pool = threads.map(|n| ThreadPoolBuilder::new().num_threads(useful_threads(n)).build());
-        let memory = settings.memory.unwrap_or_else(default_memory);
+        let memory = AtomicU64::new(settings.memory.unwrap_or_else(default_memory));
+        let is_memory_given = settings.memory.is_some();
         let monitor = settings.monitor.unwrap_or_else(|| Arc::new(Unwatched));
         let router = Router::new(settings.backend, Cpu { level }, &*monitor)?;
-        Ok(Self { cpu_backend, level, router, pool: pool.transpose()?, memory, monitor })
+        Ok(Self {
+            cpu_backend,
+            level,
+            router,
+            pool: pool.transpose()?,
+            memory,
+            is_memory_given,
+            monitor,
+        })
     }
 
     /// The back end that has done the work so far; never [`Backend::Auto`].
@@ -70,7 +82,14 @@ impl Engine {
 
     /// The cap on working memory, in bytes.
     pub fn memory(&self) -> u64 {
-        self.memory
+        self.memory.load(Relaxed)
+    }
+
+    /// Sets the default cap anew. Call it once input is mapped, which `ulimit -v` counts.
+    pub fn measure_memory(&self) {
+        if !self.is_memory_given {
+            self.memory.store(default_memory(), Relaxed);
+        }
     }
 
     /// Fails if `what`, which takes `needed` bytes, is past the cap on working memory.
@@ -191,7 +210,7 @@ impl Engine {
     }
 
     pub(crate) fn job(&self) -> Job<'_> {
-        Job { memory: self.memory, monitor: self.monitor() }
+        Job { memory: self.memory(), monitor: self.monitor() }
     }
 
     fn run<T: Send>(&self, work: impl FnOnce(&dyn Kernels) -> Result<T> + Send) -> Result<T> {

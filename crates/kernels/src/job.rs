@@ -1,8 +1,5 @@
 //! What a running kernel may use: a memory budget, and someone to report to.
 
-use std::path::Path;
-use std::sync::OnceLock;
-
 use crate::{Error, Result};
 
 /// Watches long calls, from any thread.
@@ -70,33 +67,4 @@ impl Job<'_> {
         let memory = limit.checked_sub(needed).ok_or(Error::Memory { what, needed, limit })?;
         Ok(Self { memory, ..self })
     }
-}
-
-/// Half of what this process may use: the least of the machine's memory, its container's or
-/// batch job's, and `ulimit -v`.
-pub(crate) fn default_memory() -> u64 {
-    static MEMORY: OnceLock<u64> = OnceLock::new();
-    *MEMORY.get_or_init(|| {
-        let mut system = sysinfo::System::new();
-        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-        let limits = [
-            Some(system.total_memory()),
-            system.cgroup_limits().map(|limits| limits.total_memory),
-            own_cgroup_limit(),
-            #[cfg(unix)]
-            rustix::process::getrlimit(rustix::process::Resource::As).current,
-        ];
-        limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(2 << 30) / 2
-    })
-}
-
-/// The least limit of the control groups that this process is in, as Slurm and systemd set them.
-fn own_cgroup_limit() -> Option<u64> {
-    let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
-    let own = Path::new(groups.lines().find_map(|line| line.strip_prefix("0::/"))?);
-    let limit = |group: &Path| {
-        let file = Path::new("/sys/fs/cgroup").join(group).join("memory.max");
-        std::fs::read_to_string(file).ok()?.trim().parse().ok()
-    };
-    own.ancestors().filter_map(limit).min()
 }

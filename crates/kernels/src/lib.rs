@@ -25,6 +25,7 @@ mod gpu;
 mod job;
 mod kernels;
 mod lags;
+mod memory;
 mod pack;
 pub mod reference;
 mod repeats;

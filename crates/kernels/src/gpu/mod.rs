@@ -25,8 +25,9 @@ use std::time::Instant;
 pub use adapters::adapters;
 pub(crate) use router::Router;
 
-use crate::job::{Job, Unwatched, default_memory};
+use crate::job::{Job, Unwatched};
 use crate::kernels::{Kernels, ShardSink};
+use crate::memory::default_memory;
 use crate::{LagCounts, LagScan, OrderCounts, Result, Sequence};
 use device::Device;
 use resident::Resident;

@@ -8,7 +8,7 @@ mod transitions;
 
 pub use intervals::Intervals;
 use intervals::MtdPrecision;
-use lagscan_kernels::Engine;
+use lagscan_kernels::{Engine, symbol_width};
 pub use minimal::Class;
 pub use transitions::{Transitions, digits};
 
@@ -84,7 +84,10 @@ impl Estimate {
             }
             ModelClass::Mtd => {
                 let cells = table.rows().flat_map(|(_, counts)| counts).filter(|&&count| count > 0);
-                engine.reserve("the fit of this MTD", (cells.count() * (36 + 4 * lags)) as u64)?;
+                engine.reserve(
+                    "the fit of this MTD",
+                    (cells.count() * (36 + lags * symbol_width(alphabet))) as u64,
+                )?;
                 let fit = engine.install(|| table.mtd_cells().fit(|| engine.monitor().cancelled()));
                 engine.advance(0)?;
                 let (cost, mtd) = (-fit.log_likelihood, fit.mtd.reversed());
