@@ -82,7 +82,7 @@ impl Work {
             19 => 2.8,
             20 => 3.4,
             21 => 4.0,
-            _ => 5.0,
+            _ => 5.6,
         };
         let cycles = self.reading_cycles(stride, increment) * self.threads as f64 / threads as f64
             + (counters * 7 + blocks * 6) as f64 * threads as f64;
