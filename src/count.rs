@@ -5,7 +5,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use lagscan_kernels::{BlockCounts, Piece, Shard, block_space, seams};
+use lagscan_kernels::{BlockCounts, Piece, Shard, block_space, seams, total_blocks};
 use lagscan_scoring::order::Extent;
 use rayon::prelude::*;
 
@@ -85,7 +85,7 @@ pub fn count(
     block_space(sequence.alphabet(), k)?;
     let seams = cyclic.then(|| seams(sequence, k)).transpose()?;
     let parts: Vec<_> = [sequence].into_iter().chain(seams.as_ref().map(|s| s.view())).collect();
-    let total = parts.iter().map(|part| part.blocks(k)).sum();
+    let total = total_blocks(&parts, k);
     if total == 0 {
         return Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run));
     }

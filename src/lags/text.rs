@@ -6,8 +6,7 @@ use lagscan_scoring::lags::{Effect, Method, PValue, Stop};
 
 use super::Lags;
 use crate::Report;
-use crate::text::Table;
-use crate::text::probability;
+use crate::text::{Table, probability};
 
 /// A lag that misses the level by more than this is not worth a mention.
 const NEAR_MISS: f64 = 0.2;

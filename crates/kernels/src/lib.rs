@@ -37,7 +37,7 @@ mod zeroed;
 pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
     BlockCounter, BlockCounts, Cells, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece,
-    Shard, Spectrum, block_space, longest_block, seams, tally,
+    Shard, Spectrum, block_space, longest_block, seams, tally, total_blocks,
 };
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};

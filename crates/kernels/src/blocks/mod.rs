@@ -44,6 +44,6 @@ pub fn block_space(alphabet: usize, k: usize) -> Result<u128> {
 }
 
 /// The number of `k`-blocks in `parts`.
-pub(crate) fn total_blocks(parts: &[Sequence], k: usize) -> u64 {
+pub fn total_blocks(parts: &[Sequence], k: usize) -> u64 {
     parts.iter().map(|part| part.blocks(k)).sum()
 }

@@ -26,6 +26,13 @@ pub(super) struct Partition {
     pub capacity: usize,
 }
 
+impl Partition {
+    /// Whether a place within a slice fits a `u16`, and needs no `u32`.
+    pub fn has_short_places(self) -> bool {
+        self.slice_bits <= u16::BITS
+    }
+}
+
 /// A place within a slice.
 pub(super) trait Place: bytemuck::Pod + Into<u32> + Send {
     /// The low bits of `offset`.

@@ -51,7 +51,7 @@ impl Table {
                 self.blocks.push(apart::count(pass, plan.threads)?);
                 return Ok(());
             }
-            Some(partition) if partition.slice_bits <= u16::BITS => {
+            Some(partition) if partition.has_short_places() => {
                 buckets::count::<u16>(pass, partition, codes)?
             }
             Some(partition) => buckets::count::<u32>(pass, partition, codes)?,

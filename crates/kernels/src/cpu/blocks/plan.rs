@@ -117,16 +117,16 @@ impl Work {
             _ if has_prefixes => 4.0 + 0.3 * passes as f64,
             _ => 3.5 * passes as f64,
         };
+        let partition = Partition { slice_bits, capacity };
         // Memory that is touched for the first time costs about two cycles a byte.
         let places = counters.div_ceil(1 << slice_bits) * capacity as u64 * self.threads as u64;
-        let place_bytes = if slice_bits <= u16::BITS { 2.0 } else { 4.0 };
+        let place_bytes = if partition.has_short_places() { 2.0 } else { 4.0 };
         let cycles = self.reading_cycles(stride, increment + filtering)
             + 2.0 * place_bytes * (places * passes).min(self.blocks / stride as u64) as f64
             + table as f64 * (2.0 + 0.3 * stride as f64)
             + blocks as f64 * 4.0
             + 1e5;
-        let partition = Some(Partition { slice_bits, capacity });
-        Some(Dense { stride, counters, partition, threads: self.threads, cycles })
+        Some(Dense { stride, counters, partition: Some(partition), threads: self.threads, cycles })
     }
 
     /// The numbers of different blocks and of different windows, and the memory for the windows.

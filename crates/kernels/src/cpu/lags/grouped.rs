@@ -70,19 +70,25 @@ impl Correlator for Grouped {
             for positions in positions.chunks(u16::MAX.into()) {
                 for first in (0..tally.lags).step_by(LANES) {
                     increment(&mut self.counters, &self.past[first..], positions);
-                    let counters = self.counters.as_chunks_mut::<LANES>().0;
-                    dispatch!(self.level, _ => for (symbol, counts) in (0..tally.symbols).zip(&*counters) {
-                        if *counts != [0; LANES] {
-                            let row = tally.row(class, symbol)[first..].iter_mut().zip(counts);
-                            row.for_each(|(sum, &count)| *sum += u64::from(count));
-                        }
-                    });
-                    counters[..tally.symbols].fill([0; LANES]);
+                    dispatch!(self.level, _ => drain(&mut self.counters, tally, class, first));
                 }
             }
         }
         Ok(())
     }
+}
+
+/// Moves the counts of the symbols to the rows of `class`, from lane `first` on.
+#[inline(always)]
+fn drain(counters: &mut Counters, tally: &mut Tally, class: usize, first: usize) {
+    let counters = &mut counters.as_chunks_mut::<LANES>().0[..tally.symbols];
+    for (symbol, counts) in counters.iter().enumerate() {
+        if *counts != [0; LANES] {
+            let row = tally.row(class, symbol)[first..].iter_mut().zip(counts);
+            row.for_each(|(sum, &count)| *sum += u64::from(count));
+        }
+    }
+    counters.fill([0; LANES]);
 }
 
 /// What is absent goes to counters past those of the symbols, which wrap and are never read.
