@@ -62,7 +62,7 @@ pub fn check(
     let (level, alphabet) = (options.level.unwrap_or(0.01), model.alphabet());
     if !(level > 0.0 && level < 1.0) {
         return Err(Error::InvalidArgument(format!(
-            "--level must lie between 0 and 1, not {level}"
+            "`level` must lie between 0 and 1, not {level}"
         )));
     }
     let found = model.with_symbols_of(sample, engine, |sequence| {

@@ -164,7 +164,7 @@ fn settle(format: PathFormat, model: &Model, n: u64, seed: u64) -> PathFormat {
 /// The bytes that stand for each symbol, if `format` can hold `n` of them.
 fn spellings(format: PathFormat, alphabet: &[String], n: u64) -> Result<Vec<Vec<u8>>> {
     let refuse =
-        |cause: String| Error::InvalidArgument(format!("{cause}; choose another --format"));
+        |cause: String| Error::InvalidArgument(format!("{cause}; choose another `format`"));
     if format == PathFormat::Bits && alphabet.len() != 2 {
         return Err(refuse(format!("bits hold two symbols, and the model has {}", alphabet.len())));
     }

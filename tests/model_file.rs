@@ -185,7 +185,7 @@ fn other_data_must_be_cut_where_the_model_was() {
     folder.write("old", column(0)).write("new", column(9));
     for command in ["fit old --order 1", "tree old"] {
         folder.text(&format!("{command} --bins 3 -o model.json"));
-        folder.refuses("predict new --bins 3 --model model.json", "--breaks=32.5,65.5");
+        folder.refuses("predict new --bins 3 --model model.json", "--breaks 32.5,65.5");
         folder.text("predict new --breaks=32.5,65.5 --model model.json");
         folder.text("check old --bins 3 --model model.json");
     }

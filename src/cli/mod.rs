@@ -17,6 +17,7 @@ mod predict;
 mod progress;
 mod run;
 mod simulate;
+mod spelling;
 mod tree;
 
 use std::ffi::OsString;
@@ -68,7 +69,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(error) => {
             progress::clear();
             // With stderr gone too, the exit code is all that is left to say it.
-            let _ = writeln!(io::stderr(), "lagscan: {error}");
+            let _ = writeln!(io::stderr(), "lagscan: {}", spelling::as_flags(&error.to_string()));
             2
         }
     }

@@ -42,6 +42,7 @@ impl Monitor for Progress {
     }
 
     fn notice(&self, message: &str) {
+        let message = super::spelling::as_flags(message);
         let _ = BAR.suspend(|| writeln!(io::stderr(), "lagscan: {message}"));
     }
 }

@@ -84,16 +84,3 @@ pub(super) fn size<'de, D: Deserializer<'de>>(
     };
     memory_size(&text).map(Some).map_err(de::Error::custom)
 }
-
-/// Turns each `--max-order` of a message into `` `max_order` ``.
-pub(super) fn reworded(message: &str) -> String {
-    let word = |word: &str| match word.strip_prefix("--") {
-        Some(flag) if flag.starts_with(|c: char| c.is_ascii_lowercase()) => {
-            let end = flag.find(|c: char| !c.is_ascii_lowercase() && c != '-');
-            let (name, rest) = flag.split_at(end.unwrap_or(flag.len()));
-            format!("`{}`{rest}", name.replace('-', "_"))
-        }
-        _ => word.into(),
-    };
-    message.split(' ').map(word).collect::<Vec<_>>().join(" ")
-}

@@ -87,11 +87,11 @@ impl Call {
 
     /// Takes what the work had to tell the user.
     pub fn notices(&self) -> Vec<String> {
-        self.watch.notices().iter().map(|notice| flags::reworded(notice)).collect()
+        self.watch.notices()
     }
 }
 
 /// The message of `error`, with each flag spelt as a [`Call`] takes it.
 pub fn message(error: &Error) -> String {
-    flags::reworded(&error.to_string())
+    error.to_string()
 }

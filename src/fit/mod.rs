@@ -101,11 +101,11 @@ impl FitOptions {
         let (mut lags, given) =
             (self.lags.iter().flatten(), self.order.is_some() || self.lags.is_some());
         let cause = if self.order.is_some() && self.lags.is_some() {
-            "give --order or --lags, not both".into()
+            "give `order` or `lags`, not both".into()
         } else if let Some(lag) = lags.find(|lag| !(1..=MAX_LAG).contains(lag)) {
-            format!("--lags lie between 1, the previous symbol, and {MAX_LAG}; {lag} does not")
+            format!("`lags` lie between 1, the previous symbol, and {MAX_LAG}; {lag} does not")
         } else if given && self.max_lag.is_some() {
-            "--max-lag bounds the search for lags, so it goes with neither --order nor --lags"
+            "`max_lag` bounds the search for lags, so it goes with neither `order` nor `lags`"
                 .into()
         } else {
             return Ok(());
@@ -135,7 +135,7 @@ impl FitOptions {
         let Some(skip) = self.skip else { return Ok(None) };
         if let Some(lag) = lags.last().filter(|&&lag| lag > skip) {
             let cause =
-                format!("--skip {skip} is less than the largest lag; make it {lag} or more");
+                format!("`skip={skip}` is less than the largest lag; make it {lag} or more");
             return Err(Error::InvalidArgument(cause));
         }
         let long = sequence.runs().filter(|run| run.symbols() > skip);

@@ -56,7 +56,7 @@ impl Lags {
         for flag in options.unused() {
             engine
                 .monitor()
-                .notice(&format!("{flag} has no effect on --method {}", options.method));
+                .notice(&format!("{flag} has no effect on `method={}`", options.method));
         }
         let selection =
             engine.install(|| select(counter, options)).map_err(|error| match error {

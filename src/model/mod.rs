@@ -63,7 +63,7 @@ impl Model {
         if !summary.breaks.is_empty() && !self.breaks.is_empty() && summary.breaks != self.breaks {
             let breaks: Vec<_> = self.breaks.iter().map(f64::to_string).collect();
             return Err(Error::InvalidArgument(format!(
-                "{} was cut into other classes than the model's; read it with --breaks={}",
+                "{} was cut into other classes than the model's; read it with `breaks={}`",
                 sample.name(),
                 breaks.join(",")
             )));

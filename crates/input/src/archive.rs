@@ -70,7 +70,7 @@ impl Read for Unpacker<'_> {
         self.yielded += len as u64;
         if self.yielded > SUSPECT_BYTES.max(place.saturating_mul(SUSPECT_RATIO)) {
             let cause = format!(
-                "the {kind} archive expands more than {SUSPECT_RATIO} times, to over {} GiB; give --limit, or, if that is as it should be, pipe it through `{kind} -dc`",
+                "the {kind} archive expands more than {SUSPECT_RATIO} times, to over {} GiB; give `limit`, or, if that is as it should be, pipe it through `{kind} -dc`",
                 self.yielded >> 30
             );
             return Err(io::Error::new(ErrorKind::InvalidData, cause));

@@ -86,7 +86,7 @@ fn refuse_foreign(head: &[u8]) -> Result<()> {
     let has = |at: usize, mark| head.get(at..).is_some_and(|rest| rest.starts_with(mark));
     match FOREIGN.iter().find(|(at, mark, _)| has(*at, mark) && !is_text(head)) {
         Some((.., what)) => {
-            Err(Error::content(format!("this is {what}, or read it raw with --format bits")))
+            Err(Error::content(format!("this is {what}, or read it raw with `format=bits`")))
         }
         None => Ok(()),
     }
@@ -173,7 +173,7 @@ fn used_bits(bytes: &[u8]) -> u8 {
 
 fn ambiguous(cause: &str) -> Error {
     Error::content(format!(
-        "{cause}, so its format is unclear; give --format bits (8 symbols a byte), --format bytes (one a byte) or --format text (one a character)"
+        "{cause}, so its format is unclear; give `format=bits` (8 symbols a byte), `format=bytes` (one a byte) or `format=text` (one a character)"
     ))
 }
 

@@ -16,14 +16,14 @@ pub enum Error {
     #[error("{name}: {cause}")]
     Content { name: String, cause: String },
 
-    #[error("{name}: every value is missing; check --column and --missing")]
+    #[error("{name}: every value is missing; check `column` and `missing`")]
     AllMissing { name: String },
 
     #[error("{0}")]
     InvalidArgument(String),
 
     #[error(
-        "cannot keep the input in a temporary file in {}: {source}; {}, or read less with --limit",
+        "cannot keep the input in a temporary file in {}: {source}; {}, or read less with `limit`",
         env::temp_dir().display(),
         match source.kind() {
             io::ErrorKind::OutOfMemory => "raise `ulimit -v`, which also counts mapped files",

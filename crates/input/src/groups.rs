@@ -54,7 +54,7 @@ impl Groups {
         }
         if self.bytes > context.engine.memory() / 2 || self.count() > i32::MAX as usize {
             return Err(Error::content(format!(
-                "the names of {} groups do not fit in memory; check --group, or raise --memory",
+                "the names of {} groups do not fit in memory; check `group`, or raise `memory`",
                 self.count()
             )));
         }

@@ -81,19 +81,19 @@ impl ReadOptions {
     pub(crate) fn check(&self) -> Result<()> {
         let ascending = self.breaks.is_sorted_by(|a, b| a < b);
         let cause = if self.limit == Some(0) {
-            "--limit must be at least 1"
+            "`limit` must be at least 1"
         } else if self.bins.is_some() && !self.breaks.is_empty() {
-            "give --bins or --breaks, not both"
+            "give `bins` or `breaks`, not both"
         } else if self.classes().is_some_and(|classes| !(2..=256).contains(&classes)) {
-            "--bins and --breaks make 2 to 256 classes"
+            "`bins` and `breaks` make 2 to 256 classes"
         } else if !ascending || !self.breaks.iter().all(|at| at.is_finite()) {
-            "--breaks must be finite numbers in ascending order"
+            "`breaks` must be finite numbers in ascending order"
         } else if self.alphabet.len() > 256 {
-            "--alphabet can name at most 256 symbols"
+            "`alphabet` can name at most 256 symbols"
         } else if self.alphabet.iter().any(|name| name.trim().is_empty()) {
-            "--alphabet names an empty symbol; remove the extra comma"
+            "`alphabet` names an empty symbol; remove the extra comma"
         } else if self.per_line && self.names_columns() {
-            "--per-line reads along rows, so it cannot go with --column, --group or --source"
+            "`per_line` reads along rows, so it cannot go with `column`, `group` or `source`"
         } else {
             return Ok(());
         };
@@ -104,18 +104,18 @@ impl ReadOptions {
     pub(crate) fn check_for(&self, format: Format) -> Result<()> {
         use Format::{Bits, Bytes, Npy, Table, Text};
         let flags = if self.names_columns() && format != Table {
-            "--column, --group or --source"
+            "`column`, `group` or `source`"
         } else if self.per_line && !matches!(format, Text | Table) {
-            "--per-line"
+            "`per_line`"
         } else if self.classes().is_some() && !matches!(format, Bytes | Table | Npy) {
-            "--bins or --breaks"
+            "`bins` or `breaks`"
         } else if self.missing.is_some() && format == Bits {
-            "--missing"
+            "`missing`"
         } else {
             return Ok(());
         };
         Err(Error::content(format!(
-            "it is read as {format}, which takes no {flags}; leave that out or give another --format"
+            "it is read as {format}, which takes no {flags}; leave that out or give another `format`"
         )))
     }
 }

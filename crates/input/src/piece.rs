@@ -5,7 +5,7 @@ use lagscan_kernels::{Level, Run, pack_symbols, symbol_width};
 use crate::groups::RowGroups;
 use crate::value::Value;
 
-pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with --bins N, or read single characters with --format text";
+pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with `bins=N`, or read single characters with `format=text`";
 
 /// The pieces of one chunk, the main column first. Each thread has one, and uses it again and again.
 #[derive(Default)]

@@ -170,7 +170,7 @@ impl Pipeline<'_, '_, '_> {
             match self.parser.cut(&window[..size]) {
                 0 if size as u64 > (self.context.engine.memory() / 32).clamp(1 << 20, 1 << 28) => {
                     return Err(Error::content(format!(
-                        "the line or quoted cell at byte {} runs on for over {} MiB; check --format, or raise --memory",
+                        "the line or quoted cell at byte {} runs on for over {} MiB; check `format`, or raise `memory`",
                         source.taken,
                         size >> 20
                     )));

@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
         }
         if format != first && self.main().values.len() > known {
             return Err(Error::content(format!(
-                "it is read as {format} and has other symbols than the first file, which is read as {first}; give --format, or --alphabet if they belong together"
+                "it is read as {format} and has other symbols than the first file, which is read as {first}; give `format`, or `alphabet` if they belong together"
             )));
         }
         self.columns.spools.iter_mut().for_each(Spool::end_record);
@@ -231,12 +231,12 @@ impl<'a> Reader<'a> {
         let breaks = bins::classify(spool, cuts, &self.context)?;
         if (1..classes - 1).contains(&breaks.len()) {
             let found = breaks.len() + 1;
-            self.notice(&format!("ties leave only {found} of {classes} classes; see --breaks"));
+            self.notice(&format!("ties leave only {found} of {classes} classes; see `breaks`"));
         }
         let declared = declared(self.options);
         if main && !declared.is_empty() {
             if let Some(class) = spool.values.iter().find(|class| !declared.contains(class)) {
-                let cause = format!("class {} is not in the alphabet; check --bins", class.name);
+                let cause = format!("class {} is not in the alphabet; check `bins`", class.name);
                 return Err(Error::content(cause));
             }
             spool.learn(&declared, &self.context)?;

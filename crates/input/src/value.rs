@@ -200,13 +200,13 @@ impl Vocabulary {
         let cause = match value.number {
             _ if self.declares(&value) => return Ok(value),
             _ if !self.declared.is_empty() => {
-                "is not in the alphabet; add it to --alphabet or to --missing"
+                "is not in the alphabet; add it to `alphabet` or to `missing`"
             }
             Some(number) if number.fract() != 0.0 => {
-                "is a real number; cut such values into classes with --bins N or --breaks A,B, or name them as symbols with --alphabet"
+                "is a real number; cut such values into classes with `bins=N` or `breaks=A,B`, or name them as symbols with `alphabet`"
             }
             None if self.numeric && !value.is_quantity() => {
-                "stands among numbers; correct it, or name it in --missing or in --alphabet"
+                "stands among numbers; correct it, or name it in `missing` or in `alphabet`"
             }
             _ => return Ok(value),
         };
@@ -228,7 +228,7 @@ impl Vocabulary {
         self.value(token).map_or(Ok(f64::NAN), |value| {
             value.number.ok_or_else(|| {
                 let token = quoted(token);
-                format!("{token} is not a plain number, so it cannot be cut into classes; correct it or name it in --missing")
+                format!("{token} is not a plain number, so it cannot be cut into classes; correct it or name it in `missing`")
             })
         })
     }

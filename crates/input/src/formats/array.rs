@@ -175,7 +175,7 @@ impl Array {
         let symbol = self.vocabulary.symbol(&self.item.token(item)?)?;
         if self.guessed && item[0] >= 16 && symbol.is_some() && !self.vocabulary.is_custom() {
             return Err(format!(
-                "a byte of {} follows bytes that were all below 16, so the format is unclear; give --format bits or --format bytes",
+                "a byte of {} follows bytes that were all below 16, so the format is unclear; give `format=bits` or `format=bytes`",
                 item[0]
             ));
         }

@@ -87,7 +87,7 @@ impl Letters {
         let stray = expected.filter(|expected| !expected.contains(folded) && !usually_missing);
         if let Some(expected) = stray.filter(|_| !self.vocabulary.is_custom()) {
             return Err(format!(
-                "{} stands in a sequence of {expected}; correct it, or name it in --missing or in --alphabet",
+                "{} stands in a sequence of {expected}; correct it, or name it in `missing` or in `alphabet`",
                 quoted(&character.to_string())
             ));
         }

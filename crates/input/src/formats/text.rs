@@ -127,7 +127,7 @@ pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
         if reader.options.header == Some(false) { (0, None) } else { preamble(head) };
     if let Some(title) = title {
         let title = quoted(&String::from_utf8_lossy(title));
-        reader.notice(&format!("took {title} for a title; if it is data, give --header no"));
+        reader.notice(&format!("took {title} for a title; if it is data, give `header=no`"));
     }
     let evidence = Evidence::new(&head[start..]);
     let kind = match kind_of(&evidence.text) {
@@ -189,7 +189,7 @@ impl Parser for Text {
             self.parse_symbols(&stretch[..words.unwrap_or(stretch.len())], &mut sheet.pieces[0])
                 .map_err(|fault| Fault { offset: start + fault.offset, ..fault })?;
             if let Some(at) = words {
-                let cause = "this line has words, unlike the others; remove it or start it with \"# \", or give --format text if its characters are symbols";
+                let cause = "this line has words, unlike the others; remove it or start it with \"# \", or give `format=text` if its characters are symbols";
                 return Err(Fault { offset: start + at, cause: cause.into() });
             }
             start = aside.end;

@@ -67,14 +67,14 @@ fn a_rare_spike_among_zeros_is_found() {
 
 #[test]
 fn what_is_ambiguous_names_the_cure() {
-    refuses("U".repeat(100), "", "--format bits");
-    refuses((0..64).collect::<Vec<u8>>(), "", "--format bytes");
+    refuses("U".repeat(100), "", "`format=bits`");
+    refuses((0..64).collect::<Vec<u8>>(), "", "`format=bytes`");
     refuses([b"BZh91AY&SY", &random_bytes(99, 1)[..]].concat(), "", "bzip2 -dc");
     let mut sparse = vec![1; 100_000];
     sparse[97_000] = 128;
     refuses(sparse, "", "value 97001: a byte of 128");
     refuses("", "", "empty");
-    refuses([0xff], "'column': '1'", "takes no --column");
+    refuses([0xff], "'column': '1'", "takes no `column`");
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn rows_and_groups_are_records() {
 
 #[test]
 fn what_is_ambiguous_or_broken_is_refused_with_its_cure() {
-    refuses(TABLE, "", "--column: 1 \"day\", 2 \"temp\", 3 \"wind\"");
+    refuses(TABLE, "", "`column`: 1 \"day\", 2 \"temp\", 3 \"wind\"");
     refuses(TABLE, "'column': 'rain'", "no column \"rain\"");
     refuses(TABLE, "'column': 'temp'", "line 2: \"-1.5\" is a real number; cut such values");
     refuses(TABLE, "'column': 'wind', 'bins': 2", "\"N\" is not a plain number");
@@ -118,7 +118,7 @@ fn the_numbers_that_pandas_gives_columns_are_a_header() {
     reads("0\nsun\n0\n", "", "0 sun 0");
     reads("0,1\n1,0\n", "'column': '2'", "1 0");
     let numbers = "0,1,2\n1,0,1\n0,0,0\n";
-    refuses(numbers, "'column': '3'", "--header yes or --header no");
+    refuses(numbers, "'column': '3'", "`header=yes` or `header=no`");
     reads(numbers, "'column': '3', 'header': true", "1 0");
     reads(numbers, "'column': '3', 'header': false", "2 1 0");
 }

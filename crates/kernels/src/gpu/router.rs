@@ -51,7 +51,7 @@ impl Router {
             let device = Device::shared()?;
             if device.adapter.kind == AdapterKind::Software {
                 let name = &device.adapter.name;
-                monitor.notice(&format!("{name} is a software adapter: --backend simd is faster"));
+                monitor.notice(&format!("{name} is a software adapter: `backend=simd` is faster"));
             }
             router.adopt(Tuning::of(&device), device);
         }

@@ -124,7 +124,7 @@ fn block_length(
     let len = asked.unwrap_or_else(|| (cells.max(base).ilog(base) as usize).min(most));
     if !(1..=most).contains(&len) {
         return Err(Error::InvalidArgument(format!(
-            "blocks of {len} symbols cannot be checked with this model and data; choose a --max-order from 1 to {most}"
+            "blocks of {len} symbols cannot be checked with this model and data; choose a `max_order` from 1 to {most}"
         )));
     }
     engine.reserve(

@@ -66,7 +66,7 @@ pub fn select(counter: &dyn Counter, options: &LagsOptions) -> Result<Selection>
     }
     if joint.table().total() == 0 {
         return Err(Error::InvalidArgument(
-            "gaps and the ends of records leave no position with all of the candidate lags; use fewer or shorter lags, or --method test".into(),
+            "gaps and the ends of records leave no position with all of the candidate lags; use fewer or shorter lags, or `method=test`".into(),
         ));
     }
 

@@ -99,32 +99,32 @@ impl LagsOptions {
     /// Refuses what is wrong whatever the data, so that no large file need be read first.
     pub fn check(&self) -> Result<()> {
         let method = self.method;
-        require!(self.max_lag != Some(0), "--max-lag must be at least 1, the previous symbol");
-        require!(self.steps != Some(0), "--steps must be at least 1");
-        require!(!self.lags.contains(&0), "--lags start at 1, the previous symbol");
+        require!(self.max_lag != Some(0), "`max_lag` must be at least 1, the previous symbol");
+        require!(self.steps != Some(0), "`steps` must be at least 1");
+        require!(!self.lags.contains(&0), "`lags` start at 1, the previous symbol");
         if let Some(level) = self.level {
-            require!(level > 0.0 && level < 1.0, "--level must lie between 0 and 1, not {level}");
+            require!(level > 0.0 && level < 1.0, "`level` must lie between 0 and 1, not {level}");
         }
-        for (flag, value) in [("--alpha", self.alpha), ("--epsilon", self.epsilon)] {
+        for (flag, value) in [("`alpha`", self.alpha), ("`epsilon`", self.epsilon)] {
             let value = value.unwrap_or(1.0);
             require!(value > 0.0 && value.is_finite(), "{flag} must be above 0, not {value}");
         }
         if let Some(mu) = self.mu {
             require!(
                 mu > 0.0 && slack(mu) > 0.0,
-                "--mu must lie between 0 and 1.256, so that μ > e^μ - 1 - μ; {mu} does not"
+                "`mu` must lie between 0 and 1.256, so that μ > e^μ - 1 - μ; {mu} does not"
             );
         }
         require!(
             method != Method::Cut || !self.lags.is_empty(),
-            "--method cut needs its candidates, such as --lags 1,5,9"
+            "`method=cut` needs its candidates, such as `lags=1,5,9`"
         );
         require!(
             matches!(method, Method::Cut | Method::Bic) || self.lags.is_empty(),
-            "--method {method} finds its own candidates; give --lags to --method cut or bic"
+            "`method={method}` finds its own candidates; give `lags` to `method=cut` or `method=bic`"
         );
         if let (Some(max_lag), Some(&lag)) = (self.max_lag, self.lags.iter().max()) {
-            require!(lag <= max_lag, "lag {lag} of --lags is past --max-lag {max_lag}; raise that");
+            require!(lag <= max_lag, "lag {lag} of `lags` is past `max_lag={max_lag}`; raise that");
         }
         Ok(())
     }
@@ -133,12 +133,12 @@ impl LagsOptions {
     pub fn unused(&self) -> impl Iterator<Item = &'static str> {
         let cuts = self.method.cuts();
         let flags = [
-            ("--level", self.level.is_some() && self.method != Method::Test),
-            ("--steps", self.steps.is_some() && !self.takes_steps()),
-            ("--alpha", self.alpha.is_some() && !cuts),
-            ("--mu", self.mu.is_some() && !cuts),
-            ("--epsilon", self.epsilon.is_some() && !cuts),
-            ("--threshold", self.threshold.is_some() && !cuts),
+            ("`level`", self.level.is_some() && self.method != Method::Test),
+            ("`steps`", self.steps.is_some() && !self.takes_steps()),
+            ("`alpha`", self.alpha.is_some() && !cuts),
+            ("`mu`", self.mu.is_some() && !cuts),
+            ("`epsilon`", self.epsilon.is_some() && !cuts),
+            ("`threshold`", self.threshold.is_some() && !cuts),
         ];
         flags.into_iter().filter_map(|(flag, unused)| unused.then_some(flag))
     }
@@ -161,7 +161,7 @@ impl LagsOptions {
         if self.takes_steps() {
             require!(
                 steps <= all_lags,
-                "{steps} steps are more than the {all_lags} lags to choose from; lower --steps or raise --max-lag"
+                "{steps} steps are more than the {all_lags} lags to choose from; lower `steps` or raise `max_lag`"
             );
             // Each lag has two scores, and these may take a quarter of the memory.
             let (what, needed) = ("a search of so many lags", all_lags.saturating_mul(4 * 16));
@@ -171,16 +171,20 @@ impl LagsOptions {
         }
         require!(
             series == 1 || lags.is_empty(),
-            "--lags are lags of the column itself, so --source would go unused; leave one of them out"
+            "`lags` are lags of the column itself, so `source` would go unused; leave one of them out"
         );
         match method {
             Method::Test => {}
             Method::Pcp => {
-                self.check_table(shape, all_lags, "lower --max-lag, or use --method fsc or test")?;
+                self.check_table(
+                    shape,
+                    all_lags,
+                    "lower `max_lag`, or use `method=fsc` or `method=test`",
+                )?;
                 lags = (1..=max_lag).collect();
             }
-            _ if lags.is_empty() => self.check_table(shape, steps, "lower --steps")?,
-            _ => self.check_table(shape, lags.len() as u64, "give fewer --lags")?,
+            _ if lags.is_empty() => self.check_table(shape, steps, "lower `steps`")?,
+            _ => self.check_table(shape, lags.len() as u64, "give fewer `lags`")?,
         }
         let of_each_series =
             |&lag| (0..series as usize).map(move |series| Candidate { lag, series });
@@ -204,7 +208,7 @@ impl LagsOptions {
             _ => (longest, "the longest record"),
         };
         require!(room > 1, "there is too little data for any lag: {part} has a length of {room}");
-        let flag = if self.max_lag.is_some() { "--max-lag" } else { "--lags" };
+        let flag = if self.max_lag.is_some() { "`max_lag`" } else { "`lags`" };
         require!(
             max_lag < room,
             "a largest lag of {max_lag} leaves no sample: {part} has {room} symbols; keep {flag} well below that"
@@ -219,7 +223,7 @@ impl LagsOptions {
         let most = if method == Method::Bic { fit.min(MAX_BIC_LAGS) } else { fit };
         require!(
             lags <= most,
-            "--method {method} can judge at most {most} lags together with {symbols} different symbols, not {lags}; {cure}"
+            "`method={method}` can judge at most {most} lags together with {symbols} different symbols, not {lags}; {cure}"
         );
         Ok(())
     }
@@ -228,7 +232,7 @@ impl LagsOptions {
         let (threshold, symbols) = (self.threshold.unwrap_or_default(), shape.alphabets[0]);
         require!(
             threshold == Threshold::Symmetric || symbols == 2,
-            "--threshold binary is for 2 different symbols, not {symbols}; use --threshold symmetric"
+            "`threshold=binary` is for 2 different symbols, not {symbols}; use `threshold=symmetric`"
         );
         Ok(Cut {
             threshold,

@@ -161,11 +161,11 @@ impl Extent {
             "there are no symbols".into()
         } else if max_order > limit {
             format!(
-                "order {max_order} is past the limit of {limit} for {alphabet} different symbols; lower --max-order"
+                "order {max_order} is past the limit of {limit} for {alphabet} different symbols; lower `max_order`"
             )
         } else if max_order as u64 >= longest_run {
             format!(
-                "order {max_order} needs more than {max_order} symbols in a row, but the longest unbroken stretch has {longest_run}; lower --max-order"
+                "order {max_order} needs more than {max_order} symbols in a row, but the longest unbroken stretch has {longest_run}; lower `max_order`"
             )
         } else {
             return Ok(());

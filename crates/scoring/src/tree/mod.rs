@@ -65,7 +65,7 @@ pub fn best_tree(
     let (alphabet, symbols) = (sequence.alphabet(), sequence.symbols());
     if max_depth > MAX_DEPTH {
         let cause =
-            format!("a tree is at most {MAX_DEPTH} deep, not {max_depth}; lower --max-depth");
+            format!("a tree is at most {MAX_DEPTH} deep, not {max_depth}; lower `max_depth`");
         return Err(Error::InvalidArgument(cause));
     } else if symbols == 0 {
         return Err(Error::InvalidArgument("a tree needs at least one symbol".into()));

@@ -65,7 +65,7 @@ pub(super) fn grow(
         if table.codes().end < space {
             let fitting = table.codes().end.ilog(alphabet as u128).saturating_sub(1);
             return Err(Error::InvalidArgument(format!(
-                "a tree of depth {max_depth} needs its whole table in memory, and at most 2^32 cells in it; raise --memory, or set --max-depth {fitting}"
+                "a tree of depth {max_depth} needs its whole table in memory, and at most 2^32 cells in it; raise `memory`, or set `max_depth={fitting}`"
             )));
         }
         engine.monitor().begin("growing the tree", space as u64);

@@ -29,14 +29,14 @@ pub(super) fn read(
     let top = Top::new(head, dialect, options);
     if options.header.is_none() && top.may_be_numbered() {
         return Err(Error::content(
-            "its first row, 0,1,2..., may number the columns or be data; give --header yes or --header no",
+            "its first row, 0,1,2..., may number the columns or be data; give `header=yes` or `header=no`",
         ));
     }
     for row in &top.doubtful {
         let (line, text) =
             (count_lines(&head[..row.start]) + 1, quoted(row.cells.join(" ").trim()));
         reader.notice(&format!(
-            "took line {line}, {text}, for a heading; if it is data, give --header no"
+            "took line {line}, {text}, for a heading; if it is data, give `header=no`"
         ));
     }
 
@@ -48,7 +48,7 @@ pub(super) fn read(
     };
     if let Some(word) = top.possible_name(main).filter(|_| options.header.is_none()) {
         let word = quoted(word);
-        reader.notice(&format!("took {word} for data; if it names the column, give --header yes"));
+        reader.notice(&format!("took {word} for data; if it names the column, give `header=yes`"));
     }
     let mut fields = vec![(main, field(&top, main, 0, reader)?)];
     for (index, name) in options.sources.iter().enumerate() {
@@ -93,7 +93,7 @@ pub(super) fn read(
             "took the empty rows between values ({rows}) for missing values; remove them if they are not"
         )),
         rows => reader.notice(&format!(
-            "left out the empty rows between values ({rows}); if they are missing values, give --missing ''"
+            "left out the empty rows between values ({rows}); if they are missing values, give `missing=''`"
         )),
     }
     Ok(())
@@ -146,7 +146,7 @@ fn only_column(top: &Top, group: Option<usize>) -> Result<usize> {
         [] => Ok(0),
         [column] => Ok(column),
         _ => Err(Error::content(format!(
-            "it has several columns; choose one with --column: {}. Or read each row as a record with --per-line, or single characters with --format text",
+            "it has several columns; choose one with `column`: {}. Or read each row as a record with `per_line`, or single characters with `format=text`",
             listed(top)
         ))),
     }
@@ -239,7 +239,7 @@ impl Columns {
             }
             EmptyRows::Spacing if rows == 1 => sheet.empty_rows += rows,
             EmptyRows::Spacing => {
-                return Err("the column is double-spaced until here; remove the blank lines, or give --missing '' if they are missing values".into());
+                return Err("the column is double-spaced until here; remove the blank lines, or give `missing=''` if they are missing values".into());
             }
         }
         Ok(0)
@@ -252,7 +252,7 @@ impl Columns {
         let overflows = || cells.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty());
         if len < self.least_width || len > width && overflows() {
             return Err(format!(
-                "this row has {len} cells but the table has {width} columns; correct it, or give --per-line if each row is a record, or --format text for single characters"
+                "this row has {len} cells but the table has {width} columns; correct it, or give `per_line` if each row is a record, or `format=text` for single characters"
             ));
         }
         let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;
@@ -342,7 +342,7 @@ fn push_group(
     }
     let name = clean(cell)?;
     if name.is_empty() {
-        return Err("the row has no group; fill in the --group column".into());
+        return Err("the row has no group; fill in the `group` column".into());
     }
     // `1.0` is the group `1`, but `1.10` is not the group `1.1`.
     let value = Value::new(name);

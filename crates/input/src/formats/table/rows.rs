@@ -39,7 +39,7 @@ pub(super) fn read(
     let has_header = !is_lone && options.header.unwrap_or_else(|| is_header(&data, dialect));
     if let (true, None, [(_, header), ..]) = (has_header, options.header, &data[..]) {
         let header = quoted(&String::from_utf8_lossy(header));
-        reader.notice(&format!("took {header} for a heading; if it is data, give --header no"));
+        reader.notice(&format!("took {header} for a heading; if it is data, give `header=no`"));
     }
     let data = &data[usize::from(has_header).min(data.len())..];
     let mut start = data.first().map_or(head.len(), |&(start, _)| start);
@@ -65,7 +65,7 @@ pub(super) fn read(
             if options.header.is_none() {
                 let name = quoted(name);
                 reader.notice(&format!(
-                    "took {name} for the row's name; if it is data, give --header no"
+                    "took {name} for the row's name; if it is data, give `header=no`"
                 ));
             }
         }
@@ -81,7 +81,7 @@ pub(super) fn read(
     reader.parse(source, &parser)?;
     if !options.per_line && reader.main().records() > records + 1 {
         return Err(Error::content(
-            "it has several long rows; give --per-line to read each as a record, or choose a --column",
+            "it has several long rows; give `per_line` to read each as a record, or choose a `column`",
         ));
     }
     Ok(())

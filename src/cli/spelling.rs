@@ -1,0 +1,28 @@
+//! Spells the options that a message names as the flags of the command line.
+
+use clap::CommandFactory;
+
+/// Turns `` `max_order` `` into `--max-order`, and `` `format=bits` `` into `--format bits`. Other
+/// text in backticks stays as it is.
+pub fn as_flags(message: &str) -> String {
+    let commands = super::Command::command();
+    let flag = |option: &str| {
+        let (name, value) = option.split_once('=').unwrap_or((option, ""));
+        let long = name.replace('_', "-");
+        let mut flags = commands.get_subcommands().flat_map(clap::Command::get_arguments);
+        flags.find(|flag| flag.get_long() == Some(&long))?;
+        Some(match value {
+            "" => format!("--{long}"),
+            _ if value.starts_with('-') => format!("--{long}={value}"),
+            _ => format!("--{long} {value}"),
+        })
+    };
+    let (mut spelt, mut rest) = (String::new(), message);
+    while let Some((before, after)) = rest.split_once('`') {
+        let option = after.split_once('`').and_then(|(name, after)| Some((flag(name)?, after)));
+        let (flag, after) = option.unwrap_or(("`".into(), after));
+        spelt.extend([before, &flag]);
+        rest = after;
+    }
+    spelt + rest
+}
