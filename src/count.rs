@@ -5,7 +5,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use lagscan_kernels::{BlockCounts, Piece, Shard, block_space, seams, total_blocks};
+use lagscan_kernels::{BlockCounts, CountSlice, Shard, block_space, seams, total_blocks};
 use lagscan_scoring::order::Extent;
 use rayon::prelude::*;
 
@@ -41,9 +41,11 @@ pub struct Count {
 impl Count {
     pub(crate) fn of(table: &BlockCounts, k: usize) -> Self {
         let add = |(total, distinct), count| (total + count, distinct + u64::from(count > 0));
-        let (total, distinct) = match table.piece() {
-            Piece::Dense { counts, .. } => counts.iter().copied().fold((0, 0), add),
-            Piece::Sparse(entries) => entries.iter().map(|entry| entry.count).fold((0, 0), add),
+        let (total, distinct) = match table.as_slice() {
+            CountSlice::Dense { counts, .. } => counts.iter().copied().fold((0, 0), add),
+            CountSlice::Sparse(entries) => {
+                entries.iter().map(|entry| entry.count).fold((0, 0), add)
+            }
         };
         Self { k, total, distinct }
     }
@@ -92,8 +94,8 @@ pub fn count(
     let mut distinct = 0;
     engine.visit_blocks(&parts, k, |shard| {
         let occurring =
-            |scratch: &mut _, codes| shard.piece(codes, scratch).entries().count() as u64;
-        distinct += shard.piece_ranges().into_par_iter().map_init(Vec::new, occurring).sum::<u64>();
+            |scratch: &mut _, codes| shard.slice(codes, scratch).entries().count() as u64;
+        distinct += shard.slice_ranges().into_par_iter().map_init(Vec::new, occurring).sum::<u64>();
         visit(shard)
     })?;
     Ok(Report::new(sample, engine, Count { k, total, distinct }))
@@ -130,8 +132,8 @@ pub fn write_counts(
     if format == CountFormat::Tsv {
         let lines = TsvLines::new(alphabet, k);
         return count(sample, options, engine, |shard| {
-            write_pieces(&shard.piece_ranges(), out, |codes| {
-                lines.of(shard.piece(codes, &mut Vec::new()))
+            write_pieces(&shard.slice_ranges(), out, |codes| {
+                lines.of(shard.slice(codes, &mut Vec::new()))
             })
         });
     }
@@ -188,7 +190,7 @@ impl TsvLines {
         Self { groups: groups.collect() }
     }
 
-    fn of(&self, piece: Piece) -> Vec<u8> {
+    fn of(&self, piece: CountSlice) -> Vec<u8> {
         let mut lines = Vec::new();
         for entry in piece.entries() {
             let mut code = entry.code;

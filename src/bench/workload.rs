@@ -4,7 +4,8 @@ use std::fmt;
 
 use lagscan_kernels::yardstick::{popcount_scan, rolling_count};
 use lagscan_kernels::{
-    BlockCounts, LagCounts, LagScan, Lagged, OrderCounts, Piece, Sequence, adapters, symbol_width,
+    BlockCounts, CountSlice, LagCounts, LagScan, Lagged, OrderCounts, Sequence, adapters,
+    symbol_width,
 };
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -84,7 +85,7 @@ impl PartialEq for Counts {
             (Form::Lags(a), Form::Lags(b)) => a == b,
             (Form::Blocks(blocks), Form::Table(counts))
             | (Form::Table(counts), Form::Blocks(blocks)) => {
-                blocks.piece().entries().eq(Piece::Dense { first: 0, counts }.entries())
+                blocks.as_slice().entries().eq(CountSlice::Dense { first: 0, counts }.entries())
             }
             _ => false,
         }

@@ -114,7 +114,7 @@ pub unsafe extern "C" fn lagscan_count_sparse(
                 lagscan::count_table(sample, CountOptions { k, cyclic }, engine)
             })?;
             let (codes, counts): (Vec<_>, Vec<_>) =
-                table.piece().entries().map(|entry| (entry.code, entry.count)).unzip();
+                table.as_slice().entries().map(|entry| (entry.code, entry.count)).unzip();
             Ok(lagscan_blocks { len: codes.len(), codes: give(codes), counts: give(counts) })
         })
     }

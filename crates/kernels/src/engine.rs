@@ -10,7 +10,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::blocks::Collector;
 use crate::cpu::Cpu;
 use crate::gpu::Router;
-use crate::job::{Job, Unwatched};
+use crate::job::{Job, Quiet, Unwatched};
 use crate::kernels::Kernels;
 use crate::memory::default_memory;
 use crate::{
@@ -34,14 +34,15 @@ pub struct Settings {
     pub monitor: Option<Arc<dyn Monitor>>,
 }
 
-/// Runs the kernels.
+/// Runs the kernels. Engines derived from one are cheap, and share its threads, device and memory cap.
+#[derive(Clone)]
 pub struct Engine {
     /// What the CPU's part of the work is called.
     cpu_backend: Backend,
     level: Level,
     router: Router,
-    pool: Option<ThreadPool>,
-    memory: AtomicU64,
+    pool: Option<Arc<ThreadPool>>,
+    memory: Arc<AtomicU64>,
     is_memory_given: bool,
     monitor: Arc<dyn Monitor>,
 }
@@ -60,7 +61,7 @@ impl Engine {
             _ => (Backend::Simd, settings.level.unwrap_or_else(Level::new), settings.threads),
         };
         let pool = threads.map(|n| ThreadPoolBuilder::new().num_threads(useful_threads(n)).build());
-        let memory = AtomicU64::new(settings.memory.unwrap_or_else(default_memory));
+        let memory = Arc::new(settings.memory.unwrap_or_else(default_memory).into());
         let is_memory_given = settings.memory.is_some();
         let monitor = settings.monitor.unwrap_or_else(|| Arc::new(Unwatched));
         let router = Router::new(settings.backend, Cpu { level }, &*monitor)?;
@@ -68,14 +69,36 @@ impl Engine {
             cpu_backend,
             level,
             router,
-            pool: pool.transpose()?,
+            pool: pool.transpose()?.map(Arc::new),
             memory,
             is_memory_given,
             monitor,
         })
     }
 
-    /// The back end that has done the work so far; never [`Backend::Auto`].
+    /// An engine for one analysis: its [`Self::backend_used`] tells of its own work alone, and that of
+    /// `self` does not change.
+    pub fn for_call(&self) -> Self {
+        Self { router: self.router.for_call(), ..self.clone() }
+    }
+
+    /// An engine for side jobs of the same call, which reports no progress but can be cancelled.
+    pub fn quiet(&self) -> Self {
+        Self { monitor: Arc::new(Quiet(self.monitor.clone())), ..self.clone() }
+    }
+
+    /// An engine for jobs of the same call that do not suit a GPU. It gives a dense table in one shard
+    /// if that fits in memory and has at most 2^32 cells, where a GPU cuts tables much smaller.
+    pub fn on_cpu(&self) -> Self {
+        Self { router: self.router.on_cpu(), ..self.clone() }
+    }
+
+    /// The vector instructions that work on the CPU may use.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// The back end that has done the work of this call; never [`Backend::Auto`].
     pub fn backend_used(&self) -> Backend {
         self.router.gpu_used().unwrap_or(self.cpu_backend)
     }
@@ -146,27 +169,6 @@ impl Engine {
         &self,
         parts: &[Sequence],
         k: usize,
-        visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
-    ) -> std::result::Result<(), E> {
-        self.visit_on(self.router.kernels(), parts, k, visit)
-    }
-
-    /// The same on the CPU, which gives a dense table in one shard if it fits in memory and has at
-    /// most 2^32 cells. A GPU cuts tables much smaller.
-    pub fn visit_blocks_on_cpu<E: From<Error> + Send>(
-        &self,
-        parts: &[Sequence],
-        k: usize,
-        visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
-    ) -> std::result::Result<(), E> {
-        self.visit_on(self.router.cpu(), parts, k, visit)
-    }
-
-    fn visit_on<E: From<Error> + Send>(
-        &self,
-        kernels: &dyn Kernels,
-        parts: &[Sequence],
-        k: usize,
         mut visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
     ) -> std::result::Result<(), E> {
         match parts {
@@ -177,7 +179,7 @@ impl Engine {
         };
         let mut failure = None;
         let outcome = self.install(|| {
-            kernels.count_blocks(self.job(), parts, k, &mut |shard| {
+            self.router.kernels().count_blocks(self.job(), parts, k, &mut |shard| {
                 failure = visit(shard).err();
                 if failure.is_some() { Err(Error::Cancelled) } else { Ok(()) }
             })

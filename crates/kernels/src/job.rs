@@ -1,5 +1,7 @@
 //! What a running kernel may use: a memory budget, and someone to report to.
 
+use std::sync::Arc;
+
 use crate::{Error, Result};
 
 /// Watches long calls, from any thread.
@@ -45,6 +47,19 @@ pub trait Monitor: Send + Sync {
 pub(crate) struct Unwatched;
 
 impl Monitor for Unwatched {}
+
+/// Passes on all but progress.
+pub(crate) struct Quiet(pub Arc<dyn Monitor>);
+
+impl Monitor for Quiet {
+    fn notice(&self, message: &str) {
+        self.0.notice(message);
+    }
+
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
+    }
+}
 
 /// The limits of one call.
 #[derive(Clone, Copy)]

@@ -31,20 +31,27 @@ pub mod reference;
 mod repeats;
 mod sequence;
 mod workers;
+#[doc(hidden)]
 pub mod yardstick;
 mod zeroed;
 
 pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
-    BlockCounter, BlockCounts, Cells, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts, Piece,
-    Shard, Spectrum, block_space, longest_block, seams, tally, total_blocks,
+    BlockCounter, BlockCounts, CountSlice, CountsOfCounts, DenseCounts, Entry, MAX_BLOCK_BITS,
+    OrderCounts, Shard, StoredCounts, block_space, count_codes, longest_block, seams, total_blocks,
 };
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};
 pub use fearless_simd::Level;
-pub use gpu::{adapters, upload_rate};
+pub use gpu::adapters;
+#[doc(hidden)]
+pub use gpu::upload_rate;
 pub use job::Monitor;
 pub use lags::{LagCounts, LagScan, Lagged};
 pub use pack::{PackedSequence, append_bits, pack_symbols};
 pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};
+
+#[doc(hidden)]
+#[deprecated = "renamed to `CountsOfCounts`"]
+pub type Spectrum = CountsOfCounts;

@@ -19,6 +19,7 @@ fn unavailable() -> Error {
 }
 
 /// Keeps all the work on the CPU.
+#[derive(Clone)]
 pub(crate) struct Router(Cpu);
 
 impl Router {
@@ -30,8 +31,12 @@ impl Router {
         &self.0
     }
 
-    pub fn cpu(&self) -> &dyn Kernels {
-        &self.0
+    pub fn for_call(&self) -> Self {
+        self.clone()
+    }
+
+    pub fn on_cpu(&self) -> Self {
+        self.clone()
     }
 
     pub fn gpu_used(&self) -> Option<Backend> {

@@ -73,9 +73,9 @@ fn visit(engine: &Engine, parts: &[Sequence], k: usize) -> (Vec<(u64, u64)>, usi
     let outcome = engine.visit_blocks(parts, k, |shard| {
         assert_eq!(shard.codes().start, next);
         (next, shards) = (shard.codes().end, shards + 1);
-        for codes in shard.piece_ranges() {
+        for codes in shard.slice_ranges() {
             entries
-                .extend(shard.piece(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
+                .extend(shard.slice(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
         }
         Ok::<(), Error>(())
     });
@@ -235,14 +235,17 @@ fn seams_wrap_each_record_but_not_across_a_gap() {
 }
 
 #[test]
-fn a_cancelled_count_stops() {
+fn a_quiet_engine_reports_no_progress_but_can_be_cancelled() {
     struct Cancel;
     impl Monitor for Cancel {
+        fn advance(&self, _symbols: u64) {
+            panic!("progress was reported");
+        }
         fn cancelled(&self) -> bool {
             true
         }
     }
     let engine = Engine::new(Settings { monitor: Some(Arc::new(Cancel)), ..Settings::default() });
-    let outcome = engine.unwrap().count_blocks(Sequence::bits(&[7; 99], BitOrder::Msb), 4);
+    let outcome = engine.unwrap().quiet().count_blocks(Sequence::bits(&[7; 99], BitOrder::Msb), 4);
     assert!(matches!(outcome, Err(Error::Cancelled)));
 }

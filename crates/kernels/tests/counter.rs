@@ -46,7 +46,7 @@ fn in_pieces(rng: &mut impl Rng, whole: Sequence, k: usize, engine: &Engine) -> 
 }
 
 fn entries(counts: &BlockCounts) -> Vec<Entry> {
-    counts.piece().entries().collect()
+    counts.as_slice().entries().collect()
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn any_pieces_give_the_blocks_the_orders_and_the_cycles_of_the_whole() {
                 expected.clear();
                 let seams = seams(whole, k).unwrap();
                 let cyclic = engine.visit_blocks(&[whole, seams.view()], k, |shard| {
-                    expected.extend(shard.piece(shard.codes(), &mut Vec::new()).entries());
+                    expected.extend(shard.slice(shard.codes(), &mut Vec::new()).entries());
                     Ok::<_, Error>(())
                 });
                 cyclic.unwrap();

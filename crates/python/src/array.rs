@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use bytemuck::Pod;
-use lagscan::kernels::{BlockCounts, Cells};
+use lagscan::kernels::{BlockCounts, StoredCounts};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
@@ -28,9 +28,9 @@ impl Array {
 
     /// Every count and `true`, or pairs of a code and its count and `false`.
     pub fn of_counts(counts: BlockCounts) -> (Self, bool) {
-        match counts.into_cells() {
-            Cells::Dense(counts) => (Self::new(counts), true),
-            Cells::Sparse(entries) => (Self::new(entries), false),
+        match counts.into_stored() {
+            StoredCounts::Dense(counts) => (Self::new(counts), true),
+            StoredCounts::Sparse(entries) => (Self::new(entries), false),
         }
     }
 }

@@ -149,7 +149,7 @@ impl BlockCounter {
         if counts.bytes() >= self.table.bytes() {
             self.table.merge(counts);
         } else {
-            self.pending.extend(counts.piece().entries());
+            self.pending.extend(counts.as_slice().entries());
         }
         if size_of_val(&self.pending[..]) as u64 >= self.table.bytes() {
             self.settle();

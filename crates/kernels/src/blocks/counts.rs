@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Piece, Shard, block_space, merge_equal, total_blocks};
+use super::{CountSlice, Entry, Shard, block_space, merge_equal, total_blocks};
 use crate::job::Job;
 use crate::{Result, Sequence};
 
@@ -10,12 +10,12 @@ use crate::{Result, Sequence};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlockCounts {
     space: u128,
-    cells: Cells,
+    cells: StoredCounts,
 }
 
 /// The storage of a [`BlockCounts`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Cells {
+pub enum StoredCounts {
     /// The count of every code.
     Dense(Vec<u64>),
     /// The blocks that occur, ascending.
@@ -26,74 +26,76 @@ impl BlockCounts {
     /// The count of the block with this code.
     pub fn get(&self, code: u64) -> u64 {
         match &self.cells {
-            Cells::Dense(counts) => counts.get(code as usize).copied().unwrap_or(0),
-            Cells::Sparse(entries) => entries
+            StoredCounts::Dense(counts) => counts.get(code as usize).copied().unwrap_or(0),
+            StoredCounts::Sparse(entries) => entries
                 .binary_search_by_key(&code, |entry| entry.code)
                 .map_or(0, |found| entries[found].count),
         }
     }
 
-    /// The whole table as one piece.
-    pub fn piece(&self) -> Piece<'_> {
+    /// The whole table as one slice.
+    pub fn as_slice(&self) -> CountSlice<'_> {
         match &self.cells {
-            Cells::Dense(counts) => Piece::Dense { first: 0, counts },
-            Cells::Sparse(entries) => Piece::Sparse(entries),
+            StoredCounts::Dense(counts) => CountSlice::Dense { first: 0, counts },
+            StoredCounts::Sparse(entries) => CountSlice::Sparse(entries),
         }
     }
 
     /// The whole table as one shard.
     pub fn shard(&self) -> Shard<'_> {
         match &self.cells {
-            Cells::Dense(counts) => Shard::dense(0..self.space, counts),
-            Cells::Sparse(entries) => Shard::sparse(0..self.space, entries),
+            StoredCounts::Dense(counts) => Shard::dense(0..self.space, counts),
+            StoredCounts::Sparse(entries) => Shard::sparse(0..self.space, entries),
         }
     }
 
     /// The storage, without a copy.
-    pub fn into_cells(self) -> Cells {
+    pub fn into_stored(self) -> StoredCounts {
         self.cells
     }
 
     pub(super) fn empty(space: u128) -> Self {
-        Self { space, cells: Cells::Sparse(Vec::new()) }
+        Self { space, cells: StoredCounts::Sparse(Vec::new()) }
     }
 
     pub(super) fn bytes(&self) -> u64 {
         match &self.cells {
-            Cells::Dense(counts) => size_of_val(&counts[..]) as u64,
-            Cells::Sparse(entries) => size_of_val(&entries[..]) as u64,
+            StoredCounts::Dense(counts) => size_of_val(&counts[..]) as u64,
+            StoredCounts::Sparse(entries) => size_of_val(&entries[..]) as u64,
         }
     }
 
     /// Adds a table of the same blocks.
     pub(super) fn merge(&mut self, mut other: Self) {
-        if matches!(self.cells, Cells::Sparse(_)) {
+        if matches!(self.cells, StoredCounts::Sparse(_)) {
             std::mem::swap(self, &mut other);
         }
         match (&mut self.cells, other.cells) {
-            (_, Cells::Sparse(entries)) => self.add(entries),
-            (Cells::Dense(counts), Cells::Dense(more)) => {
+            (_, StoredCounts::Sparse(entries)) => self.add(entries),
+            (StoredCounts::Dense(counts), StoredCounts::Dense(more)) => {
                 counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
             }
-            (Cells::Sparse(_), Cells::Dense(_)) => unreachable!("the swap put a dense table first"),
+            (StoredCounts::Sparse(_), StoredCounts::Dense(_)) => {
+                unreachable!("the swap put a dense table first")
+            }
         }
     }
 
     /// Adds a sorted list. A sparse table turns dense once that takes no more memory.
     pub(super) fn add(&mut self, more: Vec<Entry>) {
         match &mut self.cells {
-            Cells::Dense(counts) => {
+            StoredCounts::Dense(counts) => {
                 more.iter().for_each(|entry| counts[entry.code as usize] += entry.count);
             }
-            Cells::Sparse(_) if more.is_empty() => {}
-            Cells::Sparse(entries) => {
+            StoredCounts::Sparse(_) if more.is_empty() => {}
+            StoredCounts::Sparse(entries) => {
                 entries.extend(more);
                 // A stable sort only has to merge the two sorted stretches.
                 entries.sort_by_key(|entry| entry.code);
                 merge_equal(entries);
                 if self.space <= 2 * entries.len() as u128 {
                     let entries = std::mem::take(entries);
-                    self.cells = Cells::Dense(vec![0; self.space as usize]);
+                    self.cells = StoredCounts::Dense(vec![0; self.space as usize]);
                     self.add(entries);
                 }
             }
@@ -117,9 +119,9 @@ impl<'a> Collector<'a> {
         let list = Job { memory: job.memory / 2, ..job };
         let (cells, remaining) = if space <= 2 * u128::from(total_blocks(parts, k)) {
             let remaining = job.reserve(Self::WHAT, space as u64 * 8)?;
-            (Cells::Dense(vec![0; space as usize]), remaining)
+            (StoredCounts::Dense(vec![0; space as usize]), remaining)
         } else {
-            (Cells::Sparse(Vec::new()), list)
+            (StoredCounts::Sparse(Vec::new()), list)
         };
         Ok(Self { counts: BlockCounts { space, cells }, list, remaining })
     }
@@ -131,14 +133,14 @@ impl<'a> Collector<'a> {
 
     pub fn add(&mut self, shard: &Shard) -> Result<()> {
         match &mut self.counts.cells {
-            Cells::Dense(counts) => {
+            StoredCounts::Dense(counts) => {
                 let (start, end) = (shard.codes().start as usize, shard.codes().end as usize);
                 shard.read_all(&mut counts[start..end]);
             }
-            Cells::Sparse(entries) => {
+            StoredCounts::Sparse(entries) => {
                 let mut scratch = Vec::new();
-                for codes in shard.piece_ranges() {
-                    entries.extend(shard.piece(codes, &mut scratch).entries());
+                for codes in shard.slice_ranges() {
+                    entries.extend(shard.slice(codes, &mut scratch).entries());
                     self.list.reserve(Self::WHAT, size_of_val(&entries[..]) as u64)?;
                 }
             }

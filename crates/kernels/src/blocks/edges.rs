@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Entry;
-use super::sort::{merge_equal, places, tally};
+use super::sort::{count_codes, index_range, merge_equal};
 use crate::job::Job;
 use crate::{Result, Run, Sequence};
 
@@ -33,12 +33,12 @@ impl Edges {
 
     /// The heads of `len` symbols among `codes`, ascending.
     pub fn heads(&self, len: usize, codes: Range<u128>) -> &[Entry] {
-        self.heads.get(len).map_or(&[], |all| &all[places(all, codes)])
+        self.heads.get(len).map_or(&[], |all| &all[index_range(all, codes)])
     }
 
     /// The tails of `len` symbols among `codes`, ascending.
     pub fn tails(&self, len: usize, codes: Range<u128>) -> &[Entry] {
-        self.tails.get(len).map_or(&[], |all| &all[places(all, codes)])
+        self.tails.get(len).map_or(&[], |all| &all[index_range(all, codes)])
     }
 }
 
@@ -58,7 +58,7 @@ fn lists(
     let mut lists = vec![Vec::<Entry>::new(); longest + 1];
     for len in (1..=longest).rev() {
         let space = (sequence.alphabet() as u64).saturating_pow(len as u32);
-        let mut list = tally(std::mem::take(&mut entering[len]), space);
+        let mut list = count_codes(std::mem::take(&mut entering[len]), space);
         let longer = lists.get(len + 1).into_iter().flatten();
         list.extend(longer.map(|edge| Entry { code: shorten(edge.code, space), ..*edge }));
         // A stable sort only has to merge the stretches that are sorted already.

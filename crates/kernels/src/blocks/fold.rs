@@ -8,10 +8,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::counts_of_counts::CountsOfCountsBuilder;
 use super::edges::Edges;
-use super::sort::{merge_equal, places};
-use super::spectrum::Histogram;
-use super::{Entry, OrderCounts, Piece, Shard};
+use super::sort::{index_range, merge_equal};
+use super::{CountSlice, Entry, OrderCounts, Shard};
 use crate::Result;
 use crate::job::Job;
 use crate::workers::share;
@@ -33,12 +33,12 @@ type Seen = Vec<Length>;
 
 #[derive(Clone, Default)]
 struct Length {
-    as_contexts: Histogram,
-    as_blocks: Histogram,
+    as_contexts: CountsOfCountsBuilder,
+    as_blocks: CountsOfCountsBuilder,
     /// Counts that are the same in both roles, for lack of tails.
-    as_both: Histogram,
-    head_contexts: Histogram,
-    head_blocks: Histogram,
+    as_both: CountsOfCountsBuilder,
+    head_contexts: CountsOfCountsBuilder,
+    head_blocks: CountsOfCountsBuilder,
     /// The sums so far of parents that straddle pieces.
     straddling: BTreeMap<u64, u64>,
 }
@@ -55,13 +55,13 @@ impl<'a> Fold<'a> {
     }
 
     pub fn add(&mut self, job: Job, shard: &Shard) -> Result<()> {
-        let ranges = shard.piece_ranges();
+        let ranges = shard.slice_ranges();
         let start = || Ok((vec![Length::default(); self.tree.k + 1], Vec::new()));
         let parts = share(ranges.len(), usize::MAX, start, |(seen, scratch), piece| {
             let codes = ranges[piece].clone();
-            let mut layer = match shard.piece(codes.clone(), scratch) {
-                Piece::Sparse(entries) => Layer::Sparse(entries.to_vec()),
-                Piece::Dense { first, .. } => {
+            let mut layer = match shard.slice(codes.clone(), scratch) {
+                CountSlice::Sparse(entries) => Layer::Sparse(entries.to_vec()),
+                CountSlice::Dense { first, .. } => {
                     Layer::Dense { first, counts: std::mem::take(scratch) }
                 }
             };
@@ -180,11 +180,13 @@ impl Layer {
     fn sum(&self, codes: Range<u128>) -> u64 {
         match self {
             Self::Dense { .. } => codes.map(|code| self.get(code as u64)).sum(),
-            Self::Sparse(entries) => entries[places(entries, codes)].iter().map(|e| e.count).sum(),
+            Self::Sparse(entries) => {
+                entries[index_range(entries, codes)].iter().map(|e| e.count).sum()
+            }
         }
     }
 
-    fn record(&self, histogram: &mut Histogram) {
+    fn record(&self, histogram: &mut CountsOfCountsBuilder) {
         match self {
             Self::Dense { counts, .. } => histogram.add_each(counts.iter().copied()),
             Self::Sparse(entries) => histogram.add_each(entries.iter().map(|entry| entry.count)),
@@ -220,7 +222,7 @@ impl Layer {
                 *first = codes.start as u64 / alphabet;
             }
             Self::Sparse(entries) => {
-                let kept = places(entries, codes);
+                let kept = index_range(entries, codes);
                 entries.truncate(kept.end);
                 entries.drain(..kept.start);
                 match alphabet.is_power_of_two() {

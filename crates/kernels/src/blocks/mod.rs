@@ -5,23 +5,23 @@
 
 mod counter;
 mod counts;
+mod counts_of_counts;
 mod edges;
 mod fold;
 mod seams;
 mod shard;
 mod sort;
-mod spectrum;
 
 pub use counter::BlockCounter;
 pub(crate) use counts::Collector;
-pub use counts::{BlockCounts, Cells};
+pub use counts::{BlockCounts, StoredCounts};
+pub use counts_of_counts::{CountsOfCounts, OrderCounts};
 pub(crate) use edges::Edges;
 pub(crate) use fold::Fold;
 pub use seams::seams;
-pub use shard::{DenseCounts, Entry, Piece, Shard};
-pub use sort::tally;
-pub(crate) use sort::{merge_equal, places, sort, tidy};
-pub use spectrum::{OrderCounts, Spectrum};
+pub use shard::{CountSlice, DenseCounts, Entry, Shard};
+pub use sort::count_codes;
+pub(crate) use sort::{index_range, merge_equal, sort, tidy};
 
 use crate::{Error, Result, Sequence, symbol_width};
 

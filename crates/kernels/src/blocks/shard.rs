@@ -1,14 +1,14 @@
-//! A part of a table of block counts, read in pieces that fit a cache.
+//! A part of a table of block counts, read in slices that fit a cache.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::places;
+use super::index_range;
 
-/// The number of counts in a piece.
-const PIECE_CELLS: usize = 1 << 14;
+/// The number of counts in a slice.
+const SLICE_CELLS: usize = 1 << 14;
 
 /// A block that occurs.
 #[derive(
@@ -39,18 +39,18 @@ impl DenseCounts for Vec<u64> {
 #[derive(Clone)]
 pub struct Shard<'a> {
     codes: Range<u128>,
-    cells: Cells<'a>,
+    source: Source<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Cells<'a> {
+enum Source<'a> {
     Dense(&'a dyn DenseCounts),
     Sparse(&'a [Entry]),
 }
 
 /// The counts of a short range of codes.
 #[derive(Clone, Copy, Debug)]
-pub enum Piece<'a> {
+pub enum CountSlice<'a> {
     /// Every count from the code `first` on.
     #[allow(missing_docs)]
     Dense { first: u64, counts: &'a [u64] },
@@ -58,7 +58,7 @@ pub enum Piece<'a> {
     Sparse(&'a [Entry]),
 }
 
-impl Piece<'_> {
+impl CountSlice<'_> {
     /// The blocks that occur, ascending.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         let (first, counts, entries) = match *self {
@@ -74,12 +74,12 @@ impl Piece<'_> {
 impl<'a> Shard<'a> {
     /// A shard with a count for each of `codes`.
     pub fn dense(codes: Range<u128>, counts: &'a dyn DenseCounts) -> Self {
-        Self { codes, cells: Cells::Dense(counts) }
+        Self { codes, source: Source::Dense(counts) }
     }
 
     /// A shard that lists those of `codes` that occur, ascending.
     pub fn sparse(codes: Range<u128>, entries: &'a [Entry]) -> Self {
-        Self { codes, cells: Cells::Sparse(entries) }
+        Self { codes, source: Source::Sparse(entries) }
     }
 
     /// The codes that the shard covers.
@@ -91,21 +91,23 @@ impl<'a> Shard<'a> {
     #[cfg(feature = "gpu")]
     pub(crate) fn starting_at(&self, first: u128) -> Option<Self> {
         let codes = self.codes.start.max(first)..self.codes.end;
-        let cells = match self.cells {
-            Cells::Sparse(entries) => Cells::Sparse(&entries[places(entries, first..u128::MAX)]),
+        let source = match self.source {
+            Source::Sparse(entries) => {
+                Source::Sparse(&entries[index_range(entries, first..u128::MAX)])
+            }
             dense => dense,
         };
-        (!codes.is_empty()).then_some(Self { codes, cells })
+        (!codes.is_empty()).then_some(Self { codes, source })
     }
 
-    /// Splits the codes into ranges to pass to [`Self::piece`], from any threads.
-    pub fn piece_ranges(&self) -> Vec<Range<u128>> {
+    /// Splits the codes into ranges to pass to [`Self::slice`], from any threads.
+    pub fn slice_ranges(&self) -> Vec<Range<u128>> {
         let Range { start, end } = self.codes;
         let mut cuts = vec![start];
-        match self.cells {
-            Cells::Dense(_) => cuts.extend((start..end).step_by(PIECE_CELLS).skip(1)),
-            Cells::Sparse(entries) => {
-                let firsts = entries.iter().step_by(PIECE_CELLS).skip(1);
+        match self.source {
+            Source::Dense(_) => cuts.extend((start..end).step_by(SLICE_CELLS).skip(1)),
+            Source::Sparse(entries) => {
+                let firsts = entries.iter().step_by(SLICE_CELLS).skip(1);
                 cuts.extend(firsts.map(|entry| u128::from(entry.code)));
             }
         }
@@ -114,35 +116,35 @@ impl<'a> Shard<'a> {
     }
 
     /// The counts of `codes`, which must be the shard's.
-    pub fn piece<'s>(&'s self, codes: Range<u128>, scratch: &'s mut Vec<u64>) -> Piece<'s> {
-        match self.cells {
-            Cells::Dense(counts) => {
+    pub fn slice<'s>(&'s self, codes: Range<u128>, scratch: &'s mut Vec<u64>) -> CountSlice<'s> {
+        match self.source {
+            Source::Dense(counts) => {
                 scratch.resize((codes.end - codes.start) as usize, 0);
                 counts.read(codes.start as u64, scratch);
-                Piece::Dense { first: codes.start as u64, counts: scratch }
+                CountSlice::Dense { first: codes.start as u64, counts: scratch }
             }
-            Cells::Sparse(entries) => Piece::Sparse(&entries[places(entries, codes)]),
+            Source::Sparse(entries) => CountSlice::Sparse(&entries[index_range(entries, codes)]),
         }
     }
 
     /// Writes the count of each of the shard's codes, on all threads if there are many.
     pub fn read_all(&self, counts: &mut [u64]) {
         let first = self.codes.start as u64;
-        if counts.len() <= PIECE_CELLS {
+        if counts.len() <= SLICE_CELLS {
             return self.read(first, counts);
         }
-        let pieces = counts.par_chunks_mut(PIECE_CELLS).enumerate();
-        pieces.for_each(|(i, piece)| self.read(first + (i * PIECE_CELLS) as u64, piece));
+        let slices = counts.par_chunks_mut(SLICE_CELLS).enumerate();
+        slices.for_each(|(i, slice)| self.read(first + (i * SLICE_CELLS) as u64, slice));
     }
 
     /// Writes the counts of the codes from `first` on, which must be the shard's, zeros included.
     pub fn read(&self, first: u64, counts: &mut [u64]) {
-        if let Cells::Dense(dense) = self.cells {
+        if let Source::Dense(dense) = self.source {
             return dense.read(first, counts);
         }
         counts.fill(0);
         let codes = u128::from(first)..u128::from(first) + counts.len() as u128;
-        for entry in self.piece(codes, &mut Vec::new()).entries() {
+        for entry in self.slice(codes, &mut Vec::new()).entries() {
             counts[(entry.code - first) as usize] = entry.count;
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Entry, Piece};
+use super::{CountSlice, Entry};
 
 /// Sorts on all threads, unless the list is too short to be worth waking them.
 pub(crate) fn sort<T: Send, K: Ord>(list: &mut [T], code: impl Fn(&T) -> K + Sync) {
@@ -16,12 +16,12 @@ pub(crate) fn sort<T: Send, K: Ord>(list: &mut [T], code: impl Fn(&T) -> K + Syn
 }
 
 /// Each of `codes`, which are below `space`, with how often it occurs; ascending.
-pub fn tally(mut codes: Vec<u64>, space: u64) -> Vec<Entry> {
+pub fn count_codes(mut codes: Vec<u64>, space: u64) -> Vec<Entry> {
     if space <= 2 * codes.len() as u64 {
         let mut counts = vec![0; space as usize];
         // Only bytes that are no symbol of their alphabet can give a code that is not.
         codes.iter().for_each(|&code| counts[code.min(space - 1) as usize] += 1);
-        return Piece::Dense { first: 0, counts: &counts }.entries().collect();
+        return CountSlice::Dense { first: 0, counts: &counts }.entries().collect();
     }
     sort(&mut codes, |&code| code);
     codes.chunk_by(u64::eq).map(|same| Entry { code: same[0], count: same.len() as u64 }).collect()
@@ -42,8 +42,8 @@ pub(crate) fn merge_equal(entries: &mut Vec<Entry>) {
     });
 }
 
-/// The places of those of the sorted `entries` whose codes lie in `codes`.
-pub(crate) fn places(entries: &[Entry], codes: Range<u128>) -> Range<usize> {
+/// The indices of those of the sorted `entries` whose codes lie in `codes`.
+pub(crate) fn index_range(entries: &[Entry], codes: Range<u128>) -> Range<usize> {
     let below = |bound| entries.partition_point(|entry| u128::from(entry.code) < bound);
     below(codes.start)..below(codes.end)
 }

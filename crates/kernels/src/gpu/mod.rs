@@ -6,6 +6,7 @@
 mod adapters;
 mod auto;
 mod blocks;
+mod counts_of_counts;
 mod device;
 mod lags;
 mod orders;
@@ -13,7 +14,6 @@ mod pages;
 mod resident;
 mod router;
 mod session;
-mod spectra;
 mod stages;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,8 @@
 //! The counts of every order, without reading a large table back.
 //!
-//! Each shard is folded on the device, one symbol at a time, as in [`Fold`], and only the spectra of
-//! its tables leave. What remains at the *top* is a small table of short blocks, which the host folds.
+//! Each shard is folded on the device, one symbol at a time, as in [`Fold`], and only the counts of
+//! counts of its tables leave. What remains at the *top* is a small table of short blocks, which the
+//! host folds.
 
 use std::ops::Range;
 
@@ -9,8 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
 use super::blocks::Passes;
+use super::counts_of_counts::DeviceCountsOfCounts;
 use super::session::{Session, THREADS};
-use super::spectra::DeviceSpectrum;
 use super::stages::Stage;
 use crate::blocks::{Edges, Fold, merge_equal, total_blocks};
 use crate::{Entry, OrderCounts, Result, Sequence, Shard};
@@ -33,10 +34,10 @@ struct Order {
     contexts: Role,
 }
 
-/// The spectra of a table: of all its cells, and of those that runs start with.
+/// The counts of counts of a table: of all its cells, and of those that runs start with.
 struct Role {
-    all: DeviceSpectrum,
-    heads: DeviceSpectrum,
+    all: DeviceCountsOfCounts,
+    heads: DeviceCountsOfCounts,
 }
 
 pub(super) fn count(
@@ -107,8 +108,8 @@ impl Order {
         let contexts = alphabet.pow(len as u32);
         let mut role = |cells: u64| -> Result<Role> {
             Ok(Role {
-                all: DeviceSpectrum::new(session, cells, sequence.len())?,
-                heads: DeviceSpectrum::new(session, cells.min(runs), sequence.len())?,
+                all: DeviceCountsOfCounts::new(session, cells, sequence.len())?,
+                heads: DeviceCountsOfCounts::new(session, cells.min(runs), sequence.len())?,
             })
         };
         Ok(Self {

@@ -1,4 +1,4 @@
-//! Sends each call to the GPU or the CPU, and remembers where the work really ran.
+//! Sends each job to the GPU or the CPU, and notes where the jobs of a call really ran.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -25,14 +25,15 @@ pub(super) enum Policy {
     Always,
 }
 
+#[derive(Clone)]
 pub(crate) struct Router {
     cpu: Cpu,
     policy: Policy,
     /// Set by the first job that is worth a device; `None` if there is no suitable one.
-    gpu: OnceLock<Option<Gpu>>,
+    gpu: Arc<OnceLock<Option<Gpu>>>,
     resident: Arc<Resident>,
-    ran_on_gpu: AtomicBool,
-    ran_on_cpu: AtomicBool,
+    ran_on_gpu: Arc<AtomicBool>,
+    ran_on_cpu: Arc<AtomicBool>,
 }
 
 impl Router {
@@ -71,10 +72,14 @@ impl Router {
         self
     }
 
-    /// For work that must not go to the GPU.
-    pub fn cpu(&self) -> &dyn Kernels {
-        self.ran_on_cpu.store(true, Relaxed);
-        &self.cpu
+    /// The same device, with no work noted yet.
+    pub fn for_call(&self) -> Self {
+        Self { ran_on_gpu: Arc::default(), ran_on_cpu: Arc::default(), ..self.clone() }
+    }
+
+    /// For work of the same call that must not go to the GPU.
+    pub fn on_cpu(&self) -> Self {
+        Self { policy: Policy::Never, ..self.clone() }
     }
 
     /// What has done the work so far, if the GPU had a part in it or is yet to do it all.

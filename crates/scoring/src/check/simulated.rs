@@ -1,6 +1,6 @@
 //! How often each block occurs in a chain's own paths, and how much that varies.
 
-use lagscan_kernels::{Backend, Engine, Layout, Sequence, Settings};
+use lagscan_kernels::{Engine, Layout, Sequence};
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -41,8 +41,7 @@ pub(super) fn simulate(
     let scales = !is_outlasted || like.symbols() <= budget;
     let pattern = Pattern::new(like, budget);
     // The paths are too short for a GPU, and their counts are no stage of their own to report.
-    let (backend, memory) = (Backend::Simd, Some(engine.memory()));
-    let counter = Engine::new(Settings { backend, memory, ..Settings::default() })?;
+    let counter = engine.for_call().on_cpu().quiet();
     let path = |seed: u64| {
         let runs = pattern.layout(seed);
         let path = chain.sample(runs[runs.len() - 1].end, seed);

@@ -1,7 +1,7 @@
 //! How often each symbol follows each context on a set of lags.
 
 use lagscan_kernels::{
-    Engine, Entry, LagScan, Lagged, Layout, Run, Sequence, longest_block, tally,
+    Engine, Entry, LagScan, Lagged, Layout, Run, Sequence, count_codes, longest_block,
 };
 use rayon::prelude::*;
 
@@ -79,9 +79,9 @@ impl Transitions {
         let parts = only.map_or(vec![sequence], |runs| runs.iter().map(with_past).collect());
         engine.visit_blocks(&parts, order + 1, |shard| {
             let mut scratch = Vec::new();
-            let mut pieces = shard.piece_ranges().into_iter();
+            let mut pieces = shard.slice_ranges().into_iter();
             pieces.try_for_each(|codes| {
-                self.extend(shard.piece(codes, &mut scratch).entries(), engine)
+                self.extend(shard.slice(codes, &mut scratch).entries(), engine)
             })
         })
     }
@@ -123,7 +123,7 @@ impl Transitions {
         let mut codes: Vec<u64> = positions.iter().flat_map(|run| run.start..run.end).collect();
         let cells = engine.install(|| {
             codes.par_iter_mut().with_min_len(1 << 14).for_each(code);
-            tally(codes, u64::MAX)
+            count_codes(codes, u64::MAX)
         });
         self.extend(cells.into_iter(), engine)
     }

@@ -6,10 +6,14 @@
 
 use std::f64::consts::{LN_2, SQRT_2, TAU};
 
-use lagscan_kernels::{OrderCounts, Spectrum};
+use lagscan_kernels::{CountsOfCounts, OrderCounts};
 
 /// Σ weight(x) ln x over the counts of `above`, less the same over `below`.
-pub(super) fn log_ratio(above: &Spectrum, below: &Spectrum, weight: impl Fn(u64) -> u64) -> f64 {
+pub(super) fn log_ratio(
+    above: &CountsOfCounts,
+    below: &CountsOfCounts,
+    weight: impl Fn(u64) -> u64,
+) -> f64 {
     let (mut octaves, mut rest) = (0, Sum::default());
     for (spectrum, sign) in [(above, 1), (below, -1)] {
         for (count, times) in spectrum.iter() {
@@ -32,11 +36,11 @@ pub(super) fn kt_regret(counts: &OrderCounts, alphabet: usize) -> f64 {
 
 /// The KT code length that these contexts would have if each had a single successor. No deeper
 /// order of the same run codes its transitions and its longer start in less.
-pub(super) fn kt_floor(contexts: &Spectrum, alphabet: usize) -> f64 {
+pub(super) fn kt_floor(contexts: &CountsOfCounts, alphabet: usize) -> f64 {
     rising_sum(contexts, alphabet as f64 / 2.0) - rising_sum(contexts, 0.5)
 }
 
-fn rising_sum(spectrum: &Spectrum, prior: f64) -> f64 {
+fn rising_sum(spectrum: &CountsOfCounts, prior: f64) -> f64 {
     let (mut sum, ln_gamma_prior) = (Sum::default(), libm::lgamma(prior));
     for (count, times) in spectrum.iter() {
         sum.add(times as f64 * rising_excess(count, prior, ln_gamma_prior));

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use lagscan_kernels::{Engine, Entry, Sequence, Shard, tally};
+use lagscan_kernels::{Engine, Entry, Sequence, Shard, count_codes};
 use rayon::prelude::*;
 
 use super::Node;
@@ -60,7 +60,7 @@ pub(super) fn grow(
 ) -> Result<(Rating, Node)> {
     let (alphabet, heads) = (sequence.alphabet(), heads(sequence, max_depth, engine)?);
     let mut root = Strip::default();
-    engine.visit_blocks_on_cpu(&[sequence], max_depth + 1, |table| {
+    engine.on_cpu().visit_blocks(&[sequence], max_depth + 1, |table| {
         let space = (alphabet as u128).pow(max_depth as u32 + 1);
         if table.codes().end < space {
             let fitting = table.codes().end.ilog(alphabet as u128).saturating_sub(1);
@@ -85,7 +85,7 @@ fn heads(sequence: Sequence, max_depth: usize, engine: &Engine) -> Result<Vec<Ve
         let runs = sequence.runs().filter(|run| run.symbols() > depth as u64);
         let codes = runs.map(|run| sequence.block(run.start, depth + 1)).collect();
         let space = (sequence.alphabet() as u64).pow(depth as u32 + 1);
-        let entries = engine.install(|| tally(codes, space));
+        let entries = engine.install(|| count_codes(codes, space));
         bytes += size_of_val(&entries[..]) as u64;
         engine.reserve("the list of the records' first blocks", bytes)?;
         Ok(entries)

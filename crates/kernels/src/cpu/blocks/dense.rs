@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use super::counters::{Counters, Shape};
 use super::plan::Dense;
 use super::{Pass, apart, buckets};
-use crate::blocks::{places, tidy};
+use crate::blocks::{index_range, tidy};
 use crate::zeroed::Zeroed;
 use crate::{DenseCounts, Entry, Result};
 
@@ -33,7 +33,7 @@ impl DenseCounts for Table {
             counters.add_blocks(self.level, *shape, (first - self.first) as usize, counts);
         }
         let codes = u128::from(first)..u128::from(first) + counts.len() as u128;
-        for entry in &self.list[places(&self.list, codes)] {
+        for entry in &self.list[index_range(&self.list, codes)] {
             counts[(entry.code - first) as usize] += entry.count;
         }
     }

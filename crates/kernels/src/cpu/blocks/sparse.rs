@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 
 use super::Pass;
 use super::plan::MAX_PASSES;
-use crate::blocks::{merge_equal, tally};
+use crate::blocks::{count_codes, merge_equal};
 use crate::kernels::ShardSink;
 use crate::workers::share;
 use crate::{Entry, Result, Shard};
@@ -58,7 +58,7 @@ fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<Vec<Entry>>
         done += tasks;
 
         let offsets = batches.into_iter().flat_map(|(_, batch)| batch).collect();
-        let counted = tally(offsets, u64::MAX).into_iter();
+        let counted = count_codes(offsets, u64::MAX).into_iter();
         entries
             .extend(counted.map(|entry| Entry { code: codes.start as u64 + entry.code, ..entry }));
         // A stable sort only has to merge the old list with the new.

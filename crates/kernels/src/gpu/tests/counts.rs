@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 
 use super::*;
 use crate::gpu::{blocks, lags};
-use crate::{PackedSequence, Spectrum};
+use crate::{CountsOfCounts, PackedSequence};
 
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     *choices.choose(rng).unwrap()
@@ -114,7 +114,7 @@ fn lag_scans_match_the_reference() {
     }
 }
 
-/// Long enough that an invocation runs its loops to their limits, and counts pass the spectrum's bins.
+/// Long enough that an invocation runs its loops to their limits, and counts outgrow their bins.
 #[test]
 fn full_workgroups_match_in_both_bit_orders() {
     let Some(mut gpu) = gpu(false) else { return };
@@ -162,8 +162,8 @@ fn constant_input_counts_past_32_bits() {
         // The lone 1 lies in k different blocks, and all the others are zeros.
         let zeros = len - k + 1 - k;
         assert!(zeros > u32::MAX.into());
-        assert_eq!(order.blocks, Spectrum::from_iter([(1, k), (zeros, 1)]));
-        assert_eq!(order.head_blocks, Spectrum::from_iter([(zeros, 1)]));
+        assert_eq!(order.blocks, CountsOfCounts::from_iter([(1, k), (zeros, 1)]));
+        assert_eq!(order.head_blocks, CountsOfCounts::from_iter([(zeros, 1)]));
     }
 }
 

@@ -58,9 +58,9 @@ fn table(kernels: &dyn Kernels, job: Job, parts: &[Sequence], k: usize) -> Resul
     kernels.count_blocks(job, parts, k, &mut |shard| {
         assert_eq!(shard.codes().start, covered);
         covered = shard.codes().end;
-        for codes in shard.piece_ranges() {
+        for codes in shard.slice_ranges() {
             entries
-                .extend(shard.piece(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
+                .extend(shard.slice(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
         }
         Ok(())
     })?;

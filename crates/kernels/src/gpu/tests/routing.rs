@@ -48,6 +48,18 @@ fn work_without_a_kernel_goes_to_the_cpu_and_says_so() {
     assert_eq!(witness.notices().len(), 1);
 }
 
+#[test]
+fn a_call_names_only_the_back_ends_of_its_own_work() {
+    let Some(gpu) = gpu(false) else { return };
+    let (router, input) = (router(Policy::Always, &gpu), [bits(&[1, 2, 3])]);
+    let [mixed, pure] = [router.for_call(), router.for_call()];
+    for kernels in [&mixed, &mixed.on_cpu(), &pure] {
+        table(kernels, JOB, &input, 4).unwrap();
+    }
+    let used = [mixed, pure, router].map(|router| router.gpu_used());
+    assert_eq!(used, [Backend::Mixed, Backend::Gpu, Backend::Gpu].map(Some));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_forked_child_is_refused_rather_than_hung() {

@@ -1,32 +1,32 @@
-//! A spectrum that grows on the device, shard by shard, and is read back once.
+//! Counts of counts that grow on the device, shard by shard, and are read back once.
 
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
 use super::session::Session;
 use super::stages::Stage;
-use crate::{Result, Spectrum};
+use crate::{CountsOfCounts, Result};
 
-/// `LOCAL_COUNTS` in spectrum.wgsl.
+/// `LOCAL_COUNTS` in counts_of_counts.wgsl.
 const LOCAL_COUNTS: u64 = 1024;
-/// `THREADS * CELLS_PER_THREAD` in spectrum.wgsl.
+/// `THREADS * CELLS_PER_THREAD` in counts_of_counts.wgsl.
 const WORKGROUP_CELLS: u64 = 256 * 64;
 /// The size of the list's header, and of each entry.
 const ENTRY_BYTES: u64 = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Tally {
+struct Params {
     cells: u32,
     picked: u32,
 }
 
-pub(super) struct DeviceSpectrum {
+pub(super) struct DeviceCountsOfCounts {
     bins: Buffer,
     list: Buffer,
 }
 
-impl DeviceSpectrum {
+impl DeviceCountsOfCounts {
     /// Room for at most `cells` different cells whose counts add up to at most `total`.
     ///
     /// Only `total / bins` cells can exceed the bins, so with about √total bins both parts are small.
@@ -47,13 +47,18 @@ impl DeviceSpectrum {
         picks: Option<&Buffer>,
     ) -> Result<()> {
         let cells = picks.unwrap_or(table).size() / 8;
-        let params = Tally { cells: cells as u32, picked: picks.is_some().into() };
+        let params = Params { cells: cells as u32, picked: picks.is_some().into() };
         let buffers = [table, picks.unwrap_or(table), &self.bins, &self.list];
-        session.dispatch(Stage::Spectrum, params, &buffers, [cells.div_ceil(WORKGROUP_CELLS), 1]);
+        session.dispatch(
+            Stage::CountsOfCounts,
+            params,
+            &buffers,
+            [cells.div_ceil(WORKGROUP_CELLS), 1],
+        );
         session.worked(32 * cells)
     }
 
-    pub fn read(&self, session: &mut Session) -> Result<Spectrum> {
+    pub fn read(&self, session: &mut Session) -> Result<CountsOfCounts> {
         let bins = session.download(&self.bins, self.bins.size())?;
         let length = u64::from(session.download(&self.list, ENTRY_BYTES)?.words()[0]);
         let list = session.download(&self.list, (1 + length) * ENTRY_BYTES)?;

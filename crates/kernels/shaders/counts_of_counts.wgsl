@@ -1,7 +1,7 @@
 // Tallies how many cells of a table hold each count: in workgroup memory for the smallest counts, in
 // `counters` for middling ones, and in a list for the few that are larger still.
 
-// Mirrors `Tally` in spectra.rs.
+// Mirrors `Params` in counts_of_counts.rs.
 struct Params {
     // How many cells to tally, and whether they are those in `picks` or the whole table.
     cells: u32,

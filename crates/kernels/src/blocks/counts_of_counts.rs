@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 /// For each count above zero, how often it was seen.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Spectrum(Vec<(u64, u64)>);
+pub struct CountsOfCounts(Vec<(u64, u64)>);
 
-impl Spectrum {
+impl CountsOfCounts {
     /// Each count and how often it was seen, ascending.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> + Clone {
         self.0.iter().copied()
@@ -27,7 +27,7 @@ impl Spectrum {
 }
 
 /// From pairs of a count and how often it was seen, in any order.
-impl FromIterator<(u64, u64)> for Spectrum {
+impl FromIterator<(u64, u64)> for CountsOfCounts {
     fn from_iter<I: IntoIterator<Item = (u64, u64)>>(pairs: I) -> Self {
         let mut seen = BTreeMap::<u64, u64>::new();
         for (count, times) in pairs.into_iter().filter(|&(count, times)| count > 0 && times > 0) {
@@ -41,24 +41,24 @@ impl FromIterator<(u64, u64)> for Spectrum {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OrderCounts {
     /// N(c, a): the count of each (k + 1)-block, a context and the symbol after it.
-    pub blocks: Spectrum,
+    pub blocks: CountsOfCounts,
     /// N(c): for each context of k symbols, how often any symbol follows it.
-    pub contexts: Spectrum,
+    pub contexts: CountsOfCounts,
     /// For each run of more than k symbols, N(c, a) of the block that it starts with.
-    pub head_blocks: Spectrum,
+    pub head_blocks: CountsOfCounts,
     /// For the same runs, N(c) of the context that they start with.
-    pub head_contexts: Spectrum,
+    pub head_contexts: CountsOfCounts,
 }
 
-/// A [`Spectrum`] in the making: an array for small counts and a map for the others.
+/// A [`CountsOfCounts`] in the making: an array for small counts and a map for the others.
 #[derive(Clone, Default)]
-pub(crate) struct Histogram {
+pub(crate) struct CountsOfCountsBuilder {
     small: Vec<u64>,
     large: BTreeMap<u64, u64>,
     misses: u64,
 }
 
-impl Histogram {
+impl CountsOfCountsBuilder {
     /// The array stays within the second-level cache.
     const MAX_SMALL: u64 = 1 << 15;
 
