@@ -179,7 +179,7 @@ impl Engine {
         };
         let mut failure = None;
         let outcome = self.install(|| {
-            self.router.kernels().count_blocks(self.job(), parts, k, &mut |shard| {
+            self.router.count_blocks(self.job(), parts, k, &mut |shard| {
                 failure = visit(shard).err();
                 if failure.is_some() { Err(Error::Cancelled) } else { Ok(()) }
             })
@@ -191,7 +191,7 @@ impl Engine {
     /// blocks.
     pub fn count_orders(&self, sequence: Sequence, max_order: usize) -> Result<Vec<OrderCounts>> {
         block_space(sequence.alphabet(), max_order.saturating_add(1))?;
-        self.run(|kernels| kernels.count_orders(self.job(), sequence, max_order))
+        self.run(|kernels| kernels.count_orders(self.job(), sequence, max_order + 1))
     }
 
     /// The joint counts that `scan` asks for.
@@ -216,7 +216,7 @@ impl Engine {
     }
 
     fn run<T: Send>(&self, work: impl FnOnce(&dyn Kernels) -> Result<T> + Send) -> Result<T> {
-        self.install(|| work(self.router.kernels()))
+        self.install(|| work(&self.router))
     }
 }
 

@@ -45,10 +45,14 @@ impl LagScan<'_> {
         self.lags.end - self.lags.start
     }
 
-    /// The bytes that the counts of one lag take, or `u64::MAX` if they take more.
+    /// The counts of one lag, or `u64::MAX` if there are more.
+    pub fn cells_per_lag(&self) -> u64 {
+        self.contexts().saturating_mul((self.source.alphabet() * self.target.alphabet()) as u64)
+    }
+
+    /// The bytes that they take, or `u64::MAX` if they take more.
     pub fn bytes_per_lag(&self) -> u64 {
-        let pairs = self.source.alphabet() * self.target.alphabet();
-        self.contexts().saturating_mul((pairs * size_of::<u64>()) as u64)
+        self.cells_per_lag().saturating_mul(size_of::<u64>() as u64)
     }
 
     /// [`Self::coarser`] if it has all of this scan's lags in the right shape, and the lag that it
@@ -90,7 +94,7 @@ pub struct LagCounts {
 impl LagCounts {
     /// Counts of the shape that `scan` needs, all zero.
     pub fn zeros(scan: &LagScan) -> Self {
-        let cells = scan.lag_count() * (scan.bytes_per_lag() / 8);
+        let cells = scan.lag_count() * scan.cells_per_lag();
         Self { lags: scan.lags.clone(), counts: crate::zeroed::zeros(cells as usize) }
     }
 

@@ -17,6 +17,7 @@
 
 mod backend;
 mod blocks;
+mod counter;
 mod cpu;
 mod engine;
 mod error;
@@ -30,16 +31,23 @@ mod pack;
 pub mod reference;
 mod repeats;
 mod sequence;
+#[cfg(test)]
+#[path = "../tests/common/mod.rs"]
+mod testing;
 mod workers;
 #[doc(hidden)]
 pub mod yardstick;
 mod zeroed;
 
+#[cfg(test)]
+extern crate self as lagscan_kernels;
+
 pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
-    BlockCounter, BlockCounts, CountSlice, CountsOfCounts, DenseCounts, Entry, MAX_BLOCK_BITS,
-    OrderCounts, Shard, StoredCounts, block_space, count_codes, longest_block, seams, total_blocks,
+    BlockCounts, CountSlice, CountsOfCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts,
+    Shard, StoredCounts, block_space, count_codes, longest_block, seams, total_blocks,
 };
+pub use counter::BlockCounter;
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};
 pub use fearless_simd::Level;

@@ -1,7 +1,6 @@
 //! Stands in for the `gpu` module in a build without that feature.
 
 use crate::cpu::Cpu;
-use crate::kernels::Kernels;
 use crate::{Adapter, Backend, Error, Monitor, Result, Sequence};
 
 /// The GPU adapters of this machine; an error, since this build has no `gpu` feature.
@@ -19,24 +18,19 @@ fn unavailable() -> Error {
 }
 
 /// Keeps all the work on the CPU.
-#[derive(Clone)]
-pub(crate) struct Router(Cpu);
+pub(crate) type Router = Cpu;
 
 impl Router {
     pub fn new(backend: Backend, cpu: Cpu, _monitor: &dyn Monitor) -> Result<Self> {
-        if backend == Backend::Gpu { Err(unavailable()) } else { Ok(Self(cpu)) }
-    }
-
-    pub fn kernels(&self) -> &dyn Kernels {
-        &self.0
+        if backend == Backend::Gpu { Err(unavailable()) } else { Ok(cpu) }
     }
 
     pub fn for_call(&self) -> Self {
-        self.clone()
+        *self
     }
 
     pub fn on_cpu(&self) -> Self {
-        self.clone()
+        *self
     }
 
     pub fn gpu_used(&self) -> Option<Backend> {

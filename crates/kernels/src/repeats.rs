@@ -1,7 +1,7 @@
 //! Finds long stretches that occur twice.
 //!
-//! An *anchor* is a place where the bits at a fixed set of distances match a pattern, so two copies
-//! have their anchors at the same places, however they are aligned. With the distances a byte apart,
+//! An *anchor* is a position where the bits at a fixed set of distances match a pattern, so two copies
+//! have their anchors at the same positions, however they are aligned. With the distances a byte apart,
 //! a few vector operations test every bit position at once. Anchors that are followed by the same
 //! bits suggest a distance, which is then checked symbol by symbol.
 

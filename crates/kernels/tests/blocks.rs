@@ -1,28 +1,22 @@
 //! Every CPU back end, vector level and thread count counts blocks as the reference does.
 
+mod common;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use common::{Gathered, Rng, cases, levels, random_bytes};
 use lagscan_kernels::yardstick::rolling_count;
 use lagscan_kernels::{
-    Backend, BitOrder, Engine, Error, Level, Monitor, PackedSequence, Sequence, Settings,
-    longest_block, reference, seams,
+    Backend, BitOrder, Engine, Error, Monitor, PackedSequence, Sequence, Settings, longest_block,
+    reference, seams,
 };
-use rand::{Rng, RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 
 /// The scalar back end, and each level that this CPU has with its own number of threads.
 fn engines(memory: Option<u64>) -> Vec<Engine> {
-    let best = Level::new();
-    let levels = [
-        Some(best),
-        #[cfg(target_arch = "x86_64")]
-        best.as_avx2().map(Level::Avx2),
-        #[cfg(target_arch = "x86_64")]
-        best.as_sse4_2().map(Level::Sse4_2),
-    ];
-    let simd = levels.into_iter().flatten().zip([3, 1, 2]).map(|(level, threads)| Settings {
+    let simd = levels().into_iter().zip([3, 1, 2]).map(|(level, threads)| Settings {
         backend: Backend::Simd,
         level: Some(level),
         threads: NonZeroUsize::new(threads),
@@ -34,13 +28,7 @@ fn engines(memory: Option<u64>) -> Vec<Engine> {
 
 /// Runs of about `run` symbols between gaps and record breaks, in which a symbol repeats the one
 /// before with probability `sticky`.
-fn sample(
-    rng: &mut impl Rng,
-    alphabet: usize,
-    len: usize,
-    run: usize,
-    sticky: f64,
-) -> PackedSequence {
+fn sample(rng: &mut Rng, alphabet: usize, len: usize, run: usize, sticky: f64) -> PackedSequence {
     let mut packed = PackedSequence::new(alphabet).unwrap();
     let (mut left, mut symbol) = (len, 0);
     while left > 0 {
@@ -61,27 +49,12 @@ fn sample(
     packed
 }
 
-fn random_bytes(len: usize) -> Vec<u8> {
-    let mut bytes = vec![0; len];
-    Xoshiro256PlusPlus::seed_from_u64(7).fill_bytes(&mut bytes);
-    bytes
-}
-
 /// The blocks that occur, and the number of shards that they came in.
 fn visit(engine: &Engine, parts: &[Sequence], k: usize) -> (Vec<(u64, u64)>, usize) {
-    let (mut entries, mut shards, mut next) = (Vec::new(), 0, 0);
-    let outcome = engine.visit_blocks(parts, k, |shard| {
-        assert_eq!(shard.codes().start, next);
-        (next, shards) = (shard.codes().end, shards + 1);
-        for codes in shard.slice_ranges() {
-            entries
-                .extend(shard.slice(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
-        }
-        Ok::<(), Error>(())
-    });
-    outcome.unwrap();
-    assert_eq!(next, (parts[0].alphabet() as u128).pow(k as u32));
-    (entries, shards)
+    let mut table = Gathered::default();
+    engine.visit_blocks(parts, k, |shard| table.add(shard)).unwrap();
+    assert_eq!(table.covered, (parts[0].alphabet() as u128).pow(k as u32));
+    (table.entries, table.shards)
 }
 
 #[track_caller]
@@ -96,8 +69,8 @@ fn check_blocks(engines: &[Engine], sequence: Sequence, k: usize) {
 
 #[test]
 fn small_sequences_of_every_kind() {
-    let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(1));
-    for case in 0..400 {
+    let (engines, rng) = (engines(None), &mut Rng::seed_from_u64(1));
+    for case in 0..cases(400) as usize {
         let alphabet = [1, 2, 2, 2, 3, 4, 5, 8, 20, 37, 128, 255, 256][case % 13];
         let (len, run) = (rng.random_range(0..1 << (case % 12)), 1 << rng.random_range(0..14));
         let packed = sample(rng, alphabet, len, run, [0.0, 0.5, 0.99][case % 3]);
@@ -113,7 +86,7 @@ fn small_sequences_of_every_kind() {
 
 #[test]
 fn long_bits_of_every_block_length_in_both_bit_orders() {
-    let (engines, bytes) = (engines(None), random_bytes((3 << 17) + 5));
+    let (engines, bytes) = (engines(None), random_bytes((3 << 17) + 5, 7));
     for k in 1..=22 {
         let bits = Sequence::bits(&bytes, [BitOrder::Msb, BitOrder::Lsb][k % 2]).slice(3..u64::MAX);
         let expected = rolling_count(bits, k).unwrap();
@@ -125,8 +98,8 @@ fn long_bits_of_every_block_length_in_both_bit_orders() {
 }
 
 #[test]
-fn bits_that_turn_constant_after_a_fair_start() {
-    let mut bytes = random_bytes(4 << 20);
+fn long_bits_that_turn_constant_after_a_fair_start() {
+    let mut bytes = random_bytes(4 << 20, 7);
     bytes[3 << 20..].fill(0);
     let bits = Sequence::bits(&bytes, BitOrder::Msb);
     for k in [9, 15, 21] {
@@ -140,8 +113,8 @@ fn bits_that_turn_constant_after_a_fair_start() {
 }
 
 #[test]
-fn bits_that_are_too_skewed_for_counters_of_one_byte_or_of_two() {
-    let fair = random_bytes(6 << 20);
+fn long_bits_that_are_too_skewed_for_counters_of_one_byte_or_of_two() {
+    let fair = random_bytes(6 << 20, 7);
     for terms in [2, 6] {
         let all = |bytes: &[u8]| bytes.iter().fold(u8::MAX, |all, byte| all & byte);
         let bytes: Vec<u8> = fair.chunks(terms).map(all).collect();
@@ -152,8 +125,8 @@ fn bits_that_are_too_skewed_for_counters_of_one_byte_or_of_two() {
 }
 
 #[test]
-fn periodic_sequences_with_long_blocks() {
-    let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(4));
+fn long_periodic_sequences_with_long_blocks() {
+    let (engines, rng) = (engines(None), &mut Rng::seed_from_u64(4));
     for (alphabet, k) in [(2, 23), (2, 64), (3, 17), (4, 29), (256, 4)] {
         let pattern: Vec<u8> = (0..101).map(|_| rng.random_range(0..alphabet) as u8).collect();
         let mut packed = PackedSequence::from_symbols(&pattern.repeat(11_000), alphabet).unwrap();
@@ -165,7 +138,7 @@ fn periodic_sequences_with_long_blocks() {
 
 #[test]
 fn the_rolling_counter_matches_the_reference() {
-    let bytes = random_bytes((1 << 19) + 9);
+    let bytes = random_bytes((1 << 19) + 9, 7);
     for (k, len) in [(1, 77), (13, 12), (20, 999), (3, u64::MAX)] {
         let bits = Sequence::bits(&bytes, BitOrder::Msb).slice(5..len);
         let occurring = (0..).zip(rolling_count(bits, k).unwrap()).filter(|&(_, n)| n > 0);
@@ -175,7 +148,7 @@ fn the_rolling_counter_matches_the_reference() {
 
 #[test]
 fn long_sequences_with_many_runs_and_skewed_counts() {
-    let (engines, rng) = (engines(None), &mut Xoshiro256PlusPlus::seed_from_u64(2));
+    let (engines, rng) = (engines(None), &mut Rng::seed_from_u64(2));
     let cases = [
         (4, 5, 100, 0.0),
         (4, 11, 100, 0.9),
@@ -191,7 +164,7 @@ fn long_sequences_with_many_runs_and_skewed_counts() {
 
 #[test]
 fn a_memory_cap_means_more_passes_and_the_same_counts() {
-    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(3);
+    let rng = &mut Rng::seed_from_u64(3);
     for (alphabet, k, len) in [
         (2, 17, 60_000),
         (8, 6, 60_000),
@@ -212,7 +185,7 @@ fn a_memory_cap_means_more_passes_and_the_same_counts() {
 }
 
 #[test]
-fn a_count_past_32_bits_is_exact() {
+fn long_input_gives_an_exact_count_past_32_bits() {
     let zeros = vec![0; (1 << 29) + 1];
     let bits = Sequence::bits(&zeros, BitOrder::Msb);
     let engine = Engine::new(Settings { backend: Backend::Simd, ..Settings::default() }).unwrap();

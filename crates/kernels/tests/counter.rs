@@ -1,31 +1,15 @@
 //! A counter that is fed in pieces and merged gives what one count of the whole gives.
 
-use lagscan_kernels::{
-    BlockCounter, BlockCounts, Engine, Entry, Error, PackedSequence, Sequence, Settings,
-    longest_block, seams,
-};
-use rand::{Rng, RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+mod common;
 
-/// Up to `runs` runs, between gaps and record breaks.
-fn sample(rng: &mut impl Rng, alphabet: usize, runs: usize) -> PackedSequence {
-    let mut packed = PackedSequence::new(alphabet).unwrap();
-    packed.push_missing(rng.random_range(0..2));
-    for _ in 0..rng.random_range(1..=runs) {
-        let longest = 1 << rng.random_range(0..11);
-        let len = rng.random_range(1..=longest);
-        let symbols: Vec<u8> = (0..len).map(|_| rng.random_range(0..alphabet) as u8).collect();
-        packed.push(&symbols).unwrap();
-        packed.push_missing(rng.random_range(0..2));
-        if rng.random() {
-            packed.end_record();
-        }
-    }
-    packed
-}
+use common::{Rng, lengths, records};
+use lagscan_kernels::{
+    BlockCounter, BlockCounts, Engine, Entry, Error, Sequence, Settings, longest_block, seams,
+};
+use rand::{Rng as _, RngExt, SeedableRng};
 
 /// Cuts `whole` at random, and feeds or merges the parts.
-fn in_pieces(rng: &mut impl Rng, whole: Sequence, k: usize, engine: &Engine) -> BlockCounter {
+fn in_pieces(rng: &mut Rng, whole: Sequence, k: usize, engine: &Engine) -> BlockCounter {
     let cut = rng.random_range(0..=whole.len());
     let (older, newer) = (whole.slice(0..cut), whole.slice(cut..whole.len()));
     let mut counter = BlockCounter::new(whole.alphabet(), k).unwrap();
@@ -51,11 +35,12 @@ fn entries(counts: &BlockCounts) -> Vec<Entry> {
 
 #[test]
 fn any_pieces_give_the_blocks_the_orders_and_the_cycles_of_the_whole() {
-    let (mut rng, engine) = (Xoshiro256PlusPlus::seed_from_u64(7), Engine::default());
+    let (mut rng, engine) = (Rng::seed_from_u64(7), Engine::default());
     for alphabet in [1, 2, 3, 4, 20, 256] {
         for k in [1, 2, 3, 5, 8, longest_block(alphabet)] {
-            for runs in [1, 1, 3, 12, 12] {
-                let packed = sample(&mut rng, alphabet, runs);
+            for _ in 0..5 {
+                let lengths = lengths(&mut rng);
+                let packed = records(&mut rng, alphabet, &lengths);
                 let (whole, case) = (packed.view(), format!("{k}-blocks of {alphabet} symbols"));
                 let mut counter = in_pieces(&mut rng, whole, k, &engine);
 
@@ -85,7 +70,7 @@ fn other_blocks_and_too_large_a_table_are_refused() {
     let engine = Engine::new(Settings { memory: Some(1 << 20), ..Settings::default() }).unwrap();
     assert!(counter.push(Sequence::packed(&[0], 2, 8).unwrap(), &engine).is_err());
 
-    let (mut rng, mut bytes) = (Xoshiro256PlusPlus::seed_from_u64(1), [0; 1000]);
+    let (mut rng, mut bytes) = (Rng::seed_from_u64(1), [0; 1000]);
     let outcome = (0..1000).try_for_each(|_| {
         rng.fill_bytes(&mut bytes);
         counter.push(Sequence::packed(&bytes, 256, 1000)?, &engine)

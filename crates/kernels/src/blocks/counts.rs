@@ -54,11 +54,11 @@ impl BlockCounts {
         self.cells
     }
 
-    pub(super) fn empty(space: u128) -> Self {
+    pub(crate) fn empty(space: u128) -> Self {
         Self { space, cells: StoredCounts::Sparse(Vec::new()) }
     }
 
-    pub(super) fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         match &self.cells {
             StoredCounts::Dense(counts) => size_of_val(&counts[..]) as u64,
             StoredCounts::Sparse(entries) => size_of_val(&entries[..]) as u64,
@@ -66,7 +66,7 @@ impl BlockCounts {
     }
 
     /// Adds a table of the same blocks.
-    pub(super) fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
         if matches!(self.cells, StoredCounts::Sparse(_)) {
             std::mem::swap(self, &mut other);
         }
@@ -82,7 +82,7 @@ impl BlockCounts {
     }
 
     /// Adds a sorted list. A sparse table turns dense once that takes no more memory.
-    pub(super) fn add(&mut self, more: Vec<Entry>) {
+    pub(crate) fn add(&mut self, more: Vec<Entry>) {
         match &mut self.cells {
             StoredCounts::Dense(counts) => {
                 more.iter().for_each(|entry| counts[entry.code as usize] += entry.count);

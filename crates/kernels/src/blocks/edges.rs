@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use super::Entry;
-use super::sort::{count_codes, index_range, merge_equal};
+use super::shard::index_range;
+use super::sort::{count_codes, merge_equal};
 use crate::job::Job;
 use crate::{Result, Run, Sequence};
 

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use super::counts_of_counts::CountsOfCountsBuilder;
 use super::edges::Edges;
-use super::sort::{index_range, merge_equal};
+use super::shard::index_range;
+use super::sort::merge_equal;
 use super::{CountSlice, Entry, OrderCounts, Shard};
 use crate::Result;
 use crate::job::Job;

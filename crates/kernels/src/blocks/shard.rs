@@ -5,8 +5,6 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::index_range;
-
 /// The number of counts in a slice.
 const SLICE_CELLS: usize = 1 << 14;
 
@@ -39,11 +37,11 @@ impl DenseCounts for Vec<u64> {
 #[derive(Clone)]
 pub struct Shard<'a> {
     codes: Range<u128>,
-    source: Source<'a>,
+    counts: ShardCounts<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Source<'a> {
+enum ShardCounts<'a> {
     Dense(&'a dyn DenseCounts),
     Sparse(&'a [Entry]),
 }
@@ -74,12 +72,12 @@ impl CountSlice<'_> {
 impl<'a> Shard<'a> {
     /// A shard with a count for each of `codes`.
     pub fn dense(codes: Range<u128>, counts: &'a dyn DenseCounts) -> Self {
-        Self { codes, source: Source::Dense(counts) }
+        Self { codes, counts: ShardCounts::Dense(counts) }
     }
 
     /// A shard that lists those of `codes` that occur, ascending.
     pub fn sparse(codes: Range<u128>, entries: &'a [Entry]) -> Self {
-        Self { codes, source: Source::Sparse(entries) }
+        Self { codes, counts: ShardCounts::Sparse(entries) }
     }
 
     /// The codes that the shard covers.
@@ -91,22 +89,22 @@ impl<'a> Shard<'a> {
     #[cfg(feature = "gpu")]
     pub(crate) fn starting_at(&self, first: u128) -> Option<Self> {
         let codes = self.codes.start.max(first)..self.codes.end;
-        let source = match self.source {
-            Source::Sparse(entries) => {
-                Source::Sparse(&entries[index_range(entries, first..u128::MAX)])
+        let counts = match self.counts {
+            ShardCounts::Sparse(entries) => {
+                ShardCounts::Sparse(&entries[index_range(entries, first..u128::MAX)])
             }
             dense => dense,
         };
-        (!codes.is_empty()).then_some(Self { codes, source })
+        (!codes.is_empty()).then_some(Self { codes, counts })
     }
 
     /// Splits the codes into ranges to pass to [`Self::slice`], from any threads.
     pub fn slice_ranges(&self) -> Vec<Range<u128>> {
         let Range { start, end } = self.codes;
         let mut cuts = vec![start];
-        match self.source {
-            Source::Dense(_) => cuts.extend((start..end).step_by(SLICE_CELLS).skip(1)),
-            Source::Sparse(entries) => {
+        match self.counts {
+            ShardCounts::Dense(_) => cuts.extend((start..end).step_by(SLICE_CELLS).skip(1)),
+            ShardCounts::Sparse(entries) => {
                 let firsts = entries.iter().step_by(SLICE_CELLS).skip(1);
                 cuts.extend(firsts.map(|entry| u128::from(entry.code)));
             }
@@ -117,13 +115,15 @@ impl<'a> Shard<'a> {
 
     /// The counts of `codes`, which must be the shard's.
     pub fn slice<'s>(&'s self, codes: Range<u128>, scratch: &'s mut Vec<u64>) -> CountSlice<'s> {
-        match self.source {
-            Source::Dense(counts) => {
+        match self.counts {
+            ShardCounts::Dense(counts) => {
                 scratch.resize((codes.end - codes.start) as usize, 0);
                 counts.read(codes.start as u64, scratch);
                 CountSlice::Dense { first: codes.start as u64, counts: scratch }
             }
-            Source::Sparse(entries) => CountSlice::Sparse(&entries[index_range(entries, codes)]),
+            ShardCounts::Sparse(entries) => {
+                CountSlice::Sparse(&entries[index_range(entries, codes)])
+            }
         }
     }
 
@@ -139,7 +139,7 @@ impl<'a> Shard<'a> {
 
     /// Writes the counts of the codes from `first` on, which must be the shard's, zeros included.
     pub fn read(&self, first: u64, counts: &mut [u64]) {
-        if let Source::Dense(dense) = self.source {
+        if let ShardCounts::Dense(dense) = self.counts {
             return dense.read(first, counts);
         }
         counts.fill(0);
@@ -148,4 +148,10 @@ impl<'a> Shard<'a> {
             counts[(entry.code - first) as usize] = entry.count;
         }
     }
+}
+
+/// The indices of those of the sorted `entries` whose codes lie in `codes`.
+pub(crate) fn index_range(entries: &[Entry], codes: Range<u128>) -> Range<usize> {
+    let below = |bound| entries.partition_point(|entry| u128::from(entry.code) < bound);
+    below(codes.start)..below(codes.end)
 }

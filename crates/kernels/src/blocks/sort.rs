@@ -1,7 +1,5 @@
 //! Lists that are sorted by code.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::{CountSlice, Entry};
@@ -40,10 +38,4 @@ pub(crate) fn merge_equal(entries: &mut Vec<Entry>) {
         kept.count += if equal { next.count } else { 0 };
         equal
     });
-}
-
-/// The indices of those of the sorted `entries` whose codes lie in `codes`.
-pub(crate) fn index_range(entries: &[Entry], codes: Range<u128>) -> Range<usize> {
-    let below = |bound| entries.partition_point(|entry| u128::from(entry.code) < bound);
-    below(codes.start)..below(codes.end)
 }

@@ -24,7 +24,7 @@ const MAX_CELLS_PER_LAG: u64 = 32;
 /// The pairs of a position and a lag that one core counts in a second, for a few masks.
 const PAIRS_PER_SECOND: f64 = 1.3e12;
 
-/// The seconds that the CPU would need at least for these blocks, or 0 if it is the better place.
+/// The seconds that the CPU would need at least for these blocks, or 0 if it should keep them.
 pub(super) fn counting_seconds(parts: &[Sequence], k: usize) -> f64 {
     let cells = (parts[0].alphabet() as f64).powi(k as i32);
     if cells < LARGE_TABLE_CELLS {
@@ -37,7 +37,7 @@ pub(super) fn counting_seconds(parts: &[Sequence], k: usize) -> f64 {
 /// The same for a lag scan.
 pub(super) fn scanning_seconds(scan: &LagScan) -> f64 {
     let lags = scan.lag_count();
-    if !LAGS.contains(&lags) || scan.bytes_per_lag() / 8 > MAX_CELLS_PER_LAG {
+    if !LAGS.contains(&lags) || scan.cells_per_lag() > MAX_CELLS_PER_LAG {
         return 0.0;
     }
     (scan.positions.end - scan.positions.start) as f64 * lags as f64 / PAIRS_PER_SECOND / threads()

@@ -1,13 +1,15 @@
 //! Block counts on the device.
 //!
 //! A table is counted in shards, one pass over the input for each *prefix* of its blocks. A shard has
-//! a counter for each *suffix*.
+//! a counter for each *suffix*: with room for 16 counters, the 3-blocks of DNA take four passes, of
+//! which the second counts `CAA` to `CTT`.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
+use super::pages::{Pages, is_resident};
 use super::session::{LOCAL_CELLS, Session};
 use super::stages::Stage;
 use super::tuning::Tuning;
@@ -96,31 +98,32 @@ pub(super) struct Passes<'a> {
     /// The number of blocks in all shards together.
     total: u64,
     stretches: Vec<Stretch<'a>>,
+    pages: Pages,
 }
 
 impl<'a> Passes<'a> {
     pub fn new(session: &mut Session, parts: &[Sequence<'a>], k: usize) -> Result<Self> {
-        let mut stretches = Vec::new();
+        let (mut stretches, mut pages) = (Vec::new(), Pages::default());
         for &part in parts {
             add_stretches(session, part, k, &mut stretches)?;
         }
         let alphabet = parts[0].alphabet();
         let mut split = Split::cached(alphabet, k, &session.tuning);
         let largest = Split::new(alphabet, k, session.tuning.table_cells());
-        if split.shards() > largest.shards() && !make_resident(session, &stretches)? {
+        if split.shards() > largest.shards() && !make_resident(session, &mut pages, &stretches)? {
             split = largest;
         }
         let total = stretches.iter().map(|stretch| stretch.blocks).sum::<u64>();
         session.job.monitor.begin(&format!("Counting {k}-blocks"), total);
-        Ok(Self { split, table: session.counters(split.cells())?, total, stretches })
+        Ok(Self { split, table: session.counters(split.cells())?, total, stretches, pages })
     }
 
     /// Records the commands that leave a shard's counts in the table.
-    pub fn count(&self, session: &mut Session, shard: u64) -> Result<()> {
+    pub fn count(&mut self, session: &mut Session, shard: u64) -> Result<()> {
         let Split { alphabet, prefix, suffix } = self.split;
         let width = symbol_width(alphabet as usize) as u32;
         let digits =
-            (0..prefix).map(|place| (shard / alphabet.pow(place) % alphabet) << (place * width));
+            (0..prefix).map(|power| (shard / alphabet.pow(power) % alphabet) << (power * width));
         let local = self.split.cells() <= LOCAL_CELLS;
         let stage = Stage::Count { width, prefix_bits: prefix * width, local };
         session.encoder().clear_buffer(&self.table, 0, None);
@@ -135,7 +138,7 @@ impl<'a> Passes<'a> {
                 alphabet: alphabet as u32,
                 copy_bits: (LOCAL_CELLS / self.split.cells()).clamp(1, 32).ilog2(),
             };
-            let (page, words) = (session.page(*part, *page)?, words.end - words.start);
+            let (page, words) = (self.pages.get(session, *part, *page)?, words.end - words.start);
             let groups = [words.div_ceil(WORKGROUP_WORDS), 1];
             session.dispatch(stage, params, &[&page, starts, &self.table], groups);
             let share = (blocks + shard) / self.split.shards();
@@ -156,7 +159,7 @@ fn add_stretches<'a>(
     let (page_bits, width) = (session.page_bits(), part.width() as u64);
     let bit = |position| part.storage().first_bit + position * width;
     let runs = part.runs().filter(|run| run.blocks(k) > 0);
-    let mut pieces = runs
+    let mut spans = runs
         .flat_map(|run| {
             let (first, last) = (bit(run.start), bit(run.start + run.blocks(k) - 1));
             (first / page_bits..=last / page_bits).map(move |page| {
@@ -164,8 +167,8 @@ fn add_stretches<'a>(
             })
         })
         .peekable();
-    while let Some(&(page, _)) = pieces.peek() {
-        let in_page = std::iter::from_fn(|| Some(pieces.next_if(|piece| piece.0 == page)?.1));
+    while let Some(&(page, _)) = spans.peek() {
+        let in_page = std::iter::from_fn(|| Some(spans.next_if(|span| span.0 == page)?.1));
         let ranges: Vec<_> = in_page.take(session.tuning.list_pairs()).collect();
         let blocks =
             ranges.iter().map(|bits| bits.end.div_ceil(width) - bits.start.div_ceil(width));
@@ -183,11 +186,11 @@ fn add_stretches<'a>(
 }
 
 /// Uploads pages until one does not stay. Says whether all did.
-fn make_resident(session: &mut Session, stretches: &[Stretch]) -> Result<bool> {
+fn make_resident(session: &mut Session, pages: &mut Pages, stretches: &[Stretch]) -> Result<bool> {
     for &Stretch { part, page, .. } in stretches {
-        session.page(part, page)?;
+        pages.get(session, part, page)?;
         session.job.advance(0)?;
-        if !session.is_resident(part, page) {
+        if !is_resident(session, part, page) {
             return Ok(false);
         }
     }
@@ -198,9 +201,9 @@ pub(super) fn count(
     session: &mut Session,
     parts: &[Sequence],
     k: usize,
-    sink: &mut ShardSink,
+    sink: ShardSink,
 ) -> Result<()> {
-    let passes = Passes::new(session, parts, k)?;
+    let mut passes = Passes::new(session, parts, k)?;
     let (shards, cells) = (passes.split.shards(), passes.split.cells());
     let (mut sum, mut buffer) = (0u64, session.download_buffer(cells * 8)?);
     for shard in 0..shards {

@@ -43,15 +43,15 @@ struct Role {
 pub(super) fn count(
     session: &mut Session,
     sequence: Sequence,
-    max_order: usize,
+    k: usize,
 ) -> Result<Vec<OrderCounts>> {
-    let (alphabet, k) = (sequence.alphabet() as u64, max_order + 1);
-    let passes = Passes::new(session, &[sequence], k)?;
+    let alphabet = sequence.alphabet() as u64;
+    let mut passes = Passes::new(session, &[sequence], k)?;
     let small = session.tuning.host_cells.checked_ilog(alphabet).unwrap_or(u32::MAX);
     let top = (small.max(passes.split.prefix).max(1) as usize).min(k);
     let top_cells = alphabet.pow(top as u32);
     let top_table = session.counters(top_cells)?;
-    let deep = fold_on_device(session, &passes, sequence, top..k, &top_table)?;
+    let deep = fold_on_device(session, &mut passes, sequence, top..k, &top_table)?;
 
     let download = session.download(&top_table, top_table.size())?;
     let counters = download.counters(0);
@@ -70,7 +70,7 @@ pub(super) fn count(
 /// Counts `orders`, and leaves in `top_table` the blocks as long as the first one's contexts.
 fn fold_on_device(
     session: &mut Session,
-    passes: &Passes,
+    passes: &mut Passes,
     sequence: Sequence,
     orders: Range<usize>,
     top_table: &Buffer,

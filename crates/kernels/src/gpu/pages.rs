@@ -21,13 +21,13 @@ const MARGIN_BYTES: usize = 64;
 
 const STAGING_BUFFERS: usize = 3;
 
-/// The pages that a session keeps besides the resident ones. A lag scan reads each several times.
+/// The pages that are kept besides the resident ones. A lag scan reads each several times.
 const RECENT_PAGES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Pages {
     staging: VecDeque<Mapping>,
-    /// Their keys hold, because a session ends with the call that borrows its input.
+    /// Their keys hold, because the pages are dropped by the call that borrows its input.
     recent: VecDeque<(PageKey, Buffer)>,
     /// The buffer of a page that has left `recent`.
     spare: Option<Buffer>,
@@ -40,73 +40,74 @@ struct Orient {
     least_first: u32,
 }
 
-impl Session<'_> {
-    pub fn page_bits(&self) -> u64 {
-        self.tuning.page_bytes * 8
-    }
-
+impl Pages {
     /// A page of `sequence`'s storage, valid for the commands recorded before the next is asked for.
-    pub fn page(&mut self, sequence: Sequence, page: u64) -> Result<Buffer> {
-        let bytes = self.page_range(sequence, page);
+    pub fn get(&mut self, session: &mut Session, sequence: Sequence, page: u64) -> Result<Buffer> {
+        let bytes = page_range(session, sequence, page);
         let key = PageKey::new(sequence, &bytes);
-        let recent = self.pages.recent.iter().find(|(known, _)| *known == key);
-        if let Some(buffer) = self.resident.get(key).or_else(|| Some(recent?.1.clone())) {
+        let recent = self.recent.iter().find(|(known, _)| *known == key);
+        if let Some(buffer) = session.resident.get(key).or_else(|| Some(recent?.1.clone())) {
             return Ok(buffer);
         }
-        let buffer = self.upload(sequence, bytes)?;
-        if !self.resident.offer(key, &buffer, self.tuning.resident_bytes) {
-            self.pages.recent.push_back((key, buffer.clone()));
-            if self.pages.recent.len() > RECENT_PAGES {
-                self.pages.spare = self.pages.recent.pop_front().map(|(_, buffer)| buffer);
+        let buffer = self.upload(session, sequence, bytes)?;
+        if !session.resident.offer(key, &buffer, session.tuning.resident_bytes) {
+            self.recent.push_back((key, buffer.clone()));
+            if self.recent.len() > RECENT_PAGES {
+                self.spare = self.recent.pop_front().map(|(_, buffer)| buffer);
             }
         }
         Ok(buffer)
     }
 
-    /// Whether a page stays on the device.
-    pub fn is_resident(&self, sequence: Sequence, page: u64) -> bool {
-        self.resident.get(PageKey::new(sequence, &self.page_range(sequence, page))).is_some()
-    }
-
-    fn page_range(&self, sequence: Sequence, page: u64) -> Range<usize> {
-        let start = (page * self.tuning.page_bytes) as usize;
-        let end = start + self.tuning.page_bytes as usize + MARGIN_BYTES;
-        start..end.min(sequence.storage().bytes.len())
-    }
-
-    fn upload(&mut self, sequence: Sequence, range: Range<usize>) -> Result<Buffer> {
+    fn upload(
+        &mut self,
+        session: &mut Session,
+        sequence: Sequence,
+        range: Range<usize>,
+    ) -> Result<Buffer> {
         let storage = sequence.storage();
         let size = (range.len() + MARGIN_BYTES).next_multiple_of(16) as u64;
-        let page = match self.pages.spare.take() {
+        let page = match self.spare.take() {
             Some(spare) if spare.size() >= size => spare,
-            _ => self.storage(size)?,
+            _ => session.storage(size)?,
         };
-        let staging = self.staging(size)?;
-        let mut view = staging.get_mapped_range_mut(..).map_err(|_| self.device.fail(LOST))?;
+        let staging = self.staging(session, size)?;
+        let mut view = staging.get_mapped_range_mut(..).map_err(|_| session.device.fail(LOST))?;
         copy_in_parallel(&storage.bytes[range.clone()], view.slice(..range.len()));
         drop(view);
         staging.unmap();
 
-        self.encoder().copy_buffer_to_buffer(&staging, 0, &page, 0, size);
+        session.encoder().copy_buffer_to_buffer(&staging, 0, &page, 0, size);
         let least_first = (storage.bit_order == BitOrder::Lsb).into();
         let params = Orient { vectors: (size / 16) as u32, least_first };
-        self.dispatch(Stage::Orient, params, &[&page], [(size / 16).div_ceil(THREADS), 1]);
-        let mapping = self.submit_and_map(staging, wgpu::MapMode::Write)?;
-        self.pages.staging.push_back(mapping);
+        session.dispatch(Stage::Orient, params, &[&page], [(size / 16).div_ceil(THREADS), 1]);
+        let mapping = session.submit_and_map(staging, wgpu::MapMode::Write)?;
+        self.staging.push_back(mapping);
         Ok(page)
     }
 
     /// A mapped buffer of at least `size` bytes.
-    fn staging(&mut self, size: u64) -> Result<Buffer> {
-        if self.pages.staging.len() == STAGING_BUFFERS
-            && let Some(oldest) = self.pages.staging.pop_front()
-            && let buffer = self.receive(oldest)?
+    fn staging(&mut self, session: &mut Session, size: u64) -> Result<Buffer> {
+        if self.staging.len() == STAGING_BUFFERS
+            && let Some(oldest) = self.staging.pop_front()
+            && let buffer = session.receive(oldest)?
             && buffer.size() >= size
         {
             return Ok(buffer);
         }
-        self.allocate(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
+        session.allocate(size, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
     }
+}
+
+/// Whether a page stays on the device.
+pub(super) fn is_resident(session: &Session, sequence: Sequence, page: u64) -> bool {
+    session.resident.get(PageKey::new(sequence, &page_range(session, sequence, page))).is_some()
+}
+
+fn page_range(session: &Session, sequence: Sequence, page: u64) -> Range<usize> {
+    let start = (page * session.tuning.page_bytes) as usize;
+    let end = start + session.tuning.page_bytes as usize + MARGIN_BYTES;
+    start..end.min(sequence.storage().bytes.len())
 }
 
 /// One core copies at a fraction of the speed of a PCIe link, and slower still from a mapped file.

@@ -11,12 +11,12 @@ use super::device::lock;
 use crate::{BitOrder, Sequence};
 
 /// The address and length of the bytes that a sequence is a view of.
-type Storage = (usize, usize);
+type Address = (usize, usize);
 
 /// A part of some storage, as read in one bit order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct PageKey {
-    storage: Storage,
+    storage: Address,
     bytes: (usize, usize),
     least_first: bool,
 }
@@ -34,7 +34,7 @@ pub(super) struct Resident(Mutex<State>);
 #[derive(Default)]
 struct State {
     /// One entry for each `hold` in progress.
-    held: Vec<Storage>,
+    held: Vec<Address>,
     pages: BTreeMap<PageKey, wgpu::Buffer>,
     /// Whether the device has run out of memory since it last held nothing.
     full: bool,
@@ -87,7 +87,7 @@ impl Resident {
     }
 }
 
-fn storage(sequence: Sequence) -> Storage {
+fn storage(sequence: Sequence) -> Address {
     let bytes = sequence.storage().bytes;
     (bytes.as_ptr().addr(), bytes.len())
 }

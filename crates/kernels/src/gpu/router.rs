@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use super::backend::Gpu;
 use super::device::Device;
 use super::resident::Resident;
 use super::tuning::Tuning;
-use super::{Gpu, adapters, auto, blocks, lags};
+use super::{adapters, auto, blocks, lags};
 use crate::cpu::Cpu;
 use crate::job::Job;
 use crate::kernels::{Kernels, ShardSink};
@@ -66,10 +67,6 @@ impl Router {
 
     pub(super) fn adopt(&self, tuning: Tuning, device: Arc<Device>) {
         self.gpu.get_or_init(|| Some(Gpu { device, tuning, resident: self.resident.clone() }));
-    }
-
-    pub fn kernels(&self) -> &dyn Kernels {
-        self
     }
 
     /// The same device, with no work noted yet.
@@ -152,13 +149,7 @@ fn notice_failure(job: Job, error: &Error) {
 }
 
 impl Kernels for Router {
-    fn count_blocks(
-        &self,
-        job: Job,
-        parts: &[Sequence],
-        k: usize,
-        sink: &mut ShardSink,
-    ) -> Result<()> {
+    fn count_blocks(&self, job: Job, parts: &[Sequence], k: usize, sink: ShardSink) -> Result<()> {
         // The sink has had the codes below this. If the CPU takes over, it counts them again unseen.
         let mut delivered = 0;
         let count = |kernels: &dyn Kernels| {
@@ -175,18 +166,12 @@ impl Kernels for Router {
         self.route(job, || auto::counting_seconds(parts, k), suits, count)
     }
 
-    fn count_orders(
-        &self,
-        job: Job,
-        sequence: Sequence,
-        max_order: usize,
-    ) -> Result<Vec<OrderCounts>> {
-        let (parts, k) = ([sequence], max_order + 1);
+    fn count_orders(&self, job: Job, sequence: Sequence, k: usize) -> Result<Vec<OrderCounts>> {
         self.route(
             job,
-            || auto::counting_seconds(&parts, k),
-            |tuning| blocks::suits(tuning, &parts, k),
-            |kernels| kernels.count_orders(job, sequence, max_order),
+            || auto::counting_seconds(&[sequence], k),
+            |tuning| blocks::suits(tuning, &[sequence], k),
+            |kernels| kernels.count_orders(job, sequence, k),
         )
     }
 

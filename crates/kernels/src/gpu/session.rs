@@ -7,9 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use bytemuck::Pod;
 use wgpu::{Buffer, BufferUsages, SubmissionIndex};
 
-use super::Gpu;
 use super::device::{Device, LOST, OUT_OF_MEMORY};
-use super::pages::Pages;
 use super::resident::Resident;
 use super::stages::Stage;
 use super::tuning::Tuning;
@@ -30,7 +28,6 @@ pub(super) struct Session<'a> {
     pub resident: &'a Resident,
     pub tuning: Tuning,
     pub job: Job<'a>,
-    pub pages: Pages,
     encoder: Option<wgpu::CommandEncoder>,
     unsubmitted_work: u64,
     in_flight: VecDeque<SubmissionIndex>,
@@ -51,24 +48,20 @@ pub(super) struct Download {
 
 /// A table of 64-bit counters as the shaders keep it: the low words, then the high ones.
 #[derive(Clone, Copy)]
-pub(super) struct Counters<'a> {
+pub(super) struct DeviceCounters<'a> {
     words: &'a [u32],
     /// The code of the first counter.
     first: u64,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(gpu: &'a Gpu, job: Job<'a>) -> Self {
-        Self {
-            device: &gpu.device,
-            resident: &gpu.resident,
-            tuning: gpu.tuning.within(job.memory),
-            job,
-            pages: Pages::default(),
-            encoder: None,
-            unsubmitted_work: 0,
-            in_flight: VecDeque::new(),
-        }
+    pub fn new(device: &'a Device, resident: &'a Resident, tuning: Tuning, job: Job<'a>) -> Self {
+        let (encoder, unsubmitted_work, in_flight) = Default::default();
+        Self { device, resident, tuning, job, encoder, unsubmitted_work, in_flight }
+    }
+
+    pub fn page_bits(&self) -> u64 {
+        self.tuning.page_bytes * 8
     }
 
     /// A zeroed buffer. Resident input makes way for it if need be.
@@ -230,12 +223,12 @@ impl Download {
     }
 
     /// The content as counters, the first of which has the code `first`.
-    pub fn counters(&self, first: u64) -> Counters<'_> {
-        Counters { words: self.words(), first }
+    pub fn counters(&self, first: u64) -> DeviceCounters<'_> {
+        DeviceCounters { words: self.words(), first }
     }
 }
 
-impl Counters<'_> {
+impl DeviceCounters<'_> {
     pub fn get(&self, code: u64) -> u64 {
         let cell = (code - self.first) as usize;
         u64::from(self.words[self.words.len() / 2 + cell]) << 32 | u64::from(self.words[cell])
@@ -250,7 +243,7 @@ impl Counters<'_> {
     }
 }
 
-impl DenseCounts for Counters<'_> {
+impl DenseCounts for DeviceCounters<'_> {
     fn read(&self, first: u64, counts: &mut [u64]) {
         counts.iter_mut().zip(self.from(first)).for_each(|(count, counter)| *count = counter);
     }

@@ -53,12 +53,12 @@ fn count_tile_natively(scan: &LagScan, positions: Range<u64>, counts: &mut [u64]
     count_tile(scan, positions, counts);
 }
 
-type Tile = [u64; TILE_WORDS];
+type Words = [u64; TILE_WORDS];
 
 #[inline(always)]
 fn count_tile(scan: &LagScan, positions: Range<u64>, counts: &mut [u64]) {
     let Range { start, end } = positions;
-    let from = |first: u64| -> Tile {
+    let from = |first: u64| -> Words {
         let tail = |word: usize, first: u64| {
             let skipped = first.saturating_sub(start + 64 * word as u64).min(64);
             u64::MAX.unbounded_shr(skipped as u32)
@@ -67,9 +67,9 @@ fn count_tile(scan: &LagScan, positions: Range<u64>, counts: &mut [u64]) {
     };
     let mut masks = vec![from(start)];
     for (series, lag) in scan.given.iter().map(|g| (g.series, g.lag)).chain([(scan.target, 0)]) {
-        let bits: Tile = std::array::from_fn(|i| word(series, start + 64 * i as u64, lag));
+        let bits: Words = std::array::from_fn(|i| word(series, start + 64 * i as u64, lag));
         let split =
-            |mask: &Tile| [!0, 0].map(|flip| std::array::from_fn(|i| mask[i] & (bits[i] ^ flip)));
+            |mask: &Words| [!0, 0].map(|flip| std::array::from_fn(|i| mask[i] & (bits[i] ^ flip)));
         masks = masks.iter().flat_map(split).collect();
     }
     let mut totals = Vec::new();
@@ -96,7 +96,7 @@ fn count_tile(scan: &LagScan, positions: Range<u64>, counts: &mut [u64]) {
 }
 
 #[inline(always)]
-fn common_ones(a: &Tile, b: &Tile) -> u64 {
+fn common_ones(a: &Words, b: &Words) -> u64 {
     let mut ones = 0;
     for (a, b) in a.iter().zip(b) {
         ones += u64::from((a & b).count_ones());
@@ -112,15 +112,12 @@ fn word(series: Sequence, position: u64, lag: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use rand::{RngExt, SeedableRng};
-
     use super::*;
     use crate::{BitOrder, Lagged, reference};
 
     #[test]
     fn matches_the_reference() {
-        let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
-        let bytes: Vec<u8> = (0..2000).map(|_| rng.random()).collect();
+        let bytes = crate::testing::random_bytes(2000, 0);
         let series = Sequence::bits(&bytes, BitOrder::Lsb).slice(5..15_990);
         let given = [3, 70, 1].map(|lag| Lagged { series, lag });
         for (steps, lags, start) in [(0, 1..130, 0), (1, 1..65, 64), (3, 60..200, 0)] {

@@ -1,7 +1,7 @@
 //! A table of counters that take one byte of cache each, and yet never wrap.
 //!
-//! A counter's low byte is in one plane and its next byte in another, which is touched once in 256
-//! increments. What carries out of that goes on a list.
+//! A counter's low byte is in one layer and its next byte in another, which is touched once in 256
+//! increments. What carries out of that goes on a list: 70,000 is 112 + 17 * 256 + one entry.
 
 use fearless_simd::{Level, dispatch};
 
@@ -11,8 +11,8 @@ use crate::zeroed::Zeroed;
 /// The bytes of memory that a counter may come to take.
 pub(super) const BYTES_PER_COUNTER: u64 = 2;
 
-/// The counts of a range of window codes.
-pub(super) struct Counters {
+/// The counts of a range of superblock codes.
+pub(super) struct SplitCounters {
     low: Zeroed<u8>,
     high: Zeroed<u8>,
     pub carries: Carries,
@@ -23,14 +23,14 @@ pub(super) struct Counters {
 pub(super) struct Carries {
     /// Whether any high byte has been touched.
     high_used: bool,
-    /// A counter's place, once for each 65,536 that it has counted.
-    pub places: Vec<u32>,
+    /// A counter's index, once for each 65,536 that it has counted.
+    pub indices: Vec<u32>,
 }
 
 impl Carries {
     pub fn merge(&mut self, other: Self) {
         self.high_used |= other.high_used;
-        self.places.extend(other.places);
+        self.indices.extend(other.indices);
     }
 }
 
@@ -41,74 +41,73 @@ pub(super) struct Slice<'a> {
     high: &'a mut [u8],
 }
 
-impl Counters {
+impl SplitCounters {
     pub fn new(len: usize) -> Result<Self> {
         Ok(Self { low: Zeroed::new(len)?, high: Zeroed::new(len)?, carries: Carries::default() })
     }
 
     /// The counters in slices of `len`.
     pub fn slices(&mut self, len: usize) -> impl Iterator<Item = Slice<'_>> {
-        let planes = self.low.chunks_mut(len).zip(self.high.chunks_mut(len)).enumerate();
-        planes.map(move |(i, (low, high))| Slice { first: i * len, low, high })
+        let layers = self.low.chunks_mut(len).zip(self.high.chunks_mut(len)).enumerate();
+        layers.map(move |(i, (low, high))| Slice { first: i * len, low, high })
     }
 
-    /// Takes windows of `stride` blocks apart: adds to `counts` what the two planes hold of the
-    /// blocks from `first` on, out of `space`.
-    pub fn add_blocks(&self, level: Level, shape: Shape, first: usize, counts: &mut [u64]) {
-        let planes = [(&self.low, 0), (&self.high, 8)];
-        for (plane, shift) in &planes[..1 + usize::from(self.carries.high_used)] {
-            dispatch!(level, _ => add_plane(plane, *shift, shape, first, counts));
+    /// Adds to `counts` what the two layers hold of the blocks from `first` on.
+    pub fn add_blocks(&self, level: Level, nesting: Nesting, first: usize, counts: &mut [u64]) {
+        let layers = [(&self.low, 0), (&self.high, 8)];
+        for (layer, shift) in &layers[..1 + usize::from(self.carries.high_used)] {
+            dispatch!(level, _ => add_layer(layer, *shift, nesting, first, counts));
         }
     }
 }
 
 impl Slice<'_> {
-    /// Adds 1 at each of `places`, which count from the start of the slice.
+    /// Adds 1 at each of `offsets`, which count from the start of the slice.
     #[inline(always)]
-    pub fn increment<T: Copy + Into<u32>>(&mut self, places: &[T], carries: &mut Carries) {
+    pub fn increment<T: Copy + Into<u32>>(&mut self, offsets: &[T], carries: &mut Carries) {
         let (low, high, first) = (&mut *self.low, &mut *self.high, self.first);
-        let mut increment = |place: T| {
-            let place = place.into() as usize;
-            let counter = &mut low[place];
+        let mut increment = |offset: T| {
+            let offset = offset.into() as usize;
+            let counter = &mut low[offset];
             *counter = counter.wrapping_add(1);
             if *counter == 0 {
-                carry(high, first, place, carries);
+                carry(high, first, offset, carries);
             }
         };
-        let (groups, rest) = places.as_chunks::<8>();
+        let (groups, rest) = offsets.as_chunks::<8>();
         for group in groups {
-            group.iter().for_each(|&place| increment(place));
+            group.iter().for_each(|&offset| increment(offset));
         }
-        rest.iter().for_each(|&place| increment(place));
+        rest.iter().for_each(|&offset| increment(offset));
     }
 }
 
 #[cold]
 #[inline(always)]
-fn carry(high: &mut [u8], first: usize, place: usize, carries: &mut Carries) {
+fn carry(high: &mut [u8], first: usize, offset: usize, carries: &mut Carries) {
     carries.high_used = true;
-    high[place] = high[place].wrapping_add(1);
-    if high[place] == 0 {
-        carries.places.push((first + place) as u32);
+    high[offset] = high[offset].wrapping_add(1);
+    if high[offset] == 0 {
+        carries.indices.push((first + offset) as u32);
     }
 }
 
-/// How the windows of a table hold blocks.
+/// How the superblocks of a table hold blocks.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct Nesting {
     pub alphabet: usize,
     /// The number of different blocks.
     pub space: usize,
-    /// The blocks in a window.
+    /// The blocks in a superblock.
     pub stride: usize,
 }
 
-/// A block is the oldest of some windows, the second oldest of others, and so on. By Horner's rule:
-/// start from the windows that it begins; then, `stride - 1` times, sum over the newest symbol and
-/// add the windows that have one more symbol before it.
+/// A block is the oldest of some superblocks, the second oldest of others, and so on. By Horner's rule:
+/// start from the superblocks that it begins; then, `stride - 1` times, sum over the newest symbol and
+/// add the superblocks that have one more symbol before it.
 #[inline(always)]
-fn add_plane(plane: &[u8], shift: u32, shape: Shape, first: usize, counts: &mut [u64]) {
-    let Shape { alphabet, space, stride } = shape;
+fn add_layer(layer: &[u8], shift: u32, nesting: Nesting, first: usize, counts: &mut [u64]) {
+    let Nesting { alphabet, space, stride } = nesting;
     let endings = alphabet.pow(stride as u32 - 1);
     let blocks_at_once = (16384 / endings).max(1);
     let (mut sums, mut folded) = (Vec::<u32>::new(), Vec::new());
@@ -116,7 +115,7 @@ fn add_plane(plane: &[u8], shift: u32, shape: Shape, first: usize, counts: &mut 
         let first = first + i * blocks_at_once;
         sums.clear();
         sums.extend(
-            plane[first * endings..][..counts.len() * endings].iter().map(|&n| u32::from(n)),
+            layer[first * endings..][..counts.len() * endings].iter().map(|&n| u32::from(n)),
         );
         for before in 1..stride as u32 {
             folded.resize(sums.len() / alphabet, 0);
@@ -124,8 +123,8 @@ fn add_plane(plane: &[u8], shift: u32, shape: Shape, first: usize, counts: &mut 
             std::mem::swap(&mut sums, &mut folded);
             let endings = endings / alphabet.pow(before);
             for beginning in 0..alphabet.pow(before) {
-                let windows = &plane[(beginning * space + first) * endings..];
-                for (sum, &n) in sums.iter_mut().zip(windows) {
+                let superblocks = &layer[(beginning * space + first) * endings..];
+                for (sum, &n) in sums.iter_mut().zip(superblocks) {
                     *sum += u32::from(n);
                 }
             }

@@ -1,54 +1,75 @@
-//! Counts repetitive input, in which few wide windows ever occur, in a small hash table.
+//! Counts repetitive input, in which few superblocks ever occur, in a small hash table.
 //!
-//! Whether the input is repetitive shows only in the trying. On any other the table is full within
-//! its first hundred thousand windows, and the attempt ends.
+//! Input with a period of 101 has 101 superblocks at most, however wide, so the stride can be long.
+//! Whether the input is repetitive shows only in the trying. On any other the table is full within its
+//! first hundred thousand superblocks, and the method gives up.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 
-use super::Pass;
-use super::plan::Work;
-use super::windows::Take;
+use super::method::{BlockMethod, Offer, Work};
+use super::pass::Pass;
+use super::sparse;
+use super::superblocks::Take;
 use crate::blocks::tidy;
+use crate::kernels::ShardSink;
 use crate::workers::share;
-use crate::{Entry, Result, longest_block, symbol_width};
+use crate::{Entry, Result, Shard, longest_block, symbol_width};
 
-/// The most windows that a thread's table holds.
-const MAX_WINDOWS: u64 = 1 << 16;
+/// The bits from one superblock to the next.
+const STEP_BITS: usize = 16;
+/// The superblocks that a thread's table holds.
+const MIN_ROOM: u64 = 1 << 8;
+const MAX_ROOM: u64 = 1 << 16;
+const SLOTS_PER_SUPERBLOCK: usize = 4;
+/// With fewer blocks than these, a full table or the blocks left over would cost too much.
+const BLOCKS_PER_ROOM: u64 = 1 << 10;
+const MIN_BLOCKS_PER_RUN: u64 = 1 << 12;
 
-/// How to try.
-#[derive(Clone, Copy)]
-pub(super) struct Attempt {
-    pub stride: usize,
-    /// The windows that a thread's table holds: a power of two.
+#[derive(Debug)]
+struct Hashed {
+    stride: usize,
+    /// A power of two.
     room: usize,
 }
 
-impl Attempt {
-    /// `None` unless taking a full table apart would cost little beside any other way to count.
-    pub fn plan(work: Work) -> Option<Self> {
-        let stride =
-            (16 / symbol_width(work.alphabet)).min(longest_block(work.alphabet) - work.k + 1);
-        let bytes_per_window = (work.threads * (2 * stride + 5) * size_of::<Entry>()) as u64;
-        let room = (work.blocks >> 10).min(work.memory / bytes_per_window).min(MAX_WINDOWS);
-        let has_long_runs = work.blocks / work.runs >= 1 << 12;
-        (room >= 1 << 8 && has_long_runs).then(|| Self { stride, room: 1 << room.ilog2() })
-    }
+/// A try costs little beside a slow method, which then only has to run if the try fails.
+pub(super) fn offer(work: Work, rival: &Offer) -> Option<Offer> {
+    let longest_stride = longest_block(work.alphabet) - work.k + 1;
+    let stride = (STEP_BITS / symbol_width(work.alphabet)).min(longest_stride);
+    // For each superblock: its slots, a copy, and its blocks in a list that may double.
+    let entries = work.threads * (SLOTS_PER_SUPERBLOCK + 1 + 2 * stride);
+    let affordable = work.job.memory / (entries * size_of::<Entry>()) as u64;
+    let room = (work.blocks / BLOCKS_PER_ROOM).min(affordable).min(MAX_ROOM);
+    (rival.is_slow && room >= MIN_ROOM && work.blocks / work.runs >= MIN_BLOCKS_PER_RUN)
+        .then(|| Offer { method: Box::new(Hashed { stride, room: 1 << room.ilog2() }), ..*rival })
+}
 
-    /// The blocks of the windows of `pass`, or `None` if too many of those differ.
-    pub fn count(self, pass: &Pass) -> Result<Option<Vec<Entry>>> {
+impl BlockMethod for Hashed {
+    fn count(&self, work: Work, sink: ShardSink) -> Result<bool> {
+        let pass = Pass::new(work, self.stride);
+        let Some(mut entries) = self.list(pass.begin())? else { return Ok(false) };
+        entries.extend(sparse::list_all(&pass.left_over())?);
+        tidy(&mut entries);
+        sink(&Shard::sparse(0..pass.space(), &entries)).map(|()| true)
+    }
+}
+
+impl Hashed {
+    /// The blocks of the superblocks of `pass`, or `None` if too many of those differ.
+    fn list(&self, pass: &Pass) -> Result<Option<Vec<Entry>>> {
         let (alphabet, is_full) = (pass.alphabet as u128, AtomicBool::new(false));
-        let codes = 0..alphabet.pow(pass.windows.symbols() as u32);
-        let start =
-            || Ok((vec![Entry { code: 0, count: 0 }; 4 * self.room], self.room, Vec::new()));
+        let codes = 0..alphabet.pow(pass.superblocks.symbols() as u32);
+        let slots = || vec![Entry { code: 0, count: 0 }; SLOTS_PER_SUPERBLOCK * self.room];
+        let start = || Ok((slots(), self.room, Vec::new()));
         let states = share(pass.tasks.len(), usize::MAX, start, |(slots, room, scratch), task| {
             if is_full.load(Relaxed) {
                 return Ok(());
             }
             *room = dispatch!(pass.level, simd => {
-                let mut table = Table { shift: 64 - slots.len().ilog2(), slots, room: *room };
-                pass.windows.read(simd, pass.tasks[task], &codes, scratch, &mut table);
+                let mut table = HashTable { shift: 64 - slots.len().ilog2(), slots, room: *room };
+                pass.superblocks.read(simd, pass.tasks[task], &codes, scratch, &mut table);
                 table.room
             });
             is_full.fetch_or(*room == 0, Relaxed);
@@ -57,28 +78,30 @@ impl Attempt {
         if is_full.into_inner() {
             return Ok(None);
         }
-        let mut windows: Vec<Entry> =
+        let mut superblocks: Vec<Entry> =
             states.into_iter().flat_map(|state| state.0).filter(|slot| slot.count > 0).collect();
-        tidy(&mut windows);
-        Ok(Some(windows.into_iter().flat_map(|window| pass.blocks_of(window)).collect()))
+        tidy(&mut superblocks);
+        Ok(Some(
+            superblocks.into_iter().flat_map(|superblock| pass.blocks_of(superblock)).collect(),
+        ))
     }
 }
 
-/// Open addressing, at most a quarter full.
-struct Table<'a> {
+/// Open addressing.
+struct HashTable<'a> {
     slots: &'a mut [Entry],
     shift: u32,
-    /// How many more windows it takes. At 0, some may have been dropped.
+    /// How many more superblocks it takes. At 0, some may have been dropped.
     room: usize,
 }
 
-impl Take for Table<'_> {
+impl Take for HashTable<'_> {
     #[inline(always)]
-    fn take(&mut self, code: u64) {
-        let mut place =
+    unsafe fn take(&mut self, code: u64) {
+        let mut index =
             ((code ^ code >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
         while self.room > 0 {
-            let slot = &mut self.slots[place];
+            let slot = &mut self.slots[index];
             if slot.code == code {
                 slot.count += 1;
                 return;
@@ -87,7 +110,7 @@ impl Take for Table<'_> {
                 (*slot, self.room) = (Entry { code, count: 1 }, self.room - 1);
                 return;
             }
-            place = (place + 1) & (self.slots.len() - 1);
+            index = (index + 1) & (self.slots.len() - 1);
         }
     }
 }

@@ -4,26 +4,41 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::Pass;
-use super::plan::MAX_PASSES;
+use super::method::{BYTES_PER_ENTRY, BlockMethod, MAX_PASSES, Offer, TASK_BLOCKS, Work};
+use super::pass::Pass;
 use crate::blocks::{count_codes, merge_equal};
 use crate::kernels::ShardSink;
 use crate::workers::share;
 use crate::{Entry, Result, Shard};
 
-/// The memory that an entry of the list may come to need: itself, a batch of codes as long as the
-/// list, their entries, and the space to merge them.
-pub(super) const BYTES_PER_ENTRY: u64 = 80;
+/// For each block: to sort it, and to read it in each pass.
+const SORT_CYCLES: f64 = 60.0;
+const READ_CYCLES: f64 = 2.0;
+
+#[derive(Debug)]
+struct Sorted;
+
+pub(super) fn offer(work: Work) -> Offer {
+    let passes = (work.blocks * BYTES_PER_ENTRY).div_ceil(work.job.memory.max(1));
+    let cycles = work.blocks as f64 * (SORT_CYCLES + READ_CYCLES * passes as f64);
+    Offer { method: Box::new(Sorted), cycles, is_slow: true }
+}
+
+impl BlockMethod for Sorted {
+    fn count(&self, work: Work, sink: ShardSink) -> Result<bool> {
+        // All of a task's codes are held at once, so the tasks are short.
+        count(&Pass::in_tasks_of(TASK_BLOCKS / 16, work, 1), sink).map(|()| true)
+    }
+}
 
 /// Counts in as many passes as it takes for each one's list to fit in memory.
-pub(super) fn count(pass: &Pass, sink: &mut ShardSink) -> Result<()> {
+fn count(pass: &Pass, sink: ShardSink) -> Result<()> {
     let most = (pass.job.memory / BYTES_PER_ENTRY).max(16) as usize;
     let (space, mut codes) = (pass.space(), 0..pass.space());
     while !codes.is_empty() {
         let entries = list(pass.begin(), &mut codes, most)?;
         if codes.end < space {
-            let blocks: u64 = pass.tasks.iter().map(|&task| pass.windows.count(task)).sum();
-            let bytes = u128::from(blocks).min(space) as u64 * BYTES_PER_ENTRY;
+            let bytes = u128::from(pass.len()).min(space) as u64 * BYTES_PER_ENTRY;
             pass.job.reserve("counting blocks this long", bytes / MAX_PASSES)?;
         }
         sink(&Shard::sparse(codes.clone(), &entries))?;
@@ -52,7 +67,7 @@ fn list(pass: &Pass, codes: &mut Range<u128>, most: usize) -> Result<Vec<Entry>>
         let start = || Ok((Vec::new(), Vec::new()));
         let batches = share(tasks, usize::MAX, start, |(scratch, batch), task| {
             let sequence = pass.tasks[done + task];
-            dispatch!(pass.level, simd => pass.windows.read(simd, sequence, codes, scratch, batch));
+            dispatch!(pass.level, simd => pass.superblocks.read(simd, sequence, codes, scratch, batch));
             pass.done(done + task)
         })?;
         done += tasks;

@@ -1,48 +1,54 @@
 //! Vertical counters: a vector holds one binary digit of the counts of hundreds of lags, and
-//! carry-save adders take in a whole window with a few instructions.
+//! carry-save adders take in a whole history with a few instructions.
+//!
+//! ```text
+//! counts    2 1 3    plus the history 1 1 0 gives    3 2 3
+//! twos      1 0 1                                    1 1 1    twos ^ (ones & history)
+//! ones      0 1 1                                    1 0 1    ones ^ history
+//! ```
 
 use fearless_simd::prelude::*;
 
 use super::bits::{add_sixteen, full_add, half_add, load_bytes, transpose};
-use super::windows::Windows;
-use crate::cpu::prefetch_all;
+use super::histories::Histories;
+use crate::cpu::vector::prefetch_all;
 
-/// The most windows that are added at a time, with the low digits in registers.
+/// The most histories that are added at a time, with the low digits in registers.
 pub(super) const BATCH: usize = 128;
 const DIGITS: usize = u16::BITS as usize;
 
 type Digits<S> = [<S as Simd>::u64s; DIGITS];
 
-/// A count for each plane and each bit of its window.
-pub(super) struct Counters<S: Simd> {
+/// A count for each plane and each bit of its history.
+pub(super) struct VerticalCounters<S: Simd> {
     /// By symbol, empty until they are needed.
     planes: Vec<Vec<Digits<S>>>,
-    windows: usize,
+    histories: usize,
 }
 
-impl<S: Simd> Default for Counters<S> {
+impl<S: Simd> Default for VerticalCounters<S> {
     fn default() -> Self {
-        Self { planes: Vec::new(), windows: 0 }
+        Self { planes: Vec::new(), histories: 0 }
     }
 }
 
-impl<S: Simd> Counters<S> {
+impl<S: Simd> VerticalCounters<S> {
     /// Whether another batch might overflow.
     pub fn is_full(&self) -> bool {
-        self.windows + BATCH >= 1 << DIGITS
+        self.histories + BATCH >= 1 << DIGITS
     }
 
-    /// Adds `bits` of the windows of the first `count` of `positions`, and overwrites those.
+    /// Adds `bits` of the histories of the first `count` of `positions`, and overwrites those.
     #[inline(never)]
     pub fn add(
         &mut self,
         simd: S,
-        windows: &Windows,
+        histories: &Histories,
         bits: usize,
         positions: &mut [u32],
         count: usize,
     ) {
-        self.windows += count;
+        self.histories += count;
         if let Some(digits) = self.planes.iter().find_map(|plane| plane.first()) {
             prefetch_all(digits);
         }
@@ -53,12 +59,12 @@ impl<S: Simd> Counters<S> {
             || {
                 let mut farthest = S::u32s::splat(simd, 0);
                 for offsets in offsets.chunks_exact_mut(S::u32s::LEN) {
-                    let vector = windows.offset(S::u32s::from_slice(simd, offsets));
+                    let vector = histories.offset(S::u32s::from_slice(simd, offsets));
                     vector.store_slice(offsets);
                     farthest = farthest.max(vector);
                 }
                 let farthest = farthest.reduce_max();
-                for (symbol, bytes) in windows.planes() {
+                for (symbol, bytes) in histories.planes() {
                     if self.planes.len() <= symbol {
                         self.planes.resize(symbol + 1, Vec::new());
                     }
@@ -83,7 +89,7 @@ impl<S: Simd> Counters<S> {
         );
     }
 
-    /// Clears the counters. `visit` gets those of each plane, and the result is how many windows
+    /// Clears the counters. `visit` gets those of each plane, and the result is how many histories
     /// they had taken in.
     pub fn take(&mut self, simd: S, mut visit: impl FnMut(usize, &[u16])) -> u64 {
         let mut counts = Vec::new();
@@ -107,7 +113,7 @@ impl<S: Simd> Counters<S> {
             );
             visit(symbol, &counts);
         }
-        std::mem::take(&mut self.windows) as u64
+        std::mem::take(&mut self.histories) as u64
     }
 }
 

@@ -14,9 +14,10 @@ use fearless_simd::dispatch;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
-use super::Correlator;
 use super::frame::Frame;
+use super::method::{Correlator, LagMethod, LagPass};
 use super::plane::Plane;
+use super::problem::{Plan, Problem};
 use super::tally::Tally;
 use super::transform::{TASK_POINTS, Transform};
 use crate::Result;
@@ -24,9 +25,71 @@ use crate::job::Job;
 
 const EXACT_UP_TO: u64 = 1 << 42;
 
-pub(super) struct Fourier<'a> {
+const MAX_LAGS: usize = 1 << 28;
+/// A transform is several times as long as the lags, so that little of it is overlap.
+const POINTS_PER_LAG: usize = 4;
+const MIN_POINTS: usize = 1 << 14;
+/// Threads share a transform of this many points.
+const MIN_SHARED_POINTS: usize = 1 << 21;
+const START_CYCLES: f64 = 1e5;
+const CYCLES_PER_POINT: f64 = 24.0;
+/// A product of two spectra, as a share of a transform.
+const PRODUCT_SHARE: f64 = 0.15;
+/// Of two plans that are otherwise equal, the smaller wins.
+const CYCLES_PER_BYTE: f64 = 1e-3;
+/// The spectrum of a class, and the room that a transform works in.
+const WORKING_SPECTRA: f64 = 1.5;
+
+#[derive(Debug)]
+pub(super) struct Fourier {
+    /// Whether to sum spectra over frames before they are inverted, which takes memory.
+    pub hold: bool,
+}
+
+/// The points that a transform needs for half a tile and its histories.
+fn points(plan: &Plan) -> usize {
+    plan.tile.div_ceil(2) + plan.lags - 1
+}
+
+impl LagMethod for Fourier {
+    fn sizes(&self, problem: &Problem) -> Plan {
+        let points = |lags| Transform::rounded(MIN_POINTS.max(POINTS_PER_LAG * lags));
+        problem.plan(MAX_LAGS, |lags| 2 * (points(lags) - lags + 1))
+    }
+
+    fn needs_whole_tiles(&self) -> bool {
+        true
+    }
+
+    fn is_parallel_inside(&self, plan: &Plan) -> bool {
+        points(plan) >= MIN_SHARED_POINTS
+    }
+
+    fn cycles(&self, problem: &Problem, plan: &Plan) -> f64 {
+        let (frames, rows) = (problem.frames(plan), problem.rows());
+        let per_frame = problem.counted_classes() + problem.planes as f64 + PRODUCT_SHARE * rows;
+        let inverses = rows * if self.hold { plan.workers as f64 } else { frames };
+        let transforming = CYCLES_PER_POINT * (frames * per_frame + inverses) * points(plan) as f64;
+        let own = START_CYCLES + transforming + CYCLES_PER_BYTE * self.bytes(problem, plan);
+        problem.correlating_cycles(plan, own)
+    }
+
+    fn bytes(&self, problem: &Problem, plan: &Plan) -> f64 {
+        let planes = problem.scan.source.alphabet();
+        let spectra =
+            WORKING_SPECTRA + (planes + if self.hold { problem.cells() } else { 1 }) as f64;
+        let spectrum = size_of::<Complex64>() * Transform::rounded(points(plan));
+        problem.correlating_bytes(plan, planes, spectrum as f64 * spectra)
+    }
+
+    fn count(&self, pass: &LagPass, table: &mut [u64]) -> Result<()> {
+        let transform = Transform::new(pass.problem.level, points(pass.plan));
+        pass.correlate(table, &|_| Box::new(Worker::new(&transform, self.hold, pass.job)))
+    }
+}
+
+struct Worker<'a> {
     transform: &'a Transform,
-    /// Whether there is room to sum spectra over frames.
     hold: bool,
     job: Job<'a>,
     /// By class and plane.
@@ -35,8 +98,8 @@ pub(super) struct Fourier<'a> {
     spare: Vec<Vec<Complex64>>,
 }
 
-impl<'a> Fourier<'a> {
-    pub fn new(transform: &'a Transform, hold: bool, job: Job<'a>) -> Self {
+impl<'a> Worker<'a> {
+    fn new(transform: &'a Transform, hold: bool, job: Job<'a>) -> Self {
         let (sums, spare) = Default::default();
         Self { transform, hold, job, sums, frames: 0, spare }
     }
@@ -76,7 +139,7 @@ impl<'a> Fourier<'a> {
     }
 }
 
-impl Correlator for Fourier<'_> {
+impl Correlator for Worker<'_> {
     fn add(&mut self, frame: &Frame, tally: &mut Tally) -> Result<()> {
         let half = frame.len.div_ceil(2);
         let spectrum = |(symbol, plane): &(usize, _)| {

@@ -1,11 +1,18 @@
 //! Reduces a stretch of a scan to plain correlations of bit planes.
 //!
-//! Each position has a *class*, its context and present symbol. The source becomes a plane for
-//! each symbol, laid out so that bits `p..p + lags` are the *window* of position `p`: its lags from
-//! the largest down. Records are drawn a window apart, so nothing later knows of them or of gaps.
+//! Each position has a *class*, its context and present symbol. The source becomes a plane for each
+//! symbol, laid out so that bits `p..p + lags` are the *history* of position `p`: its lags from the
+//! largest down. Records are drawn a history apart, so nothing later knows of them or of gaps.
 //!
-//! Two kinds of count follow by subtraction, and in both the freed slot counts what is absent,
-//! which is usually nothing at all: symbol 0 of the source, and the [`Spared`] classes.
+//! ```text
+//! a record           b a b b    scanned at lags 1 and 2, with no context
+//! classes            a b b      the first position has no past, and is left out
+//! plane of b       0 1 0 1      the three histories are 0 1, 1 0 and 0 1
+//! plane 0          1 0 0 0      set where the source is missing
+//! ```
+//!
+//! Symbol 0 of the source, `a` here, needs no plane: its count is what the others leave of the class.
+//! So plane 0 marks what is missing instead, and is usually empty. [`Spared`] classes work alike.
 
 use std::ops::Range;
 
@@ -30,7 +37,7 @@ pub(super) struct Frame {
     pub len: usize,
     /// Absent where a position is not to be counted.
     pub classes: Column,
-    /// The source. It is absent where its symbol is 0, and 0 where its symbol is absent.
+    /// Which of the source's planes each bit is set in; absent at symbol 0, which has none.
     pub past: Column,
 }
 
@@ -46,49 +53,49 @@ pub(super) fn for_each_frame(
     let reach = scan.lags.end - 1;
     let space = (reach - scan.lags.start) as usize;
     let origin = positions.start.saturating_sub(reach);
-    let mut pieces: Vec<Piece> = Vec::new();
+    let mut parts: Vec<RecordPart> = Vec::new();
     for record in scan.target.slice(origin..positions.end).records() {
         let record_start = origin + record.start;
         let present = positions.start.max(record_start + scan.lags.start)..origin + record.end;
         if present.is_empty() {
             continue;
         }
-        let at = pieces.last().map_or(0, |last| last.end() + space);
-        let mut piece = Piece { present, record_start, at };
-        if piece.end() > longest {
-            visit(&Frame::new(level, scan, spared, &pieces))?;
-            pieces.clear();
-            piece.at = 0;
+        let at = parts.last().map_or(0, |last| last.end() + space);
+        let mut part = RecordPart { present, record_start, at };
+        if part.end() > longest {
+            visit(&Frame::new(level, scan, spared, &parts))?;
+            parts.clear();
+            part.at = 0;
         }
-        pieces.push(piece);
+        parts.push(part);
     }
-    if pieces.is_empty() { Ok(()) } else { visit(&Frame::new(level, scan, spared, &pieces)) }
+    if parts.is_empty() { Ok(()) } else { visit(&Frame::new(level, scan, spared, &parts)) }
 }
 
 /// The part of a frame that one record fills.
-struct Piece {
+struct RecordPart {
     present: Range<u64>,
     record_start: u64,
     /// Where it starts in the frame.
     at: usize,
 }
 
-impl Piece {
+impl RecordPart {
     fn end(&self) -> usize {
         self.at + (self.present.end - self.present.start) as usize
     }
 }
 
 impl Frame {
-    fn new(level: Level, scan: &LagScan, spared: Spared, pieces: &[Piece]) -> Self {
-        let (first, last) = (&pieces[0], &pieces[pieces.len() - 1]);
+    fn new(level: Level, scan: &LagScan, spared: Spared, parts: &[RecordPart]) -> Self {
+        let (first, last) = (&parts[0], &parts[parts.len() - 1]);
         let (span, len) = (first.present.start..last.present.end, last.end());
         let index = |position: u64| (position - span.start) as usize;
         let spread = |column: Column| {
-            if pieces.len() == 1 {
+            if parts.len() == 1 {
                 return column;
             }
-            let moves = pieces.iter().map(|Piece { present, at, .. }| Move {
+            let moves = parts.iter().map(|RecordPart { present, at, .. }| Move {
                 from: index(present.start)..index(present.end),
                 to: *at,
             });
@@ -114,16 +121,16 @@ impl Frame {
         let reach = scan.lags.end - 1;
         let space = reach - scan.lags.start;
         let mut past = read::shifted(level, scan.source, reach, &(span.start..span.end + space));
-        let windows = len + space as usize;
-        if pieces.len() > 1 || first.record_start + reach > span.start {
-            let moves = pieces.iter().map(|Piece { present, record_start, at }| {
+        let histories = len + space as usize;
+        if parts.len() > 1 || first.record_start + reach > span.start {
+            let moves = parts.iter().map(|RecordPart { present, record_start, at }| {
                 let too_old = (record_start + reach).saturating_sub(present.start);
                 let from = index(present.start + too_old)..index(present.end + space);
                 Move { from, to: at + too_old as usize }
             });
-            past = past.rearranged(windows, &moves.collect::<Vec<_>>());
+            past = past.rearranged(histories, &moves.collect::<Vec<_>>());
         }
-        past.swap_with_absent(0, windows);
+        past.swap_with_absent(0, histories);
         Self { len, classes, past }
     }
 

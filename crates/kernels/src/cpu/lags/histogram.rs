@@ -9,25 +9,74 @@ use fearless_simd::{Level, dispatch};
 
 use super::bits::transpose;
 use super::column::Column;
+use super::method::{LagMethod, LagPass};
 use super::plane::low_bits;
+use super::problem::{Plan, Problem};
 use super::read;
-use crate::{LagScan, Lagged};
+use crate::{LagScan, Lagged, Result};
+
+const TILE: usize = 1 << 15;
+const MAX_CELLS_PER_PASS: usize = 1 << 22;
+/// An increment costs more once a lag's cells have outgrown the cache.
+const MAX_CACHED_CELLS: f64 = 1e5;
+const CACHED_CYCLES: f64 = 3.5;
+const UNCACHED_CYCLES: f64 = 8.0;
+/// For each lag: to read a tile, and to add a worker's cell to the table.
+const CYCLES_PER_TILE: f64 = 1500.0;
+const CYCLES_PER_CELL: f64 = 1.5;
+
+#[derive(Debug)]
+pub(super) struct Histogram;
+
+impl LagMethod for Histogram {
+    fn allows(&self, problem: &Problem) -> bool {
+        problem.cells() as u64 <= 1 << u32::BITS
+    }
+
+    fn sizes(&self, problem: &Problem) -> Plan {
+        problem.plan(MAX_CELLS_PER_PASS / problem.cells(), |_| TILE)
+    }
+
+    fn cycles(&self, problem: &Problem, plan: &Plan) -> f64 {
+        let (positions, cells) = (problem.positions as f64, problem.cells() as f64);
+        let increment = if cells > MAX_CACHED_CELLS { UNCACHED_CYCLES } else { CACHED_CYCLES };
+        let tiles = (positions / plan.tile as f64).ceil();
+        let merging = CYCLES_PER_CELL * cells * plan.workers as f64;
+        let per_lag = increment * positions + CYCLES_PER_TILE * tiles + merging;
+        problem.reading_cycles(positions, tiles) + plan.lags as f64 * per_lag
+    }
+
+    fn bytes(&self, problem: &Problem, plan: &Plan) -> f64 {
+        let per_lag = (size_of::<u16>() * problem.cells() + size_of::<u64>()) as f64;
+        plan.workers as f64 * (problem.reading_bytes(plan) + per_lag * plan.lags as f64)
+    }
+
+    fn count(&self, pass: &LagPass, table: &mut [u64]) -> Result<()> {
+        let table = Mutex::new(table);
+        let add = |own: &mut NarrowTable, tile| {
+            own.add(pass.problem.level, &pass.scan, &tile);
+            Ok(())
+        };
+        pass.share_tiles(|| NarrowTable::new(&pass.scan, &table), add, NarrowTable::finish)
+            .map(drop)
+    }
+}
 
 /// A worker's copy of the table, in narrow cells so that more of it stays in the cache.
-pub(super) struct Histogram<'a, 't> {
+struct NarrowTable<'a, 't> {
     table: &'a Mutex<&'t mut [u64]>,
     counts: Vec<u16>,
     /// By lag, the positions that were counted in the first cell for want of a cell of their own.
     absent: Vec<u64>,
 }
 
-impl<'a, 't> Histogram<'a, 't> {
-    pub fn new(scan: &LagScan, table: &'a Mutex<&'t mut [u64]>) -> Self {
+impl<'a, 't> NarrowTable<'a, 't> {
+    fn new(scan: &LagScan, table: &'a Mutex<&'t mut [u64]>) -> Self {
         let counts = crate::zeroed::zeros(lock(table).len());
         Self { table, counts, absent: vec![0; scan.lag_count() as usize] }
     }
 
-    pub fn add(&mut self, level: Level, scan: &LagScan, positions: &Range<u64>) {
+    fn add(&mut self, level: Level, scan: &LagScan, positions: &Range<u64>) {
         let context = read::context(level, scan.target, scan.given, positions);
         let present = read::shifted(level, scan.target, 0, positions);
         let columns = std::iter::repeat_n((context, present), self.absent.len());
@@ -46,7 +95,7 @@ impl<'a, 't> Histogram<'a, 't> {
         }
     }
 
-    pub fn finish(self) {
+    fn finish(self) {
         let (mut table, cells) = (lock(self.table), self.counts.len() / self.absent.len());
         for (sum, count) in table.iter_mut().zip(self.counts).filter(|&(_, count)| count > 0) {
             *sum += u64::from(count);
@@ -71,12 +120,12 @@ fn count<S: Simd, const BITS: usize>(
     carry: &dyn Fn(usize),
 ) -> u64 {
     let mut absent = 0;
-    for vector in 0..cells.present.words.len() / S::u64s::LEN {
-        let (mut rows, present) = cells.rows::<S, BITS>(simd, vector, 0);
-        if present.simd_eq(0).all_true() {
+    for vector in 0..cells.valid.words.len() / S::u64s::LEN {
+        let (mut rows, valid) = cells.rows::<S, BITS>(simd, vector, 0);
+        if valid.simd_eq(0).all_true() {
             continue;
         }
-        absent += present.count_zeros().reduce_sum();
+        absent += valid.count_zeros().reduce_sum();
         transpose::<S>(&mut rows, 1);
         increment::<S, BITS>(&rows, counts, carry);
     }

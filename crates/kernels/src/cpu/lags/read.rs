@@ -38,7 +38,7 @@ pub(super) fn lagged(
             index(record.start.saturating_add(lag).min(record.end))..index(record.end)
         });
         let len = (positions.end - positions.start) as usize;
-        column.present.keep(&Plane::from_ranges(level, len, old_enough), true);
+        column.valid.keep(&Plane::from_ranges(level, len, old_enough), true);
     }
     column
 }
@@ -56,7 +56,7 @@ pub(super) fn shifted(level: Level, series: Sequence, lag: u64, positions: &Rang
 
 fn symbols(level: Level, series: Sequence) -> Column {
     let len = series.len() as usize;
-    let present = if series.is_unbroken() {
+    let valid = if series.is_unbroken() {
         Plane::ones(level, len)
     } else {
         Plane::from_ranges(
@@ -65,7 +65,7 @@ fn symbols(level: Level, series: Sequence) -> Column {
             series.runs().map(|run| run.start as usize..run.end as usize),
         )
     };
-    let mut digits = vec![present.blank(); digits_for(series.alphabet())];
+    let mut digits = vec![valid.blank(); digits_for(series.alphabet())];
     let mut scratch = Vec::new();
     let tile = series.tile(0..series.len(), &mut scratch);
     let words = len.div_ceil(64);
@@ -75,7 +75,7 @@ fn symbols(level: Level, series: Sequence) -> Column {
         [low, high] => split_pairs(tile, &mut low.words[..words], &mut high.words[..words]),
         digits => split_fields(tile, len, digits),
     });
-    Column { digits, present, values: series.alphabet() }
+    Column { digits, valid, values: series.alphabet() }
 }
 
 /// Fills `words` with the bits of `tile`, the oldest the least significant.
@@ -119,10 +119,10 @@ fn split_fields(tile: Tile, len: usize, digits: &mut [Plane]) {
         *square = swap_bits(*square, 0x0000_cccc_0000_cccc, 14);
         *square = swap_bits(*square, 0x0000_0000_f0f0_f0f0, 28);
     }
-    for (place, digit) in digits.iter_mut().enumerate() {
+    for (power, digit) in digits.iter_mut().enumerate() {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut digit.words);
         for (byte, square) in bytes.iter_mut().zip(&squares) {
-            *byte = (square >> (8 * place)) as u8;
+            *byte = (square >> (8 * power)) as u8;
         }
     }
 }

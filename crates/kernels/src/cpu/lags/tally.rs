@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::frame::{Frame, Spared};
 use super::plane::Plane;
 use crate::LagScan;
-use crate::cpu::prefetch_all;
+use crate::cpu::vector::prefetch_all;
 
-/// For each class and plane of the source, a count for each bit of the window.
+/// For each class and plane of the source, a count for each bit of the history.
 pub(super) struct Tally {
     pub lags: usize,
     pub symbols: usize,
@@ -35,7 +35,8 @@ impl Tally {
         &mut self.counts[*start..][..self.lags]
     }
 
-    /// Counts every position of `frame` in class 0, which takes only a sliding sum.
+    /// Counts every position of `frame` as if it were of class 0. From one lag to the next, the sum
+    /// over all positions only loses one bit of the plane and gains another.
     pub fn add_margins(&mut self, frame: &Frame) {
         self.totals[0] += frame.len as u64;
         frame.past.for_each_value(&mut |symbol, plane| {
@@ -137,8 +138,8 @@ impl<'a> Scatter<'a> {
                 prefetch_all(&coming[row.len() - first - lags..][..1]);
                 prefetch_all(&coming[row.len() - first - 1..][..1]);
             }
-            let window = &row[row.len() - first - lags..][..lags];
-            for (lag, &count) in window.iter().rev().enumerate() {
+            let history = &row[row.len() - first - lags..][..lags];
+            for (lag, &count) in history.iter().rev().enumerate() {
                 tables[lag * cells + home] -= count;
                 if beyond > 0 {
                     tables[lag * cells + home + beyond] += count;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustfft::{Fft, FftPlanner, FftPlannerScalar};
 
 use super::plane::Plane;
-use crate::cpu::prefetch_all;
+use crate::cpu::vector::prefetch_all;
 
 /// The columns that are transformed together.
 const STRIP: usize = 16;
@@ -32,8 +32,14 @@ pub(super) struct Transform {
 }
 
 impl Transform {
-    /// The height and width of a quick transform of at least `points`.
-    pub fn shape(points: usize) -> (usize, usize) {
+    /// The length of a quick transform of at least `points`.
+    pub fn rounded(points: usize) -> usize {
+        let (height, width) = Self::shape(points);
+        height * width
+    }
+
+    /// Its height and width.
+    fn shape(points: usize) -> (usize, usize) {
         let height = (points.isqrt() / 2).next_power_of_two();
         let least = points.div_ceil(height * STRIP);
         let widths = [1, 3, 5, 9].map(|odd| odd * least.div_ceil(odd).next_power_of_two());

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
-use super::Method;
 use super::masks::{Masks, planes};
+use crate::gpu::pages::Pages;
 use crate::gpu::session::{Session, THREADS};
 use crate::gpu::stages::Stage;
 use crate::{LagScan, Lagged, Result};
@@ -43,26 +43,28 @@ pub(super) fn present_series<'a>(scan: &LagScan<'a>) -> Vec<Lagged<'a>> {
 }
 
 impl<'a> Frame<'a> {
+    /// `codes` and `work` are what the method's `masks` and `work` say.
     pub fn new(
         session: &mut Session,
         scan: &'a LagScan<'a>,
         lags: &Range<u64>,
-        method: &dyn Method,
+        codes: Option<[&[u64]; 2]>,
+        work: u64,
     ) -> Result<Self> {
         let (largest_lag, lags) = (lags.end - 1, lags.end - lags.start);
         let present = present_series(scan);
         let past = vec![Lagged { series: scan.source, lag: largest_lag }];
-        let [present_codes, past_codes] = method.masks().map_or([None; 2], |codes| codes.map(Some));
+        let [present_codes, past_codes] = codes.map_or([None; 2], |codes| codes.map(Some));
 
         let tuning = session.tuning;
-        let masks = method.masks().map_or(0, |[present, past]| present.len().max(past.len()));
+        let masks = codes.map_or(0, |[present, past]| present.len().max(past.len()));
         let rows = planes(&present).max(planes(&past)).max(masks as u64).max(2);
-        let pieces = |Lagged { series, .. }: &Lagged| series.runs().len() + series.records().len();
+        let ranges = |Lagged { series, .. }: &Lagged| series.runs().len() + series.records().len();
         let fragmented =
-            present.iter().chain(&past).map(pieces).sum::<usize>() > tuning.list_pairs();
+            present.iter().chain(&past).map(ranges).sum::<usize>() > tuning.list_pairs();
         let limits = [
             tuning.scratch_bytes / 4 / rows,
-            tuning.submission_work / (lags * method.work()),
+            tuning.submission_work / (lags * work),
             if fragmented { tuning.list_pairs() as u64 / 32 } else { u64::MAX },
             (scan.positions.end - scan.positions.start).div_ceil(32),
         ];
@@ -91,11 +93,22 @@ impl<'a> Frame<'a> {
     }
 
     /// Records the commands that fill the frame with a chunk.
-    pub fn load(&mut self, session: &mut Session, chunk: Range<u64>) -> Result<()> {
+    pub fn load(
+        &mut self,
+        session: &mut Session,
+        pages: &mut Pages,
+        chunk: Range<u64>,
+    ) -> Result<()> {
         self.words = (chunk.end - chunk.start).div_ceil(32).next_multiple_of(8);
         let in_reach = present(&self.past.series[0], &(chunk.start..chunk.end + self.lags));
-        self.past.fill(session, chunk.start, self.words + self.lags.div_ceil(32), in_reach)?;
-        self.present.fill(session, chunk.start, self.words, self.countable(&chunk))?;
+        self.past.fill(
+            session,
+            pages,
+            chunk.start,
+            self.words + self.lags.div_ceil(32),
+            in_reach,
+        )?;
+        self.present.fill(session, pages, chunk.start, self.words, self.countable(&chunk))?;
 
         let from = chunk.start.saturating_sub(self.largest_lag);
         let records = self.scan.target.slice(from..chunk.end).records();

@@ -5,9 +5,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
+use super::frame::Frame;
 use super::masks::planes;
-use super::{Frame, Method};
-use crate::gpu::session::{Counters, LOCAL_CELLS, Session};
+use super::method::DeviceMethod;
+use crate::gpu::session::{DeviceCounters, LOCAL_CELLS, Session};
 use crate::gpu::stages::Stage;
 use crate::{DenseCounts, LagScan, Result};
 
@@ -15,6 +16,8 @@ use crate::{DenseCounts, LagScan, Result};
 const WORKGROUP_POSITIONS: u64 = 256 * 64;
 /// More would take the shader's loops near the limit of Mesa's software adapter.
 const MAX_WORKGROUP_LAGS: u64 = 32;
+/// An increment costs about as much as this many words of popcounts.
+const WORK_PER_POSITION: u64 = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,19 +43,19 @@ pub(super) struct Histogram {
 
 impl Histogram {
     pub fn new(scan: &LagScan) -> Self {
-        let cells = scan.bytes_per_lag() / 8;
-        let bits = |width: usize, place: u64| (0..width).map(move |bit| (place << bit) as u32);
-        let (mut weights, mut place) = (Vec::new(), cells);
+        let cells = scan.cells_per_lag();
+        let bits = |width: usize, weight: u64| (0..width).map(move |bit| (weight << bit) as u32);
+        let (mut weights, mut weight) = (Vec::new(), cells);
         for given in scan.given {
-            place /= given.series.alphabet() as u64;
-            weights.extend(bits(given.series.width(), place));
+            weight /= given.series.alphabet() as u64;
+            weights.extend(bits(given.series.width(), weight));
         }
         weights.extend(bits(scan.target.width(), 1));
         Self { cells, weights, past_weight: scan.target.alphabet() as u64 }
     }
 }
 
-impl Method for Histogram {
+impl DeviceMethod for Histogram {
     fn padded(&self, lags: u64) -> u64 {
         lags
     }
@@ -61,9 +64,8 @@ impl Method for Histogram {
         self.cells * lags
     }
 
-    /// A word has 32 positions, and each costs about as much as 16 masks.
     fn work(&self) -> u64 {
-        32 * 16
+        u64::from(u32::BITS) * WORK_PER_POSITION
     }
 
     fn masks(&self) -> Option<[&[u64]; 2]> {
@@ -104,7 +106,13 @@ impl Method for Histogram {
         Ok(groups[0] * groups[1])
     }
 
-    fn unpack(&self, sums: Counters, lags: &Range<u64>, lag: u64, table: &mut [u64]) -> Option<()> {
+    fn unpack(
+        &self,
+        sums: DeviceCounters,
+        lags: &Range<u64>,
+        lag: u64,
+        table: &mut [u64],
+    ) -> Option<()> {
         sums.read((lags.end - 1 - lag) * self.cells, table);
         Some(())
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
+use crate::gpu::pages::Pages;
 use crate::gpu::session::{Session, THREADS};
 use crate::gpu::stages::Stage;
 use crate::{Lagged, Result};
@@ -85,12 +86,13 @@ impl<'a> Masks<'a> {
     pub fn fill(
         &self,
         session: &mut Session,
+        pages: &mut Pages,
         first: u64,
         words: u64,
         valid: Vec<Range<u64>>,
     ) -> Result<()> {
         for (i, lagged) in self.series.iter().enumerate() {
-            self.fill_planes(session, lagged, first, words, planes(&self.series[..i]))?;
+            self.fill_planes(session, pages, lagged, first, words, planes(&self.series[..i]))?;
         }
         let valid = session.ranges(valid)?;
         let params = Combine {
@@ -109,6 +111,7 @@ impl<'a> Masks<'a> {
     fn fill_planes(
         &self,
         session: &mut Session,
+        pages: &mut Pages,
         &Lagged { series, lag }: &Lagged,
         first: u64,
         words: u64,
@@ -131,7 +134,7 @@ impl<'a> Masks<'a> {
                 destination: (first_plane * self.stride + word) as u32,
                 stride: self.stride as u32,
             };
-            let buffers = [&session.page(series, page)?, &self.planes];
+            let buffers = [&pages.get(session, series, page)?, &self.planes];
             session.dispatch(Stage::Planes, params, &buffers, [count.div_ceil(THREADS), width]);
             word += count;
         }

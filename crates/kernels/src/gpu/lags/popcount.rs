@@ -7,8 +7,9 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
-use super::{Frame, Method};
-use crate::gpu::session::{Counters, Session};
+use super::frame::Frame;
+use super::method::DeviceMethod;
+use crate::gpu::session::{DeviceCounters, Session};
 use crate::gpu::stages::Stage;
 use crate::{LagCounts, LagScan, Lagged, Result};
 
@@ -47,7 +48,7 @@ pub(super) struct Popcount<'a> {
 
 impl<'a> Popcount<'a> {
     pub fn new(scan: &'a LagScan<'a>) -> Option<Self> {
-        if scan.bytes_per_lag() / 8 > MAX_CELLS {
+        if scan.cells_per_lag() > MAX_CELLS {
             return None;
         }
         let never_missing = |&Lagged { series, lag }: &Lagged| {
@@ -74,7 +75,7 @@ impl<'a> Popcount<'a> {
     }
 }
 
-impl Method for Popcount<'_> {
+impl DeviceMethod for Popcount<'_> {
     fn padded(&self, lags: u64) -> u64 {
         lags.next_multiple_of(GROUP_LAGS)
     }
@@ -110,7 +111,13 @@ impl Method for Popcount<'_> {
         Ok(teams)
     }
 
-    fn unpack(&self, sums: Counters, lags: &Range<u64>, lag: u64, table: &mut [u64]) -> Option<()> {
+    fn unpack(
+        &self,
+        sums: DeviceCounters,
+        lags: &Range<u64>,
+        lag: u64,
+        table: &mut [u64],
+    ) -> Option<()> {
         let (symbols, lagged) = (self.scan.target.alphabet(), self.scan.source.alphabet());
         let (row_len, offset) = (lags.end - lags.start, lags.end - 1 - lag);
         for (mask, &code) in (0..).zip(&self.present) {

@@ -1,14 +1,11 @@
 //! The integers are the reference's, however the work is cut.
 
-use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::gpu::{blocks, lags};
+use crate::gpu::{blocks, lags, pages};
+use crate::testing::{Rng, lengths, pick, records, with_random_scan};
 use crate::{CountsOfCounts, PackedSequence};
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    *choices.choose(rng).unwrap()
-}
 
 /// The GPU with sizes so small that a few thousand symbols cross every kind of seam.
 fn shrunken(gpu: &Gpu, rng: &mut Rng) -> Gpu {
@@ -22,33 +19,6 @@ fn shrunken(gpu: &Gpu, rng: &mut Rng) -> Gpu {
         ..gpu.tuning
     };
     Gpu { tuning, ..gpu.clone() }
-}
-
-/// The lengths of one record, of a few, or of many short ones.
-fn lengths(rng: &mut Rng) -> Vec<usize> {
-    match rng.random_range(0..4) {
-        0 => (0..50).map(|_| rng.random_range(1..45)).collect(),
-        1 => vec![700, 1, pick(rng, &[32, 64, 333]), 600],
-        _ => vec![pick(rng, &[0, 1, 31, 32, 33, 384, 1025, 2500, 2500])],
-    }
-}
-
-/// Records of fair, mostly zero or constant symbols, with or without gaps.
-fn records(rng: &mut Rng, alphabet: usize, lengths: &[usize]) -> PackedSequence {
-    let (usual, share) = pick(rng, &[(0, 0.0), (0, 0.0), (0, 0.0), (0, 0.98), (alphabet - 1, 1.0)]);
-    let gaps = pick(rng, &[0.0, 0.0, 0.0, 0.01, 0.4]);
-    let mut packed = PackedSequence::new(alphabet).unwrap();
-    for &length in lengths {
-        packed.end_record();
-        for _ in 0..length {
-            match (rng.random_bool(gaps), rng.random_bool(share)) {
-                (true, _) => packed.push_missing(1),
-                (_, true) => packed.push(&[usual as u8]).unwrap(),
-                _ => packed.push(&[rng.random_range(0..alphabet) as u8]).unwrap(),
-            }
-        }
-    }
-    packed
 }
 
 #[test]
@@ -66,7 +36,7 @@ fn blocks_and_orders_match_the_reference() {
         println!("seed {seed}: {k} of {alphabet} symbols, {:?}", gpu.tuning);
         assert!(blocks::suits(&gpu.tuning, &[sequence], k));
         assert_eq!(table(&gpu, JOB, &[sequence], k).unwrap(), expected_table(sequence, k));
-        let orders = gpu.count_orders(JOB, sequence, k - 1).unwrap();
+        let orders = gpu.count_orders(JOB, sequence, k).unwrap();
         assert_eq!(orders, reference::count_orders(sequence, k - 1));
     }
 }
@@ -77,40 +47,19 @@ fn lag_scans_match_the_reference() {
     for seed in 0..200 {
         let rng = &mut Rng::seed_from_u64(seed);
         let mut gpu = shrunken(&gpu, rng);
-        let (lengths, cut) = (lengths(rng), pick(rng, &[0, 0, 5]));
-        let alphabets = pick(rng, &[&[2][..], &[2], &[1, 2, 3], &[3, 4, 5], &[2, 20, 200]]);
-        let owned = [(); 2].map(|()| {
-            let alphabet = pick(rng, alphabets);
-            records(rng, alphabet, &lengths)
-        });
-        let series = owned.each_ref().map(|packed| packed.view().slice(cut..u64::MAX));
-        let mut given = [(); 3]
-            .map(|()| pick(rng, &[1, 2, 31, 32, 33, 63, 64, 65, 400]))
-            .map(|lag| Lagged { series: pick(rng, &series), lag })
-            .to_vec();
-        given.truncate(rng.random_range(0..if alphabets.contains(&200) { 1 } else { 4 }));
-        let (first, len) = (pick(rng, &[1, 1, 1, 31, 64, 500]), series[0].len());
-        let lags = first..first + pick(rng, &[1, 3, 32, 33, 65, 65, 256, 257, 600]);
-        let start = pick(rng, &[0, 33, lags.end - 1, lags.end + 400]).min(len);
-        let positions = start..pick(rng, &[len, len, start.midpoint(len)]);
-        let mut scan = LagScan {
-            source: pick(rng, &series),
-            lags,
-            positions,
-            ..scan_of(series[0], &given, 1)
-        };
-        scan.lags.end = scan.lags.end.min(first + (1 << 21) / scan.bytes_per_lag());
-        gpu.tuning.table_bytes = pick(rng, &[scan.bytes_per_lag() * 260, 1 << 24]);
-        println!("seed {seed}: lags {:?} at {:?}, {:?}", scan.lags, scan.positions, gpu.tuning);
-        assert!(lags::suits(&gpu.tuning, &scan));
+        with_random_scan(rng, |rng, scan| {
+            gpu.tuning.table_bytes = pick(rng, &[scan.bytes_per_lag() * 260, 1 << 24]);
+            println!("seed {seed}: lags {:?} at {:?}, {:?}", scan.lags, scan.positions, gpu.tuning);
+            assert!(lags::suits(&gpu.tuning, scan));
 
-        let expected = reference::scan_lags(&scan);
-        assert!(gpu.scan_lags(JOB, &scan).unwrap() == expected);
-        if let Some((_, given)) = given.split_last() {
-            let coarser = reference::scan_lags(&LagScan { given, ..scan.clone() });
-            let scan = LagScan { coarser: Some(&coarser), ..scan };
-            assert!(gpu.scan_lags(JOB, &scan).unwrap() == expected);
-        }
+            let expected = reference::scan_lags(scan);
+            assert!(gpu.scan_lags(JOB, scan).unwrap() == expected);
+            if let Some((_, given)) = scan.given.split_last() {
+                let coarser = reference::scan_lags(&LagScan { given, ..scan.clone() });
+                let scan = LagScan { coarser: Some(&coarser), ..scan.clone() };
+                assert!(gpu.scan_lags(JOB, &scan).unwrap() == expected);
+            }
+        });
     }
 }
 
@@ -123,7 +72,7 @@ fn full_workgroups_match_in_both_bit_orders() {
     for order in [BitOrder::Msb, BitOrder::Lsb] {
         let series = Sequence::bits(&bytes, order).slice(5..555_555);
         assert_eq!(table(&gpu, JOB, &[series], 13).unwrap(), expected_table(series, 13));
-        assert_eq!(gpu.count_orders(JOB, series, 10).unwrap(), reference::count_orders(series, 10));
+        assert_eq!(gpu.count_orders(JOB, series, 11).unwrap(), reference::count_orders(series, 10));
         let given = [Lagged { series: series.slice(0..70_000), lag: 32 }];
         let scan = scan_of(given[0].series, &given, 66);
         assert!(gpu.scan_lags(JOB, &scan).unwrap() == reference::scan_lags(&scan));
@@ -157,7 +106,7 @@ fn constant_input_counts_past_32_bits() {
     let mut bytes = vec![0; (1 << 29) + 1000];
     bytes[1 << 28] = 1;
     let len = bits(&bytes).len();
-    let orders = gpu.count_orders(JOB, bits(&bytes), 13).unwrap();
+    let orders = gpu.count_orders(JOB, bits(&bytes), 14).unwrap();
     for (k, order) in (1..).zip(&orders) {
         // The lone 1 lies in k different blocks, and all the others are zeros.
         let zeros = len - k + 1 - k;
@@ -174,14 +123,14 @@ fn resident_input_is_reused_only_while_it_is_borrowed() {
     for seed in 0..3 {
         bytes.copy_from_slice(&random_bytes(1000, seed));
         let (msb, lsb) = (bits(&bytes), Sequence::bits(&bytes, BitOrder::Lsb));
-        let session = crate::gpu::Session::new(&gpu, JOB);
+        let session = gpu.session(JOB);
         gpu.resident.hold(&[msb], || {
             for sequence in [msb, lsb, msb.slice(77..5000)] {
                 let scan = scan_of(sequence, &[], 40);
                 assert!(gpu.scan_lags(JOB, &scan).unwrap() == reference::scan_lags(&scan));
-                assert!(session.is_resident(sequence, 0));
+                assert!(pages::is_resident(&session, sequence, 0));
             }
         });
-        assert!(!session.is_resident(msb, 0));
+        assert!(!pages::is_resident(&session, msb, 0));
     }
 }

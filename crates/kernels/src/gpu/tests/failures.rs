@@ -18,7 +18,7 @@ fn check_failure(cause: &str, prepare: fn(&mut Tuning), sabotage: fn(&Gpu, usize
     let scan = scan_of(series, &[], 200);
     let expected = (
         table(&cpu, JOB, &[series], 8).unwrap(),
-        cpu.count_orders(JOB, series, 7).unwrap(),
+        cpu.count_orders(JOB, series, 8).unwrap(),
         cpu.scan_lags(JOB, &scan).unwrap(),
     );
     for (kernel, policy) in (0..3).flat_map(|kernel| [(kernel, EAGER), (kernel, Policy::Always)]) {
@@ -28,7 +28,7 @@ fn check_failure(cause: &str, prepare: fn(&mut Tuning), sabotage: fn(&Gpu, usize
         let witness = Witness::new(|| sabotage(&gpu, steps.fetch_add(1, Relaxed)));
         let right = match kernel {
             0 => table(&router, witness.job(), &[series], 8).map(|table| table == expected.0),
-            1 => router.count_orders(witness.job(), series, 7).map(|orders| orders == expected.1),
+            1 => router.count_orders(witness.job(), series, 8).map(|orders| orders == expected.1),
             _ => router.scan_lags(witness.job(), &scan).map(|counts| counts == expected.2),
         };
         if policy == EAGER {

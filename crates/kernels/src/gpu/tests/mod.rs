@@ -8,15 +8,15 @@ use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 use fearless_simd::Level;
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
+use super::backend::Gpu;
 use super::device::{Device, lock};
 use super::router::{Policy, Router};
-use super::{Gpu, Tuning};
+use super::tuning::Tuning;
 use crate::cpu::Cpu;
 use crate::job::{Job, Unwatched};
 use crate::kernels::Kernels;
+use crate::testing::{Gathered, plain, random_bytes};
 use crate::{BitOrder, LagScan, Lagged, Monitor, Result, Sequence, reference};
 
 const JOB: Job = Job { memory: 1 << 31, monitor: &Unwatched };
@@ -43,29 +43,16 @@ fn router(policy: Policy, gpu: &Gpu) -> Router {
     router
 }
 
-fn random_bytes(len: usize, seed: u64) -> Vec<u8> {
-    let mut rng = Rng::seed_from_u64(seed);
-    (0..len).map(|_| rng.random()).collect()
-}
-
 fn bits(bytes: &[u8]) -> Sequence<'_> {
     Sequence::bits(bytes, BitOrder::Msb)
 }
 
 /// Each block that occurs and its count, from shards that must cover each code once and in order.
 fn table(kernels: &dyn Kernels, job: Job, parts: &[Sequence], k: usize) -> Result<Vec<(u64, u64)>> {
-    let (mut entries, mut covered) = (Vec::new(), 0);
-    kernels.count_blocks(job, parts, k, &mut |shard| {
-        assert_eq!(shard.codes().start, covered);
-        covered = shard.codes().end;
-        for codes in shard.slice_ranges() {
-            entries
-                .extend(shard.slice(codes, &mut Vec::new()).entries().map(|e| (e.code, e.count)));
-        }
-        Ok(())
-    })?;
-    assert_eq!(covered, crate::block_space(parts[0].alphabet(), k)?);
-    Ok(entries)
+    let mut table = Gathered::default();
+    kernels.count_blocks(job, parts, k, &mut |shard| table.add(shard))?;
+    assert_eq!(table.covered, crate::block_space(parts[0].alphabet(), k)?);
+    Ok(table.entries)
 }
 
 fn expected_table(sequence: Sequence, k: usize) -> Vec<(u64, u64)> {
@@ -74,15 +61,7 @@ fn expected_table(sequence: Sequence, k: usize) -> Vec<(u64, u64)> {
 
 /// Lags 1 to `max_lag` of a series, at the positions that have them all.
 fn scan_of<'a>(series: Sequence<'a>, given: &'a [Lagged<'a>], max_lag: u64) -> LagScan<'a> {
-    let positions = max_lag..series.len();
-    LagScan {
-        target: series,
-        given,
-        source: series,
-        lags: 1..max_lag + 1,
-        positions,
-        coarser: None,
-    }
+    LagScan { positions: max_lag..series.len(), ..plain(series, given, 1..max_lag + 1) }
 }
 
 /// Keeps the notices, and runs a hook at each step of progress.

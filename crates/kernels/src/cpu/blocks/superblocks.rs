@@ -1,7 +1,14 @@
-//! Reads the codes of windows of symbols.
+//! Reads the codes of superblocks.
 //!
-//! A window of `k + stride - 1` symbols holds `stride` blocks, so reading one at every `stride`-th
-//! position meets each block once. The blocks at a run's end that fill no window are *left over*.
+//! A *superblock* of `k + stride - 1` symbols holds `stride` blocks, so reading one at every
+//! `stride`-th position meets each block once. The blocks at a run's end that fill none are *left over*.
+//!
+//! ```text
+//! run           a b c d e f g h i    k = 3, stride = 3
+//! superblock    a b c d e            holds abc, bcd, cde
+//! superblock          d e f g h      holds def, efg, fgh
+//! left over                 g h i
+//! ```
 
 use std::ops::Range;
 
@@ -12,36 +19,43 @@ use crate::{Sequence, Tile};
 /// How many codes are converted or filtered at once.
 const BATCH: usize = 256;
 
-/// Which windows of each run to read.
+/// Which superblocks of each run to read.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Windows {
+pub(super) struct Superblocks {
     /// The symbols in a block.
     pub k: usize,
-    /// The blocks in a window.
+    /// The blocks in a superblock.
     pub stride: usize,
-    /// If set, only the blocks that windows of this stride leave over; `stride` is then 1.
+    /// If set, only the blocks that superblocks of this stride leave over; `stride` is then 1.
     pub left_over_by: Option<usize>,
 }
 
 /// Takes codes one by one. Unlike a closure, it is sure to be inlined, with the caller's instructions.
 pub(super) trait Take {
-    fn take(&mut self, code: u64);
+    /// One more than the largest code that it can take. Taking codes does not lower it.
+    fn limit(&self) -> u128 {
+        1 << u64::BITS
+    }
+
+    /// # Safety
+    /// `code` must be below [`Self::limit`].
+    unsafe fn take(&mut self, code: u64);
 }
 
 impl Take for Vec<u64> {
     #[inline(always)]
-    fn take(&mut self, code: u64) {
+    unsafe fn take(&mut self, code: u64) {
         self.push(code);
     }
 }
 
-impl Windows {
-    /// The symbols in a window.
+impl Superblocks {
+    /// The symbols in a superblock.
     pub fn symbols(self) -> usize {
         self.k + self.stride - 1
     }
 
-    /// Of a run with so many blocks: where the first window starts, and how many there are.
+    /// Of a run with so many blocks: where the first superblock starts, and how many there are.
     #[inline(always)]
     pub fn in_run(self, blocks: u64) -> (u64, u64) {
         match self.left_over_by {
@@ -50,13 +64,12 @@ impl Windows {
         }
     }
 
-    /// How many windows `sequence` has.
+    /// How many superblocks `sequence` has.
     pub fn count(self, sequence: Sequence) -> u64 {
         sequence.runs().map(|run| self.in_run(run.blocks(self.k)).1).sum()
     }
 
-    /// Hands `taker` the code of each window of `sequence` that lies in `codes`, less `codes.start`.
-    /// Whatever the bytes hold, it gets nothing beyond `codes`.
+    /// Hands `taker` the code of each superblock of `sequence` that lies in `codes`, less `codes.start`.
     #[inline(always)]
     pub fn read<S: Simd>(
         self,
@@ -66,6 +79,8 @@ impl Windows {
         scratch: &mut Vec<u8>,
         taker: &mut impl Take,
     ) {
+        let len = codes.end - codes.start;
+        assert!(len <= taker.limit());
         let width = sequence.width();
         let cutter = Cutter { bits: self.symbols() * width, step: self.stride * width };
         let tile = sequence.tile(0..sequence.len(), scratch);
@@ -75,19 +90,20 @@ impl Windows {
         });
         if *codes == (0..1 << cutter.bits) {
             for (bit, count) in spans {
-                cutter.cut(tile, bit, count, taker);
+                // SAFETY: `len` is 2^`bits`, and within the limit.
+                unsafe { cutter.cut(tile, bit, count, taker) };
             }
             return;
         }
 
-        let len = codes.end - codes.start;
         if sequence.alphabet() == 1 << width
             && len.is_power_of_two()
             && codes.start.is_multiple_of(len)
         {
-            let free_bits = len.ilog2() as usize;
+            let (first, free_bits) = (codes.start as u64, len.ilog2() as usize);
             for (bit, count) in spans {
-                cutter.cut_prefixed(tile, bit, count, codes.start as u64, free_bits, taker);
+                // SAFETY: `len` is 2^`free_bits`, and within the limit.
+                unsafe { cutter.cut_prefixed(tile, bit, count, first, free_bits, taker) };
             }
             return;
         }
@@ -97,7 +113,8 @@ impl Windows {
         for (mut bit, mut count) in spans {
             while count > 0 {
                 let taken = count.min(BATCH - batch.len);
-                cutter.cut(tile, bit, taken, &mut batch);
+                // SAFETY: a batch takes any code.
+                unsafe { cutter.cut(tile, bit, taken, &mut batch) };
                 (bit, count) = (bit + taken * cutter.step, count - taken);
                 if batch.len == BATCH {
                     batch.pass_on(simd, &radix, codes, taker);
@@ -108,7 +125,7 @@ impl Windows {
     }
 }
 
-/// Cuts windows of `bits` bits, `step` bits apart, out of a tile.
+/// Cuts superblocks of `bits` bits, `step` bits apart, out of a tile.
 #[derive(Clone, Copy)]
 struct Cutter {
     bits: usize,
@@ -119,24 +136,32 @@ impl Cutter {
     /// The bits that a load of eight bytes is sure to give, wherever in a byte they start.
     const LOADED_BITS: usize = 57;
 
+    /// # Safety
+    /// The limit of `taker` must be at least 2^`bits`.
     #[inline(always)]
-    fn cut(self, tile: Tile, bit: usize, count: usize, taker: &mut impl Take) {
-        let done = if self.bits + 7 * self.step <= Self::LOADED_BITS {
-            self.cut_groups::<8>(tile, bit, count, taker)
-        } else if self.bits + 3 * self.step <= Self::LOADED_BITS {
-            self.cut_groups::<4>(tile, bit, count, taker)
-        } else {
-            0
-        };
-        for window in done..count {
-            taker.take(tile.word(bit + window * self.step) >> (64 - self.bits));
+    unsafe fn cut(self, tile: Tile, bit: usize, count: usize, taker: &mut impl Take) {
+        // SAFETY: the caller's promise, and the shift leaves `bits` bits.
+        unsafe {
+            let done = if self.bits + 7 * self.step <= Self::LOADED_BITS {
+                self.cut_groups::<8>(tile, bit, count, taker)
+            } else if self.bits + 3 * self.step <= Self::LOADED_BITS {
+                self.cut_groups::<4>(tile, bit, count, taker)
+            } else {
+                0
+            };
+            for index in done..count {
+                taker.take(tile.word(bit + index * self.step) >> (64 - self.bits));
+            }
         }
     }
 
-    /// Takes the last `free_bits` of the windows that agree with `first_code` in all the others. A few
+    /// Takes the last `free_bits` of the superblocks that agree with `first_code` in all the others. A few
     /// operations on a word find those among all that start in it.
+    ///
+    /// # Safety
+    /// The limit of `taker` must be at least 2^`free_bits`.
     #[inline(always)]
-    fn cut_prefixed(
+    unsafe fn cut_prefixed(
         self,
         tile: Tile,
         bit: usize,
@@ -150,26 +175,29 @@ impl Cutter {
         for done in (0..count).step_by(per_word) {
             let bit = bit + done * self.step;
             let words = u128::from(tile.word(bit)) << 64 | u128::from(tile.word(bit + 64));
-            // The 64 bits from the one at this place of the first word on.
-            let from = |place: u32| (words >> 1 >> (place % 64)) as u64;
+            // The 64 bits that start with this bit of the first word, counted from its lowest.
+            let from = |top: u32| (words >> 1 >> (top % 64)) as u64;
             let mut matches: u64 =
                 starts & !u64::MAX.unbounded_shr(((count - done).min(per_word) * self.step) as u32);
-            for place in 0..self.bits - free_bits {
-                let wanted = first_code >> (self.bits - 1 - place) & 1;
-                matches &= from(63 - place as u32) ^ wanted.wrapping_sub(1);
+            for digit in 0..self.bits - free_bits {
+                let wanted = first_code >> (self.bits - 1 - digit) & 1;
+                matches &= from(63 - digit as u32) ^ wanted.wrapping_sub(1);
             }
             while matches != 0 {
-                taker.take(
-                    from(matches.trailing_zeros()) >> (64 - self.bits) & ((1 << free_bits) - 1),
-                );
+                let code = from(matches.trailing_zeros()) >> (64 - self.bits);
+                // SAFETY: the mask leaves `free_bits` bits.
+                unsafe { taker.take(code & ((1 << free_bits) - 1)) };
                 matches &= matches - 1;
             }
         }
     }
 
-    /// Takes `N` windows from each load, newest first, and returns how many it took in all.
+    /// Takes `N` superblocks from each load, newest first, and returns how many it took in all.
+    ///
+    /// # Safety
+    /// As for [`Self::cut`].
     #[inline(always)]
-    fn cut_groups<const N: usize>(
+    unsafe fn cut_groups<const N: usize>(
         self,
         tile: Tile,
         bit: usize,
@@ -182,7 +210,8 @@ impl Cutter {
             let bytes = tile.bytes[bit / 8..bit / 8 + 8].try_into().expect("these are eight bytes");
             let mut word = u64::from_be_bytes(bytes) >> (unused - bit % 8);
             for _ in 0..N {
-                taker.take(word & mask);
+                // SAFETY: the mask leaves `bits` bits.
+                unsafe { taker.take(word & mask) };
                 word >>= self.step;
             }
             bit += N * self.step;
@@ -191,7 +220,7 @@ impl Cutter {
     }
 }
 
-/// Packed windows that wait to be converted and filtered.
+/// Packed superblocks that wait to be converted and filtered.
 struct Batch {
     codes: [u64; BATCH],
     len: usize,
@@ -199,7 +228,7 @@ struct Batch {
 
 impl Take for Batch {
     #[inline(always)]
-    fn take(&mut self, code: u64) {
+    unsafe fn take(&mut self, code: u64) {
         self.codes[self.len % BATCH] = code;
         self.len += 1;
     }
@@ -214,6 +243,7 @@ impl Batch {
         codes: &Range<u128>,
         taker: &mut impl Take,
     ) {
+        assert!(!codes.is_empty() && codes.end - codes.start <= taker.limit());
         radix.convert(simd, &mut self.codes);
         // Which codes are in range cannot be predicted, so they are gathered without a branch.
         let (first, last_offset) = (codes.start as u64, (codes.end - 1 - codes.start) as u64);
@@ -224,12 +254,14 @@ impl Batch {
             kept += usize::from(offset <= last_offset);
         }
         for &offset in &offsets[..kept] {
-            taker.take(offset);
+            // SAFETY: only offsets into `codes` were kept, and those are within the limit.
+            unsafe { taker.take(offset) };
         }
     }
 }
 
 /// Turns packed symbols into a number in base `alphabet`: pairs first, then pairs of pairs, and so on.
+/// In base 3, the pair 2, 1 is packed as 2 * 4 + 1, and taking off 2 * (4 - 3) leaves its code, 7.
 struct Radix {
     /// For each round: the bits of a group, a mask of every other group, and by how much the packed
     /// form overrates a unit of the upper group of a pair.

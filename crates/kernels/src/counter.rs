@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BlockCounts, Edges, Entry, Fold, OrderCounts, block_space, seams, tidy};
+use crate::blocks::{BlockCounts, Edges, Entry, Fold, OrderCounts, block_space, seams, tidy};
 use crate::{Engine, Error, PackedSequence, Result, Run, Sequence};
 
 /// The counts of the `k`-blocks of a sequence that is fed in pieces.

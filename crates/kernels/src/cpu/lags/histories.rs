@@ -1,20 +1,21 @@
 //! The source planes of recent frames, end to end, and copied at each shift within a byte, so that
-//! any window starts at a whole byte.
+//! any history starts at a whole byte.
 
 use std::ops::{Add, BitAnd, Mul, Shr};
 
 use fearless_simd::dispatch;
 
 use super::frame::Frame;
+use super::problem::Plan;
 use super::tally::Tally;
 
-pub(super) struct Windows {
-    /// Windows start only at multiples of this, which spares the other copies.
+pub(super) struct Histories {
+    /// Histories start only at multiples of this, which spares the other copies.
     stride: usize,
     /// The words from one copy to the next.
     pitch: usize,
     bytes_per_shift: u32,
-    /// The words at the start of each copy that stay clear: a window that adds nothing.
+    /// The words at the start of each copy that stay clear: a history that adds nothing.
     clear: usize,
     used: usize,
     /// The copies of each plane, empty until they are needed.
@@ -23,7 +24,14 @@ pub(super) struct Windows {
     live: Vec<usize>,
 }
 
-impl Windows {
+impl Histories {
+    /// A bound on the memory for so many `planes`.
+    pub fn bytes(plan: &Plan, planes: usize, stride: usize) -> f64 {
+        const PADDING: usize = 4096;
+        let bits = plan.tile * plan.tiles_held + 3 * plan.lags + PADDING;
+        (bits * planes) as f64 / stride as f64
+    }
+
     /// Room for at least one frame of `positions`.
     pub fn new(tally: &Tally, positions: usize, stride: usize) -> Self {
         let clear = tally.lags.div_ceil(512) * 8 + 8;
@@ -71,7 +79,7 @@ impl Windows {
         start * 64
     }
 
-    /// The byte at which the window of `position` starts. That of position 0 is clear.
+    /// The byte at which the history of `position` starts. That of position 0 is clear.
     #[inline(always)]
     pub fn offset<T>(&self, position: T) -> T
     where

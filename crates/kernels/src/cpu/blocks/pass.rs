@@ -1,0 +1,79 @@
+//! One reading of the input, cut into tasks for the threads.
+
+use fearless_simd::Level;
+
+use super::method::{TASK_BLOCKS, Work};
+use super::superblocks::Superblocks;
+use crate::job::Job;
+use crate::{Entry, Result, Sequence};
+
+pub(super) struct Pass<'a> {
+    pub level: Level,
+    pub job: Job<'a>,
+    pub alphabet: usize,
+    /// Stretches of the input that overlap by one symbol less than a block, so that each block lies
+    /// in exactly one.
+    pub tasks: Vec<Sequence<'a>>,
+    pub superblocks: Superblocks,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(work: Work<'a>, stride: usize) -> Self {
+        Self::in_tasks_of(TASK_BLOCKS, work, stride)
+    }
+
+    pub fn in_tasks_of(task_blocks: u64, work: Work<'a>, stride: usize) -> Self {
+        let Work { level, job, parts, alphabet, k, .. } = work;
+        // Tasks of whole superblocks leave nothing over but at the ends of runs.
+        let (step, overlap) = (task_blocks.next_multiple_of(stride as u64), k as u64 - 1);
+        let split = |&part: &Sequence<'a>| {
+            (0..part.len())
+                .step_by(step as usize)
+                .map(move |at| part.slice(at..at + step + overlap))
+        };
+        let superblocks = Superblocks { k, stride, left_over_by: None };
+        Self { level, job, alphabet, tasks: parts.iter().flat_map(split).collect(), superblocks }
+    }
+
+    /// How many superblocks it reads.
+    pub fn len(&self) -> u64 {
+        self.tasks.iter().map(|&task| self.superblocks.count(task)).sum()
+    }
+
+    /// The pass that reads the blocks that this one leaves over.
+    pub fn left_over(&self) -> Self {
+        let superblocks = Superblocks {
+            stride: 1,
+            left_over_by: Some(self.superblocks.stride),
+            ..self.superblocks
+        };
+        let tasks =
+            self.tasks.iter().copied().filter(|&task| superblocks.count(task) > 0).collect();
+        Self { tasks, superblocks, ..*self }
+    }
+
+    /// The number of different blocks.
+    pub fn space(&self) -> u128 {
+        (self.alphabet as u128).pow(self.superblocks.k as u32)
+    }
+
+    /// The blocks inside a superblock, each with the superblock's count.
+    pub fn blocks_of(&self, superblock: Entry) -> impl Iterator<Item = Entry> {
+        (0..self.superblocks.stride as u32).map(move |after| {
+            let code =
+                u128::from(superblock.code / (self.alphabet as u64).pow(after)) % self.space();
+            Entry { code: code as u64, ..superblock }
+        })
+    }
+
+    pub fn begin(&self) -> &Self {
+        let stage = format!("Counting {}-blocks", self.superblocks.k);
+        self.job.monitor.begin(&stage, self.tasks.iter().map(Sequence::len).sum());
+        self
+    }
+
+    pub fn done(&self, task: usize) -> Result<()> {
+        let is_main = self.superblocks.left_over_by.is_none();
+        self.job.advance(if is_main { self.tasks[task].len() } else { 0 })
+    }
+}
