@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::source::Source;
+use crate::input::Input;
 use crate::{Error, Result};
 
 /// An archive is refused once it has yielded this many bytes, and this many times its own size.
@@ -31,21 +31,21 @@ impl Archive {
     }
 
     /// The content of an archive of this kind, all its members one after another.
-    pub fn unpack(self, source: Source<'_>) -> Result<Source<'_>> {
+    pub fn unpack(self, input: Input<'_>) -> Result<Input<'_>> {
         let decoder = match self {
-            Self::Gzip => Decoder::Gzip(Box::new(MultiGzDecoder::new(source))),
-            Self::Zstd => Decoder::Zstd(zstd::Decoder::with_buffer(source).map_err(Error::io)?),
+            Self::Gzip => Decoder::Gzip(Box::new(MultiGzDecoder::new(input))),
+            Self::Zstd => Decoder::Zstd(zstd::Decoder::with_buffer(input).map_err(Error::io)?),
         };
-        Ok(Source::stream(Unpacker { decoder, yielded: 0 }))
+        Ok(Input::stream(Unpacker { decoder, yielded: 0 }))
     }
 }
 
 enum Decoder<'a> {
-    Gzip(Box<MultiGzDecoder<Source<'a>>>),
-    Zstd(zstd::Decoder<'static, Source<'a>>),
+    Gzip(Box<MultiGzDecoder<Input<'a>>>),
+    Zstd(zstd::Decoder<'static, Input<'a>>),
 }
 
-/// Gives a decoder's errors their place, and stops an archive that would fill the disk.
+/// Says at which byte a decoder failed, and stops an archive that would fill the disk.
 struct Unpacker<'a> {
     decoder: Decoder<'a>,
     yielded: u64,
@@ -53,7 +53,7 @@ struct Unpacker<'a> {
 
 impl Read for Unpacker<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let (outcome, kind, place) = match &mut self.decoder {
+        let (outcome, kind, offset) = match &mut self.decoder {
             Decoder::Gzip(decoder) => (decoder.read(out), "gzip", decoder.get_ref().taken),
             Decoder::Zstd(decoder) => (decoder.read(out), "zstd", decoder.get_ref().taken),
         };
@@ -63,12 +63,12 @@ impl Read for Unpacker<'_> {
                 _ => "damaged",
             };
             let cause = format!(
-                "the {kind} archive is {fault} at byte {place} ({error}); fetch or make it again"
+                "the {kind} archive is {fault} at byte {offset} ({error}); fetch or make it again"
             );
             io::Error::new(ErrorKind::InvalidData, cause)
         })?;
         self.yielded += len as u64;
-        if self.yielded > SUSPECT_BYTES.max(place.saturating_mul(SUSPECT_RATIO)) {
+        if self.yielded > SUSPECT_BYTES.max(offset.saturating_mul(SUSPECT_RATIO)) {
             let cause = format!(
                 "the {kind} archive expands more than {SUSPECT_RATIO} times, to over {} GiB; give `limit`, or, if that is as it should be, pipe it through `{kind} -dc`",
                 self.yielded >> 30

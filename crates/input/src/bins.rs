@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::spool::{BATCH, Context, Spool};
+use crate::reading::Reading;
+use crate::spool::{BATCH, Spool};
 use crate::value::Value;
 
 /// The numbers that one task surveys.
@@ -21,14 +22,14 @@ pub(crate) enum Cuts<'a> {
 
 /// Replaces the numbers of `spool`, if it has any, by their classes, and returns the breaks. A
 /// column with no more different numbers than equal classes keeps them as its symbols.
-pub(crate) fn classify(spool: &mut Spool, cuts: Cuts, context: &Context) -> Result<Vec<f64>> {
+pub(crate) fn classify(spool: &mut Spool, cuts: Cuts, reading: &Reading) -> Result<Vec<f64>> {
     let Some(numbers) = spool.numbers.take() else { return Ok(Vec::new()) };
-    let numbers = numbers.freeze(&context.budget)?;
+    let numbers = numbers.freeze(&reading.budget)?;
     let (breaks, kept) = match cuts {
         Cuts::At(breaks) => (breaks.to_vec(), false),
         Cuts::Equal(classes) => match distinct(&numbers, classes) {
             Some(distinct) => (distinct, true),
-            None => (equal_breaks(&numbers, spool.symbols, classes, context)?, false),
+            None => (equal_breaks(&numbers, spool.symbols, classes, reading)?, false),
         },
     };
     spool.values = if kept {
@@ -38,7 +39,7 @@ pub(crate) fn classify(spool: &mut Spool, cuts: Cuts, context: &Context) -> Resu
     };
     for (batch, at) in numbers.chunks(BATCH).zip((0..).step_by(BATCH)) {
         let class = |number: &f64| breaks.partition_point(|end| end < number) as u8;
-        spool.append_codes(at, &batch.iter().map(class).collect::<Vec<_>>(), context)?;
+        spool.append_codes(at, &batch.iter().map(class).collect::<Vec<_>>(), reading)?;
     }
     Ok(if kept { Vec::new() } else { breaks })
 }
@@ -51,8 +52,8 @@ fn present(numbers: &[f64]) -> impl Iterator<Item = f64> {
 fn distinct(numbers: &[f64], most: usize) -> Option<Vec<f64>> {
     let mut found: Vec<f64> = Vec::new();
     for number in present(numbers) {
-        if let Err(place) = found.binary_search_by(|known| known.total_cmp(&number)) {
-            found.insert(place, number);
+        if let Err(index) = found.binary_search_by(|known| known.total_cmp(&number)) {
+            found.insert(index, number);
             if found.len() > most {
                 return None;
             }
@@ -63,12 +64,12 @@ fn distinct(numbers: &[f64], most: usize) -> Option<Vec<f64>> {
 
 /// The last number of each class but the top one. Equal numbers share a class: a cut that falls
 /// among them moves to the nearer end of their stretch.
-fn equal_breaks(numbers: &[f64], n: u64, classes: usize, context: &Context) -> Result<Vec<f64>> {
+fn equal_breaks(numbers: &[f64], n: u64, classes: usize, reading: &Reading) -> Result<Vec<f64>> {
     let classes = classes as u64;
     let sizes: Vec<u64> = (1..classes).map(|class| (class * n).div_ceil(classes)).collect();
     let ranks: Vec<u64> = sizes.iter().map(|size| size - 1).collect();
     let mut breaks = Vec::new();
-    for (size, tie) in sizes.into_iter().zip(select(numbers, &ranks, context)?) {
+    for (size, tie) in sizes.into_iter().zip(select(numbers, &ranks, reading)?) {
         let (number, end) = (from_key(tie.key), tie.below + tie.equal);
         let before = end == n || tie.below > 0 && size - tie.below < end - size;
         breaks.push(if before { number.next_down() } else { number });
@@ -85,7 +86,7 @@ fn equal_breaks(numbers: &[f64], n: u64, classes: usize, context: &Context) -> R
         }
         largest
     };
-    let mut ends = each_part(numbers, context, largest, f64::max);
+    let mut ends = each_part(numbers, reading, largest, f64::max);
     ends.pop();
     // A class that ties have emptied has no largest number. Only the first can end at -inf.
     let is_filled = |&(class, end): &(usize, f64)| class == 0 || end > f64::NEG_INFINITY;
@@ -95,7 +96,7 @@ fn equal_breaks(numbers: &[f64], n: u64, classes: usize, context: &Context) -> R
 /// The tables that `survey` makes of parts of `numbers`, on all threads, merged cell by cell.
 fn each_part<T: Copy + Send>(
     numbers: &[f64],
-    context: &Context,
+    reading: &Reading,
     survey: impl Fn(&[f64]) -> Vec<T> + Sync,
     merge: fn(T, T) -> T,
 ) -> Vec<T> {
@@ -104,7 +105,7 @@ fn each_part<T: Copy + Send>(
     }
     let merged = |a: Vec<T>, b: Vec<T>| a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect();
     let table =
-        context.engine.install(|| numbers.par_chunks(PART).map(&survey).reduce_with(merged));
+        reading.engine.install(|| numbers.par_chunks(PART).map(&survey).reduce_with(merged));
     table.unwrap_or_default()
 }
 
@@ -118,16 +119,16 @@ struct Tie {
 
 /// The number at each of `ranks`, from 0. It is found a byte at a time, from a histogram of the
 /// numbers that agree with it so far, which are copied only once they are few.
-fn select(numbers: &[f64], ranks: &[u64], context: &Context) -> Result<Vec<Tie>> {
+fn select(numbers: &[f64], ranks: &[u64], reading: &Reading) -> Result<Vec<Tie>> {
     let mut ties = vec![Tie::default(); ranks.len()];
     let mut numbers = Cow::Borrowed(numbers);
     for shift in (0..64).step_by(8).rev() {
-        context.check_cancelled()?;
+        reading.check_cancelled()?;
         let mut prefixes: Vec<u64> = ties.iter().map(|tie| tie.key).collect();
         prefixes.sort_unstable();
         prefixes.dedup();
         let candidates: u64 = ties.iter().map(|tie| tie.equal).sum();
-        if (1..(numbers.len() as u64 / 8).min(context.engine.memory() / 64)).contains(&candidates) {
+        if (1..(numbers.len() as u64 / 8).min(reading.engine.memory() / 64)).contains(&candidates) {
             let agrees =
                 |&number: &f64| prefixes.binary_search(&(to_key(number) >> shift >> 8)).is_ok();
             numbers = present(&numbers).filter(agrees).collect();
@@ -141,7 +142,7 @@ fn select(numbers: &[f64], ranks: &[u64], context: &Context) -> Result<Vec<Tie>>
             }
             histograms
         };
-        let histograms = each_part(&numbers, context, count, |a, b| a + b);
+        let histograms = each_part(&numbers, reading, count, |a, b| a + b);
         for (tie, &rank) in ties.iter_mut().zip(ranks) {
             let histogram =
                 &histograms[256 * prefixes.partition_point(|&prefix| prefix < tie.key)..];

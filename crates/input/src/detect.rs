@@ -7,14 +7,12 @@ use encoding_rs_io::DecodeReaderBytes;
 
 use crate::archive::Archive;
 use crate::formats;
-use crate::source::Source;
-use crate::spool::Context;
+use crate::input::{Input, SAMPLE_BYTES, samples, stretches};
+use crate::reading::Reading;
 use crate::{Error, Format, ReadOptions, Result};
 
 /// How much of a stream is judged, unless a limit needs less.
 const STREAM_BYTES: u64 = 1 << 20;
-const SAMPLES: usize = 32;
-const SAMPLE_BYTES: usize = 1024;
 
 const NPY_MARK: &[u8] = b"\x93NUMPY";
 
@@ -39,47 +37,44 @@ pub(crate) fn head_bytes(options: &ReadOptions) -> usize {
     options.limit.unwrap_or(u64::MAX).clamp(4096, STREAM_BYTES) as usize
 }
 
-/// Unpacks and decodes `source` as need be, and says what format it then has.
-pub(crate) fn open<'a>(
-    mut source: Source<'a>,
-    options: &ReadOptions,
-    context: &Context,
-) -> Result<(Source<'a>, Format)> {
+/// Unpacks and decodes `input` as need be, and says what format it then has.
+pub(crate) fn open<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, Format)> {
+    let options = reading.options;
     let head_bytes = head_bytes(options);
-    if let Some(archive) = Archive::recognise(source.peek(head_bytes)?) {
-        source = archive.unpack(source)?;
-        if Archive::recognise(source.peek(head_bytes)?).is_some() {
+    if let Some(archive) = Archive::recognise(input.peek(head_bytes)?) {
+        input = archive.unpack(input)?;
+        if Archive::recognise(input.peek(head_bytes)?).is_some() {
             return Err(Error::content("it is compressed twice; unpack it once"));
         }
     }
-    let head = source.peek(head_bytes)?;
+    let head = input.peek(head_bytes)?;
     if head.is_empty() || options.format == Format::Auto && matches!(head, b"\n" | b"\r\n") {
         return Err(Error::content("it is empty; give a file with symbols in it"));
     }
     match options.format {
-        Format::Bits | Format::Bytes | Format::Npy => return Ok((source, options.format)),
+        Format::Bits | Format::Bytes | Format::Npy => return Ok((input, options.format)),
         Format::Auto if head.starts_with(NPY_MARK) && matches!(head[6..], [1..=3, 0, ..]) => {
-            return Ok((source, Format::Npy));
+            return Ok((input, Format::Npy));
         }
         Format::Auto => {
             refuse_foreign(head)?;
             if !is_text(head) {
-                return binary(source, options, context);
+                return binary(input, reading);
             }
         }
         _ => {}
     }
     match Encoding::for_bom(head) {
-        Some((encoding, len)) if encoding == encoding_rs::UTF_8 => source.consume(len),
-        Some(_) => source = Source::stream(DecodeReaderBytes::new(source)),
+        Some((encoding, len)) if encoding == encoding_rs::UTF_8 => input.consume(len),
+        Some(_) => input = Input::stream(DecodeReaderBytes::new(input)),
         None => {}
     }
-    let head = source.peek(head_bytes)?;
+    let head = input.peek(head_bytes)?;
     let format = match options.format {
         Format::Auto => text_format(head, options)?,
         format => format,
     };
-    Ok((source, format))
+    Ok((input, format))
 }
 
 fn refuse_foreign(head: &[u8]) -> Result<()> {
@@ -92,22 +87,13 @@ fn refuse_foreign(head: &[u8]) -> Result<()> {
     }
 }
 
-/// Evenly spaced stretches that cover `bytes`. Each starts at an even offset, for UTF-16.
-fn stretches(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bytes.chunks(bytes.len().div_ceil(SAMPLES).next_multiple_of(SAMPLE_BYTES).max(1))
-}
-
-fn sample(stretch: &[u8]) -> &[u8] {
-    &stretch[..stretch.len().min(SAMPLE_BYTES)]
-}
-
 /// Whether `bytes` are text: next to no control characters, which are a ninth of fair bytes, and
 /// characters that make sense in the encoding.
 fn is_text(bytes: &[u8]) -> bool {
     let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
     let (mut all, mut control, mut invalid, mut ascii, mut visible, mut line_ends) =
         (0, 0, 0, 0, 0, 0);
-    for sample in stretches(&bytes[bom..]).map(sample) {
+    for sample in samples(&bytes[bom..]) {
         for character in encoding.decode_without_bom_handling(sample).0.chars() {
             all += 1;
             ascii += usize::from(character.is_ascii());
@@ -130,34 +116,31 @@ fn is_text(bytes: &[u8]) -> bool {
 }
 
 /// Tells one symbol a byte from packed bits.
-fn binary<'a>(
-    mut source: Source<'a>,
-    options: &ReadOptions,
-    context: &Context,
-) -> Result<(Source<'a>, Format)> {
+fn binary<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, Format)> {
+    let options = reading.options;
     let head_bytes = head_bytes(options);
     // Zeros are no evidence. Those at the start of a stream are counted, and put back afterwards.
     let mut zeros = 0;
     let used = loop {
-        context.check_cancelled()?;
-        let used = used_bits(source.peek(head_bytes)?);
-        let len = source.peek(0)?.len();
+        reading.check_cancelled()?;
+        let used = used_bits(input.peek(head_bytes)?);
+        let len = input.peek(0)?.len();
         let enough = options.limit.is_some_and(|limit| zeros + len as u64 >= limit);
-        if used != 0 && (zeros == 0 || source.peek(0)?[..len / 2].iter().any(|&byte| byte != 0))
+        if used != 0 && (zeros == 0 || input.peek(0)?[..len / 2].iter().any(|&byte| byte != 0))
             || used == 0 && enough
-            || source.is_complete()
+            || input.is_complete()
         {
             break used;
         }
-        source.consume(len / 2);
+        input.consume(len / 2);
         zeros += len as u64 / 2;
     };
     if zeros > 0 {
-        source = Source::stream(io::repeat(0).take(zeros).chain(source));
+        input = Input::stream(io::repeat(0).take(zeros).chain(input));
     }
     match used {
-        1..16 => Ok((source, Format::Bytes)),
-        0 | 128.. => Ok((source, Format::Bits)),
+        1..16 => Ok((input, Format::Bytes)),
+        0 | 128.. => Ok((input, Format::Bits)),
         _ => {
             Err(ambiguous("its bytes are neither text nor all below 16, yet none uses the top bit"))
         }

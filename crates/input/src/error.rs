@@ -56,14 +56,14 @@ impl Error {
     }
 }
 
-/// What is wrong at a place in a chunk. The pipeline turns the place into a line number.
+/// What is wrong at an offset in a chunk. The pipeline turns the offset into a line number.
 pub(crate) struct Fault {
     pub offset: usize,
     pub cause: String,
 }
 
 impl Fault {
-    /// Gives a cause its place, as the argument of `map_err`.
+    /// Gives a cause its offset, as the argument of `map_err`.
     pub fn at(offset: usize) -> impl Fn(String) -> Self {
         move |cause| Self { offset, cause }
     }

@@ -12,9 +12,9 @@
 //! ```
 //!
 //! One file of packed bits, or of bytes that take all their values, is mapped and never copied.
-//! Everything else takes one path:
+//! Everything else takes one path, which `reader` drives:
 //!
-//! 1. `source` yields the bytes of a file, a pipe or an archive, and `detect` says what they are.
+//! 1. `input` yields the bytes of a file, a pipe or an archive, and `detect` says what they are.
 //! 2. `pipeline` cuts them into chunks, which the parsers in `formats` turn into `piece`s on all
 //!    threads.
 //! 3. `spool` joins the pieces in order under one alphabet, in `store`s that move to a temporary
@@ -25,15 +25,22 @@ mod archive;
 mod bins;
 mod detect;
 mod error;
+mod file;
 mod formats;
+mod formula;
 mod groups;
+mod input;
+mod lines;
+mod make;
 mod options;
+mod parser;
 mod piece;
 mod pipeline;
 mod reader;
+mod reading;
 mod sample;
-mod source;
 mod spool;
+mod spools;
 mod store;
 mod summary;
 mod value;
@@ -41,6 +48,8 @@ pub mod wording;
 
 pub use error::{Error, Result};
 pub use formats::Element;
+pub use formula::{escape_formula, unescape_formula};
+pub use input::SharedBytes;
 pub use options::{Format, ReadOptions};
-pub use sample::{Sample, SharedBytes};
+pub use sample::Sample;
 pub use summary::Summary;

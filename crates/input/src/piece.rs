@@ -2,7 +2,6 @@
 
 use lagscan_kernels::{Level, Run, pack_symbols, symbol_width};
 
-use crate::groups::RowGroups;
 use crate::value::Value;
 
 pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with `bins=N`, or read single characters with `format=text`";
@@ -24,6 +23,15 @@ impl Sheet {
     }
 }
 
+/// The group of each row of a chunk.
+#[derive(Default)]
+pub(crate) struct RowGroups {
+    /// The groups' names, in the order in which they came.
+    pub names: Vec<String>,
+    /// An index into `names` for each row.
+    pub rows: Vec<u32>,
+}
+
 /// Consecutive positions of one column.
 #[derive(Default)]
 pub(crate) struct Piece {
@@ -37,12 +45,12 @@ pub(crate) struct Piece {
     prepacked: bool,
     /// The codes at the width of `values`, once the piece is sealed.
     pub packed: Vec<u8>,
-    /// The number at each position, in place of a code, if the column is to be cut into classes.
+    /// The number at each position, instead of a code, if the column is to be cut into classes.
     pub numbers: Vec<f64>,
     /// The stretches of missing values.
     pub gaps: Vec<Run>,
     /// The positions at which a record ends.
-    pub breaks: Vec<u64>,
+    pub record_ends: Vec<u64>,
 }
 
 impl Piece {
@@ -55,7 +63,7 @@ impl Piece {
         self.packed.clear();
         self.numbers.clear();
         self.gaps.clear();
-        self.breaks.clear();
+        self.record_ends.clear();
     }
 
     /// The code of `value`, which is a new one if need be.
@@ -111,8 +119,8 @@ impl Piece {
 
     #[inline]
     pub fn end_record(&mut self) {
-        if self.breaks.last() != Some(&(self.len as u64)) {
-            self.breaks.push(self.len as u64);
+        if self.record_ends.last() != Some(&(self.len as u64)) {
+            self.record_ends.push(self.len as u64);
         }
     }
 
@@ -151,7 +159,7 @@ impl Piece {
         self.len = len.min(self.len);
         let end = self.len as u64;
         self.numbers.truncate(self.len);
-        self.breaks.retain(|&at| at < end);
+        self.record_ends.retain(|&at| at < end);
         self.gaps.retain(|gap| gap.start < end);
         if let Some(gap) = self.gaps.last_mut() {
             gap.end = gap.end.min(end);

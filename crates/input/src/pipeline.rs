@@ -9,10 +9,12 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, OnceLock};
 
 use crate::error::Fault;
+use crate::input::Input;
+use crate::lines::count_lines;
+use crate::parser::{Chunk, Numbering, Parser};
 use crate::piece::Sheet;
-use crate::reader::Columns;
-use crate::source::Source;
-use crate::spool::Context;
+use crate::reading::Reading;
+use crate::spools::Spools;
 use crate::{Error, Result};
 
 /// A chunk and its codes fit in a second-level cache.
@@ -24,87 +26,53 @@ const SERIAL_CHUNKS: usize = 4;
 /// An allowance for one thread's chunk and sheet: at worst, a run and a number for every other byte.
 const THREAD_BYTES: u64 = 32 * CHUNK_BYTES as u64;
 
-/// Part of the input that can be parsed on its own.
-#[derive(Clone, Copy)]
-pub(crate) struct Chunk<'a> {
-    pub bytes: &'a [u8],
-    /// How many bytes of data precede it.
-    pub offset: u64,
-}
-
-/// How messages name a place in the input.
-#[derive(Clone, Copy)]
-pub(crate) enum Places {
-    /// By line, given how many precede the data.
-    Lines(u64),
-    /// By the number of an item of this many bytes.
-    Items(usize),
-}
-
-/// Reads one format.
-pub(crate) trait Parser: Sync {
-    /// How much of `window`, which is not the end of the input, is a chunk. With 0 it asks for more.
-    fn cut(&self, window: &[u8]) -> usize;
-
-    /// Adds the symbols of `chunk` to `sheet`, as far as the first fault.
-    fn parse(&self, chunk: Chunk, sheet: &mut Sheet) -> std::result::Result<(), Fault>;
-
-    fn places(&self) -> Places;
-}
-
-/// The number of line ends, in a file that has either `\n` or only `\r`.
-pub(crate) fn count_lines(text: &[u8]) -> u64 {
-    let count = |end| memchr::memchr_iter(end, text).count() as u64;
-    Some(count(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| count(b'\r'))
-}
-
 /// The right to deliver the next chunk.
 struct Baton<'c> {
-    columns: &'c mut Columns,
+    spools: &'c mut Spools,
     /// The lines of all chunks so far.
     lines: u64,
 }
 
 /// The rest of the input, and where the baton for its first chunk will arrive.
 struct Feed<'s, 'c> {
-    source: Source<'s>,
+    input: Input<'s>,
     offset: u64,
     turn: Receiver<Baton<'c>>,
 }
 
 struct Pipeline<'p, 's, 'c> {
     parser: &'p dyn Parser,
-    context: &'p Context<'p>,
+    reading: &'p Reading<'p>,
     chunk_bytes: usize,
     feed: Mutex<Feed<'s, 'c>>,
     /// How the reading ended.
     outcome: OnceLock<Result<()>>,
 }
 
-/// Parses `source` into `columns`, to its end or until they are full. Returns the bytes parsed.
+/// Parses `input` into `spools`, to its end or until they are full. Returns the bytes parsed.
 pub(crate) fn run(
-    source: Source,
+    input: Input,
     parser: &dyn Parser,
-    columns: &mut Columns,
-    context: &Context,
+    spools: &mut Spools,
+    reading: &Reading,
 ) -> Result<u64> {
     // A slow pipe must not be asked for much more than the limit needs.
-    let wanted = columns.wanted().filter(|_| !source.is_complete());
+    let wanted = spools.wanted().filter(|_| !input.is_complete());
     let chunk_bytes = wanted.map_or(CHUNK_BYTES, |n| n.clamp(4096, CHUNK_BYTES as u64) as usize);
     let serial = if chunk_bytes < CHUNK_BYTES { usize::MAX } else { SERIAL_CHUNKS };
 
     let mut sheet = Sheet::default();
-    columns.reset(&mut sheet);
+    spools.reset(&mut sheet);
     let (pass, turn) = mpsc::sync_channel(1);
-    pass.send(Baton { columns, lines: 0 }).expect("the receiver is at hand");
-    let feed = Mutex::new(Feed { source, offset: 0, turn });
-    let pipeline = Pipeline { parser, context, chunk_bytes, feed, outcome: OnceLock::new() };
+    pass.send(Baton { spools, lines: 0 }).expect("the receiver is at hand");
+    let feed = Mutex::new(Feed { input, offset: 0, turn });
+    let pipeline = Pipeline { parser, reading, chunk_bytes, feed, outcome: OnceLock::new() };
 
     pipeline.work(&mut sheet, serial);
     if pipeline.outcome.get().is_none() {
-        let affordable = (context.engine.memory() / 2 / THREAD_BYTES).max(1) as usize;
+        let affordable = (reading.engine.memory() / 2 / THREAD_BYTES).max(1) as usize;
         let (pipeline, first) = (&pipeline, &sheet);
-        context.engine.install(|| {
+        reading.engine.install(|| {
             rayon::scope(|scope| {
                 for _ in 0..rayon::current_num_threads().min(affordable) {
                     scope.spawn(move |_| pipeline.work(&mut first.blank_copy(), usize::MAX));
@@ -127,27 +95,27 @@ impl Pipeline<'_, '_, '_> {
             }
             let (pass, next_turn) = mpsc::sync_channel(1);
             let turn = std::mem::replace(&mut feed.turn, next_turn);
-            let measured = self.measure(&mut feed.source);
+            let measured = self.measure(&mut feed.input);
             let len = *measured.as_ref().unwrap_or(&0);
-            let chunk = Chunk { bytes: feed.source.next(len, &mut scratch), offset: feed.offset };
+            let chunk = Chunk { bytes: feed.input.next(len, &mut scratch), offset: feed.offset };
             feed.offset += len as u64;
             drop(feed);
 
             let parsed = self.parser.parse(chunk, sheet);
-            sheet.pieces.iter_mut().for_each(|piece| piece.seal(self.context.level));
-            let has_lines = matches!(self.parser.places(), Places::Lines(_));
+            sheet.pieces.iter_mut().for_each(|piece| piece.seal(self.reading.level));
+            let has_lines = matches!(self.parser.numbering(), Numbering::Lines(_));
             let lines = if has_lines { count_lines(chunk.bytes) } else { 0 };
 
             let Ok(baton) = turn.recv() else { return };
-            let delivered = measured.and_then(|_| baton.columns.append(sheet, self.context));
+            let delivered = measured.and_then(|_| baton.spools.append(sheet, self.reading));
             let outcome = match (delivered, parsed) {
                 (Err(error), _) => Err(error),
                 // What lies beyond the limit is not the user's concern, faults included.
-                _ if baton.columns.wanted() == Some(0) => Ok(()),
+                _ if baton.spools.wanted() == Some(0) => Ok(()),
                 (_, Err(fault)) => Err(self.locate(fault, chunk, baton.lines)),
                 _ if len == 0 => Ok(()),
                 _ => {
-                    baton.columns.reset(sheet);
+                    baton.spools.reset(sheet);
                     // The next thread is gone only if it has panicked, which its scope reports.
                     let _ = pass.send(Baton { lines: baton.lines + lines, ..baton });
                     continue;
@@ -159,19 +127,19 @@ impl Pipeline<'_, '_, '_> {
     }
 
     /// The length of the next chunk; 0 at the end.
-    fn measure(&self, source: &mut Source) -> Result<usize> {
-        self.context.check_cancelled()?;
+    fn measure(&self, input: &mut Input) -> Result<usize> {
+        self.reading.check_cancelled()?;
         let mut size = self.chunk_bytes;
         loop {
-            let window = source.peek(size)?;
-            if window.len() < size {
-                return Ok(window.len());
+            let ahead = input.peek(size)?;
+            if ahead.len() < size {
+                return Ok(ahead.len());
             }
-            match self.parser.cut(&window[..size]) {
-                0 if size as u64 > (self.context.engine.memory() / 32).clamp(1 << 20, 1 << 28) => {
+            match self.parser.cut(&ahead[..size]) {
+                0 if size as u64 > (self.reading.engine.memory() / 32).clamp(1 << 20, 1 << 28) => {
                     return Err(Error::content(format!(
                         "the line or quoted cell at byte {} runs on for over {} MiB; check `format`, or raise `memory`",
-                        source.taken,
+                        input.taken,
                         size >> 20
                     )));
                 }
@@ -182,12 +150,12 @@ impl Pipeline<'_, '_, '_> {
     }
 
     fn locate(&self, Fault { offset, cause }: Fault, chunk: Chunk, lines: u64) -> Error {
-        Error::content(match self.parser.places() {
-            Places::Lines(before) => {
+        Error::content(match self.parser.numbering() {
+            Numbering::Lines(before) => {
                 let line = before + lines + count_lines(&chunk.bytes[..offset]) + 1;
                 format!("line {line}: {cause}")
             }
-            Places::Items(bytes) => {
+            Numbering::Items(bytes) => {
                 format!("value {}: {cause}", (chunk.offset + offset as u64) / bytes as u64 + 1)
             }
         })

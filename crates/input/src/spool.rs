@@ -4,28 +4,16 @@
 //! again only when codes need another bit, or at the end if they are out of order. Most inputs show
 //! all their symbols in the first piece, and are packed once.
 
-use lagscan_kernels::{Engine, Level, Run, append_bits, pack_symbols, symbol_width};
+use lagscan_kernels::{Run, append_bits, pack_symbols, symbol_width};
 
 use crate::piece::{Piece, TOO_MANY_SYMBOLS};
-use crate::store::{Budget, Frozen, Store};
+use crate::reading::Reading;
+use crate::store::{Frozen, Store};
 use crate::value::Value;
 use crate::{Error, Result};
 
 /// Positions that are packed again at a time. A multiple of 8, so that each batch starts a byte.
 pub(crate) const BATCH: usize = 1 << 16;
-
-/// What all stages of reading one sample share.
-pub(crate) struct Context<'a> {
-    pub engine: &'a Engine,
-    pub level: Level,
-    pub budget: Budget,
-}
-
-impl Context<'_> {
-    pub fn check_cancelled(&self) -> Result<()> {
-        Ok(self.engine.advance(0)?)
-    }
-}
 
 /// One column, as far as it has been read.
 #[derive(Default)]
@@ -39,7 +27,7 @@ pub(crate) struct Spool {
     pub numbers: Option<Store<f64>>,
     packed: Store<u8>,
     runs: Store<Run>,
-    breaks: Store<u64>,
+    record_ends: Store<u64>,
     /// Where the last record starts.
     record_start: u64,
     /// The number of records before it.
@@ -52,7 +40,7 @@ pub(crate) struct Spooled {
     pub len: u64,
     pub packed: Frozen<u8>,
     pub runs: Frozen<Run>,
-    pub breaks: Frozen<u64>,
+    pub record_ends: Frozen<u64>,
 }
 
 impl Spool {
@@ -62,7 +50,7 @@ impl Spool {
     }
 
     /// Adds `values` to the alphabet, and returns their codes.
-    pub fn learn(&mut self, values: &[Value], context: &Context) -> Result<Vec<u8>> {
+    pub fn learn(&mut self, values: &[Value], reading: &Reading) -> Result<Vec<u8>> {
         let mut all = self.values.clone();
         all.extend(values.iter().filter(|value| !self.values.contains(value)).cloned());
         all[self.values.len()..].sort_by(Value::order);
@@ -71,26 +59,26 @@ impl Spool {
             return Err(Error::content(TOO_MANY_SYMBOLS));
         }
         if symbol_width(all.len()) > symbol_width(self.values.len()) {
-            self.recode(&all, context)?;
+            self.recode(&all, reading)?;
         }
         self.values = all;
         Ok(codes_among(values, &self.values))
     }
 
     /// Adds a sealed piece at the end.
-    pub fn append(&mut self, piece: &Piece, context: &Context) -> Result<()> {
+    pub fn append(&mut self, piece: &Piece, reading: &Reading) -> Result<()> {
         if let Some(numbers) = &mut self.numbers {
             numbers.tail.extend_from_slice(&piece.numbers);
-            numbers.settle(&context.budget)?;
+            numbers.settle(&reading.budget)?;
         } else if piece.values == self.values {
-            self.append_packed(self.len, &piece.packed, piece.len, context)?;
+            self.append_packed(self.len, &piece.packed, piece.len, reading)?;
         } else {
-            let codes = self.learn(&piece.values, context)?;
-            self.append_recoded(self.len, &piece.packed, piece.len as u64, &codes, context)?;
+            let codes = self.learn(&piece.values, reading)?;
+            self.append_recoded(self.len, &piece.packed, piece.len as u64, &codes, reading)?;
         }
         self.append_layout(piece);
-        self.runs.settle(&context.budget)?;
-        self.breaks.settle(&context.budget)
+        self.runs.settle(&reading.budget)?;
+        self.record_ends.settle(&reading.budget)
     }
 
     pub fn end_record(&mut self) {
@@ -98,37 +86,37 @@ impl Spool {
     }
 
     /// Writes codes, one a byte, at position `at`, which is where those written so far end.
-    pub fn append_codes(&mut self, at: u64, codes: &[u8], context: &Context) -> Result<()> {
+    pub fn append_codes(&mut self, at: u64, codes: &[u8], reading: &Reading) -> Result<()> {
         let mut packed = Vec::new();
-        pack_symbols(context.level, codes, symbol_width(self.values.len()), &mut packed);
-        self.append_packed(at, &packed, codes.len(), context)?;
-        context.check_cancelled()
+        pack_symbols(reading.level, codes, symbol_width(self.values.len()), &mut packed);
+        self.append_packed(at, &packed, codes.len(), reading)?;
+        reading.check_cancelled()
     }
 
     /// Sorts the alphabet and stops growing.
-    pub fn finish(mut self, context: &Context) -> Result<Spooled> {
+    pub fn finish(mut self, reading: &Reading) -> Result<Spooled> {
         let mut sorted = self.values.clone();
         sorted.sort_by(Value::order);
         if sorted != self.values {
-            self.recode(&sorted, context)?;
+            self.recode(&sorted, reading)?;
         }
-        let (runs, breaks) =
-            (self.runs.freeze(&context.budget)?, self.breaks.freeze(&context.budget)?);
+        let (runs, record_ends) =
+            (self.runs.freeze(&reading.budget)?, self.record_ends.freeze(&reading.budget)?);
         Ok(Spooled {
             values: sorted,
             len: self.len,
-            packed: self.packed.freeze(&context.budget)?,
+            packed: self.packed.freeze(&reading.budget)?,
             runs,
-            breaks,
+            record_ends,
         })
     }
 
     /// Packs what is stored again, under another alphabet that has all the symbols of this one.
-    pub fn recode(&mut self, values: &[Value], context: &Context) -> Result<()> {
+    pub fn recode(&mut self, values: &[Value], reading: &Reading) -> Result<()> {
         let codes = codes_among(&self.values, values);
         self.values = values.to_vec();
-        let old = std::mem::take(&mut self.packed).freeze(&context.budget)?;
-        self.append_recoded(0, &old, self.len, &codes, context)
+        let old = std::mem::take(&mut self.packed).freeze(&reading.budget)?;
+        self.append_recoded(0, &old, self.len, &codes, reading)
     }
 
     /// Writes `len` packed symbols at position `at`, each `i` as `codes[i]`.
@@ -138,7 +126,7 @@ impl Spool {
         packed: &[u8],
         len: u64,
         codes: &[u8],
-        context: &Context,
+        reading: &Reading,
     ) -> Result<()> {
         let width = symbol_width(codes.len());
         let mut table = [0; 256];
@@ -153,7 +141,7 @@ impl Spool {
                 batch.extend(std::array::from_fn::<u8, 8, _>(code));
             }
             batch.truncate((len - start).min(BATCH as u64) as usize);
-            self.append_codes(at + start, &batch, context)?;
+            self.append_codes(at + start, &batch, reading)?;
         }
         Ok(())
     }
@@ -163,19 +151,19 @@ impl Spool {
         at: u64,
         bytes: &[u8],
         len: usize,
-        context: &Context,
+        reading: &Reading,
     ) -> Result<()> {
         let width = symbol_width(self.values.len()) as u64;
         append_bits(&mut self.packed.tail, at * width, bytes, len as u64 * width);
-        self.packed.settle(&context.budget)
+        self.packed.settle(&reading.budget)
     }
 
     fn append_layout(&mut self, piece: &Piece) {
         let offset = self.len;
-        let mut breaks = piece.breaks.iter().map(|at| offset + at).peekable();
+        let mut record_ends = piece.record_ends.iter().map(|at| offset + at).peekable();
         for run in piece.runs() {
             let (mut start, end) = (offset + run.start, offset + run.end);
-            while let Some(at) = breaks.next_if(|&at| at <= end) {
+            while let Some(at) = record_ends.next_if(|&at| at <= end) {
                 self.add_run(start, at);
                 self.add_break(at);
                 start = start.max(at);
@@ -200,7 +188,7 @@ impl Spool {
     #[inline]
     fn add_break(&mut self, at: u64) {
         if at > self.record_start {
-            self.breaks.tail.push(at);
+            self.record_ends.tail.push(at);
             self.record_start = at;
             self.ended_records += 1;
         }

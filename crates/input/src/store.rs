@@ -136,3 +136,9 @@ impl<T: Pod> Deref for Frozen<T> {
         }
     }
 }
+
+impl AsRef<[u8]> for Frozen<u8> {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use lagscan_kernels::Sequence;
+
 use crate::Format;
 use crate::wording::{counted, listed};
 
@@ -21,6 +23,18 @@ pub struct Summary {
     /// Where numbers were cut into the classes `0`, `1`, ...: class `i` ends with `breaks[i]`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<f64>,
+}
+
+impl Summary {
+    /// The summary of no symbols, read in this format with nothing more to say.
+    pub fn new(format: Format, alphabet: Vec<String>) -> Self {
+        Self { format, symbols: 0, records: 0, missing: 0, alphabet, breaks: Vec::new() }
+    }
+
+    pub(crate) fn with_sizes_of(self, sequence: Sequence) -> Self {
+        let (symbols, records) = (sequence.symbols(), sequence.records().len() as u64);
+        Self { symbols, records, missing: sequence.len() - symbols, ..self }
+    }
 }
 
 /// One line.

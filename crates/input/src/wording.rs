@@ -1,6 +1,6 @@
 //! Numbers and lists as sentences have them.
 
-/// `1 context`, `2 contexts`.
+/// `1 reading`, `2 contexts`.
 pub fn counted(count: u64, noun: &str) -> String {
     let ending = if noun.ends_with('s') { "es" } else { "s" };
     format!("{count} {noun}{}", if count == 1 { "" } else { ending })

@@ -2,19 +2,19 @@
 
 use lagscan_kernels::Level;
 
-use super::coder::{Class, Coder, leading_bytes};
+use super::coder::{Coder, Meaning, leading_bytes};
+use super::letters::histogram;
 use super::tokens::Spellings;
 use crate::error::Fault;
+use crate::parser::{Chunk, Numbering, Parser, Totals};
 use crate::piece::{Piece, Sheet};
-use crate::pipeline::{Chunk, Parser, Places};
-use crate::reader::Reader;
-use crate::source::Source;
+use crate::reading::Reading;
 use crate::value::{Value, Vocabulary, utf8};
 use crate::{Error, Format, Result};
 
 /// What an item holds.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum ItemKind {
     Unsigned,
     Signed,
     Float,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 mod sealed {
     pub trait Sealed: bytemuck::NoUninit {
-        const KIND: super::Kind;
+        const KIND: super::ItemKind;
     }
 }
 
@@ -38,7 +38,7 @@ macro_rules! elements {
     ($kind:ident: $($type:ty),*) => {$(
         impl Element for $type {}
         impl sealed::Sealed for $type {
-            const KIND: Kind = Kind::$kind;
+            const KIND: ItemKind = ItemKind::$kind;
         }
     )*};
 }
@@ -49,7 +49,7 @@ elements!(Float: f32, f64);
 /// The type of an array's items.
 #[derive(Clone, Copy)]
 pub(super) struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub bytes: usize,
     pub big_endian: bool,
 }
@@ -76,11 +76,13 @@ impl Item {
     #[inline]
     fn number(self, item: &[u8]) -> Option<f64> {
         Some(match (self.kind, self.bytes) {
-            (Kind::Unsigned, _) => self.bits(item) as f64,
-            (Kind::Signed, _) => self.signed(item) as f64,
-            (Kind::Float, 8) => f64::from_bits(self.bits(item)),
-            (Kind::Float, _) => f32::from_bits(self.bits(item) as u32).to_string().parse().ok()?,
-            (Kind::ByteString | Kind::String, _) => return None,
+            (ItemKind::Unsigned, _) => self.bits(item) as f64,
+            (ItemKind::Signed, _) => self.signed(item) as f64,
+            (ItemKind::Float, 8) => f64::from_bits(self.bits(item)),
+            (ItemKind::Float, _) => {
+                f32::from_bits(self.bits(item) as u32).to_string().parse().ok()?
+            }
+            (ItemKind::ByteString | ItemKind::String, _) => return None,
         })
     }
 
@@ -88,13 +90,13 @@ impl Item {
     fn token(self, item: &[u8]) -> std::result::Result<String, String> {
         let character = |unit| char::from_u32(self.bits(unit) as u32);
         let text = match self.kind {
-            Kind::Unsigned => self.bits(item).to_string(),
-            Kind::Signed => self.signed(item).to_string(),
-            Kind::Float => {
+            ItemKind::Unsigned => self.bits(item).to_string(),
+            ItemKind::Signed => self.signed(item).to_string(),
+            ItemKind::Float => {
                 self.number(item).filter(|x| !x.is_nan()).map_or(String::new(), |x| x.to_string())
             }
-            Kind::ByteString => utf8(item)?.to_owned(),
-            Kind::String => item
+            ItemKind::ByteString => utf8(item)?.to_owned(),
+            ItemKind::String => item
                 .chunks(4)
                 .map(character)
                 .collect::<Option<_>>()
@@ -104,18 +106,20 @@ impl Item {
     }
 }
 
-const BYTE: Item = Item { kind: Kind::Unsigned, bytes: 1, big_endian: false };
+const BYTE: Item = Item { kind: ItemKind::Unsigned, bytes: 1, big_endian: false };
 
-pub(super) fn read_bytes(source: Source, reader: &mut Reader) -> Result<()> {
-    let guessed = reader.options.format == Format::Auto;
-    Array { guessed, ..Array::new(BYTE, None, reader) }.read(source, reader).map(drop)
+/// The parser of one symbol a byte.
+pub(super) fn of_bytes(reading: &Reading) -> Box<dyn Parser> {
+    let guessed = reading.options.format == Format::Auto;
+    Box::new(Array { guessed, ..Array::new(BYTE, None, reading) })
 }
 
-pub(crate) fn read_values<T: Element>(
+/// The parser of the bytes of `values`.
+pub(crate) fn of_values<T: Element>(
     values: &[T],
     row_length: Option<usize>,
-    reader: &mut Reader,
-) -> Result<()> {
+    reading: &Reading,
+) -> Result<Array> {
     if let Some(length) = row_length.filter(|&length| !values.len().is_multiple_of(length)) {
         return Err(Error::content(format!(
             "{} values do not fill rows of {length}",
@@ -124,11 +128,12 @@ pub(crate) fn read_values<T: Element>(
     }
     let item =
         Item { kind: T::KIND, bytes: size_of::<T>(), big_endian: cfg!(target_endian = "big") };
-    let array = Array::new(item, row_length.map(|length| length as u64), reader);
-    reader.parse(Source::whole(bytemuck::cast_slice(values)), &array).map(drop)
+    Ok(Array::new(item, row_length.map(|length| length as u64), reading))
 }
 
-pub(super) struct Array {
+pub(crate) struct Array {
+    /// The number of items that a header has promised.
+    pub(super) expected: Option<u128>,
     item: Item,
     /// The items of a record, unless all are one.
     row_length: Option<u64>,
@@ -136,39 +141,37 @@ pub(super) struct Array {
     binned: bool,
     /// Whether the format was guessed from samples in which every byte was below 16.
     guessed: bool,
+    limit: usize,
     level: Level,
 }
 
 impl Array {
-    pub fn new(item: Item, row_length: Option<u64>, reader: &Reader) -> Self {
+    pub(super) fn new(item: Item, row_length: Option<u64>, reading: &Reading) -> Self {
         Self {
+            expected: None,
             item,
             // A single column is one record.
             row_length: row_length.filter(|&length| length > 1),
-            vocabulary: Vocabulary::new(reader.options, true),
-            binned: reader.options.classes().is_some(),
+            vocabulary: Vocabulary::new(reading.options, true),
+            binned: reading.options.classes().is_some(),
             guessed: false,
-            level: reader.context.level,
+            limit: reading.options.limit.map_or(usize::MAX, |limit| limit as usize),
+            level: reading.level,
         }
     }
 
-    /// Reads `source` to its end or to the limit, and returns how many bytes that took. Once every
-    /// byte has occurred, each is its own code whatever follows, and nothing need be read.
-    pub fn read(&self, mut source: Source, reader: &mut Reader) -> Result<u64> {
-        let is_plain = !(self.binned || self.guessed || self.vocabulary.is_custom());
-        if is_plain && self.item.kind == Kind::Unsigned && self.item.bytes == 1 {
-            let bytes = source.peek(0)?;
-            let (len, mut seen) = (bytes.len() as u64, [false; 256]);
-            let head = reader.options.limit.unwrap_or(len).min(len).min(1 << 16);
-            bytes[..head as usize].iter().for_each(|&byte| seen[usize::from(byte)] = true);
-            if seen == [true; 256]
-                && self.row_length.is_none_or(|length| length == len)
-                && reader.borrow(&mut source, 256)?
-            {
-                return Ok(len);
-            }
+    /// Refuses a number of bytes that is not the promised one.
+    pub(super) fn check_size(&self, bytes: u64) -> Result<()> {
+        let found = u128::from(bytes / self.item.bytes as u64);
+        match self.expected {
+            Some(expected) if found < expected => Err(Error::content(format!(
+                "the array is truncated after {found} of its {expected} values; save it again"
+            ))),
+            Some(expected) if found > expected => Err(Error::content(format!(
+                "more data follows the array's {expected} values; save one array to a file"
+            ))),
+            _ => Ok(()),
         }
-        reader.parse(source, self)
     }
 
     fn symbol(&self, item: &[u8]) -> std::result::Result<Option<Value>, String> {
@@ -186,7 +189,7 @@ impl Array {
     fn parse_small(&self, low: &[u8], piece: &mut Piece) -> std::result::Result<(), Fault> {
         let mut coder = Coder::new(self.level, |byte| {
             let item = u64::from(byte).to_le_bytes();
-            Ok(self.symbol(&item[..self.item.bytes])?.map_or(Class::Missing, Class::Symbol))
+            Ok(self.symbol(&item[..self.item.bytes])?.map_or(Meaning::Missing, Meaning::Symbol))
         });
         let scaled = |fault: Fault| Fault { offset: fault.offset * self.item.bytes, ..fault };
         coder.run(low, 0, piece).map(drop).map_err(scaled)
@@ -198,7 +201,7 @@ impl Array {
             return self.parse_small(bytes, piece);
         }
         if !self.binned
-            && matches!(self.item.kind, Kind::Signed | Kind::Unsigned)
+            && matches!(self.item.kind, ItemKind::Signed | ItemKind::Unsigned)
             && !self.item.big_endian
             && let Some(low) = leading_bytes(self.level, bytes, &[0; 7][..size - 1])
         {
@@ -222,8 +225,8 @@ impl Array {
 }
 
 impl Parser for Array {
-    fn cut(&self, window: &[u8]) -> usize {
-        window.len() - window.len() % self.item.bytes
+    fn cut(&self, ahead: &[u8]) -> usize {
+        ahead.len() - ahead.len() % self.item.bytes
     }
 
     fn parse(&self, chunk: Chunk, sheet: &mut Sheet) -> std::result::Result<(), Fault> {
@@ -231,12 +234,25 @@ impl Parser for Array {
         let outcome = self.parse_items(chunk.bytes, piece);
         if let Some(length) = self.row_length {
             let first = length - chunk.offset / self.item.bytes as u64 % length;
-            piece.breaks.extend((first..=piece.len as u64).step_by(length as usize));
+            piece.record_ends.extend((first..=piece.len as u64).step_by(length as usize));
         }
         outcome
     }
 
-    fn places(&self) -> Places {
-        Places::Items(self.item.bytes)
+    fn numbering(&self) -> Numbering {
+        Numbering::Items(self.item.bytes)
+    }
+
+    /// Once every byte has occurred, each is its own code whatever follows.
+    fn packed_alphabet(&self, data: &[u8]) -> Option<usize> {
+        let is_plain = !(self.binned || self.guessed || self.vocabulary.is_custom())
+            && (self.item.kind, self.item.bytes) == (ItemKind::Unsigned, 1)
+            && self.row_length.is_none_or(|length| length == data.len() as u64);
+        let head = &data[..data.len().min(self.limit).min(1 << 16)];
+        (is_plain && !histogram(head).contains(&0)).then_some(256)
+    }
+
+    fn finish(&self, totals: Totals, _: &Reading) -> Result<()> {
+        totals.bytes.map_or(Ok(()), |bytes| self.check_size(bytes))
     }
 }

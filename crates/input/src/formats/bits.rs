@@ -3,29 +3,25 @@
 use lagscan_kernels::BitOrder;
 
 use crate::error::Fault;
+use crate::parser::{Chunk, Numbering, Parser};
 use crate::piece::Sheet;
-use crate::pipeline::{Chunk, Parser, Places};
-use crate::reader::Reader;
-use crate::source::Source;
+use crate::reading::Reading;
 use crate::value::{Value, Vocabulary};
 use crate::{Error, Result};
 
-pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
-    if reader.borrow(&mut source, 2)? {
-        return Ok(());
-    }
-    let vocabulary = Vocabulary::new(reader.options, true);
+pub(super) fn open(reading: &Reading) -> Result<Box<dyn Parser>> {
+    let vocabulary = Vocabulary::new(reading.options, true);
     for bit in Value::numbered(2) {
         vocabulary.admit(bit).map_err(Error::content)?;
     }
-    reader.parse(source, &Bits(reader.options.bit_order)).map(drop)
+    Ok(Box::new(Bits(reading.options.bit_order)))
 }
 
 struct Bits(BitOrder);
 
 impl Parser for Bits {
-    fn cut(&self, window: &[u8]) -> usize {
-        window.len()
+    fn cut(&self, ahead: &[u8]) -> usize {
+        ahead.len()
     }
 
     fn parse(&self, chunk: Chunk, sheet: &mut Sheet) -> std::result::Result<(), Fault> {
@@ -37,7 +33,11 @@ impl Parser for Bits {
         Ok(())
     }
 
-    fn places(&self) -> Places {
-        Places::Items(1)
+    fn numbering(&self) -> Numbering {
+        Numbering::Items(1)
+    }
+
+    fn packed_alphabet(&self, _: &[u8]) -> Option<usize> {
+        Some(2)
     }
 }

@@ -15,7 +15,7 @@ const LANES: usize = 32;
 const NO_CODE: u16 = 1 << 8;
 
 /// What a byte means in a format.
-pub(super) enum Class {
+pub(super) enum Meaning {
     Symbol(Value),
     Missing,
     /// Passed over.
@@ -24,7 +24,7 @@ pub(super) enum Class {
     Stop,
 }
 
-/// A [`Class`] with the symbol's code.
+/// A [`Meaning`] with the symbol's code.
 #[derive(Clone, Copy, PartialEq)]
 enum Action {
     Unknown,
@@ -46,7 +46,7 @@ impl Nibbles {
         Self { bytes: std::array::from_fn(|nibble| !(nibble as u8)), codes: [0; 16] }
     }
 
-    /// Enters `byte` unless its place is taken, and says whether it did.
+    /// Enters `byte` unless its entry is taken, and says whether it did.
     fn insert(&mut self, byte: u8, code: u8) -> bool {
         let nibble = usize::from(byte & 15);
         let free = self.bytes[nibble] & 15 != byte & 15;
@@ -60,7 +60,7 @@ impl Nibbles {
 /// Codes the bytes of one piece.
 pub(super) struct Coder<F> {
     level: Level,
-    classify: F,
+    meaning: F,
     actions: [Action; 256],
     /// The code of each known symbol, and [`NO_CODE`] for any other byte.
     codes: [u16; 256],
@@ -70,13 +70,13 @@ pub(super) struct Coder<F> {
     vectorised: bool,
 }
 
-impl<F: Fn(u8) -> Result<Class, String>> Coder<F> {
-    pub fn new(level: Level, classify: F) -> Self {
+impl<F: Fn(u8) -> Result<Meaning, String>> Coder<F> {
+    pub fn new(level: Level, meaning: F) -> Self {
         let (actions, codes, blanks) = ([Action::Unknown; 256], [NO_CODE; 256], Nibbles::new());
-        Self { level, classify, actions, codes, symbols: [blanks; 2], blanks, vectorised: true }
+        Self { level, meaning, actions, codes, symbols: [blanks; 2], blanks, vectorised: true }
     }
 
-    /// Adds the symbols from `bytes[at]` on to `piece`, and returns where it met a [`Class::Stop`]
+    /// Adds the symbols from `bytes[at]` on to `piece`, and returns where it met a [`Meaning::Stop`]
     /// or the end.
     pub fn run(&mut self, bytes: &[u8], mut at: usize, piece: &mut Piece) -> Result<usize, Fault> {
         loop {
@@ -109,19 +109,19 @@ impl<F: Fn(u8) -> Result<Class, String>> Coder<F> {
 
     #[cold]
     fn learn(&mut self, byte: u8, piece: &mut Piece) -> Result<(), String> {
-        self.actions[usize::from(byte)] = match (self.classify)(byte)? {
-            Class::Symbol(value) => {
+        self.actions[usize::from(byte)] = match (self.meaning)(byte)? {
+            Meaning::Symbol(value) => {
                 let code = piece.code(value)?;
                 self.codes[usize::from(byte)] = code.into();
                 self.vectorised &= self.symbols.iter_mut().any(|table| table.insert(byte, code));
                 Action::Code(code)
             }
-            Class::Blank => {
+            Meaning::Blank => {
                 self.blanks.insert(byte, 0);
                 Action::Skip
             }
-            Class::Missing => Action::Missing,
-            Class::Stop => Action::Stop,
+            Meaning::Missing => Action::Missing,
+            Meaning::Stop => Action::Stop,
         };
         Ok(())
     }

@@ -5,15 +5,16 @@
 
 use lagscan_kernels::Level;
 
-use super::coder::{Class, Coder};
+use super::coder::{Coder, Meaning};
 use super::letters::{Kind, Letters};
-use super::{head, is_comment, is_line_end, last_line_start, line_end, lines};
+use crate::Format;
 use crate::error::Fault;
+use crate::input::Input;
+use crate::lines::{is_comment, is_line_end, last_line_start, line_end, lines};
+use crate::parser::{Chunk, Numbering, Parser};
 use crate::piece::Sheet;
-use crate::pipeline::{Chunk, Parser, Places};
-use crate::reader::Reader;
-use crate::source::Source;
-use crate::{Format, Result};
+use crate::reading::Reading;
+use crate::value::Value;
 
 /// The lines of `head` from the first header on.
 fn content(head: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -40,8 +41,8 @@ pub(crate) fn recognise(head: &[u8]) -> Option<Format> {
     }
 }
 
-pub(super) fn read(format: Format, mut source: Source, reader: &mut Reader) -> Result<()> {
-    let lines: Vec<&[u8]> = content(head(&mut source, 1 << 14)?).collect();
+pub(super) fn open(format: Format, input: &Input, reading: &Reading) -> Box<dyn Parser> {
+    let lines: Vec<&[u8]> = content(input.head(1 << 14)).collect();
     let sample: Vec<&[u8]> = if format == Format::Fasta {
         lines.into_iter().filter(|line| !matches!(line[0], b'>' | b';' | b'`')).collect()
     } else {
@@ -51,16 +52,16 @@ pub(super) fn read(format: Format, mut source: Source, reader: &mut Reader) -> R
         (1..lines.len()).filter(follows_header).map(|i| lines[i]).collect()
     };
     let kind = Kind::bases(&sample.concat()).unwrap_or(Kind::Residues);
-    let (letters, level) = (Letters::new(kind, reader)?, reader.context.level);
+    let (letters, level) = (Letters::new(kind, reading.options), reading.level);
     match format {
-        Format::Fasta => reader.parse(source, &Fasta { letters, level }).map(drop),
-        _ => reader.parse(source, &Fastq { letters, level }).map(drop),
+        Format::Fasta => Box::new(Fasta { letters, level }),
+        _ => Box::new(Fastq { letters, level }),
     }
 }
 
-fn class(letters: &Letters, byte: u8) -> std::result::Result<Class, String> {
+fn meaning(letters: &Letters, byte: u8) -> Result<Meaning, String> {
     if byte.is_ascii() {
-        letters.class(byte.into())
+        letters.meaning(byte.into())
     } else {
         Err("a sequence has a character that is not ASCII; correct it".into())
     }
@@ -75,20 +76,16 @@ struct Fasta {
 const MARKS: &[u8] = b">;#`";
 
 impl Parser for Fasta {
-    fn cut(&self, window: &[u8]) -> usize {
-        let start = last_line_start(window);
-        let in_header = MARKS.iter().any(|&mark| memchr::memchr(mark, &window[start..]).is_some());
-        if in_header { start } else { window.len() }
+    fn cut(&self, ahead: &[u8]) -> usize {
+        let start = last_line_start(ahead);
+        let in_header = MARKS.iter().any(|&mark| memchr::memchr(mark, &ahead[start..]).is_some());
+        if in_header { start } else { ahead.len() }
     }
 
-    fn parse(
-        &self,
-        Chunk { bytes, .. }: Chunk,
-        sheet: &mut Sheet,
-    ) -> std::result::Result<(), Fault> {
+    fn parse(&self, Chunk { bytes, .. }: Chunk, sheet: &mut Sheet) -> Result<(), Fault> {
         let piece = &mut sheet.pieces[0];
         let mut coder = Coder::new(self.level, |byte| {
-            if MARKS.contains(&byte) { Ok(Class::Stop) } else { class(&self.letters, byte) }
+            if MARKS.contains(&byte) { Ok(Meaning::Stop) } else { meaning(&self.letters, byte) }
         });
         let mut at = coder.run(bytes, 0, piece)?;
         while let Some(&mark) = bytes.get(at) {
@@ -103,8 +100,12 @@ impl Parser for Fasta {
         Ok(())
     }
 
-    fn places(&self) -> Places {
-        Places::Lines(0)
+    fn numbering(&self) -> Numbering {
+        Numbering::Lines(0)
+    }
+
+    fn alphabet(&self) -> Vec<Value> {
+        self.letters.alphabet()
     }
 }
 
@@ -116,25 +117,21 @@ struct Fastq {
 impl Parser for Fastq {
     /// Before the last `@` line that has a `+` line two lines below it. A quality line may start
     /// with `@` too, but two lines below it is a sequence.
-    fn cut(&self, window: &[u8]) -> usize {
+    fn cut(&self, ahead: &[u8]) -> usize {
         let is_start =
-            |&at: &usize| window[at - 1] == b'\n' || window[at - 1] == b'\r' && window[at] != b'\n';
-        let ends = memchr::memrchr2_iter(b'\n', b'\r', &window[..window.len() - 1]);
+            |&at: &usize| ahead[at - 1] == b'\n' || ahead[at - 1] == b'\r' && ahead[at] != b'\n';
+        let ends = memchr::memrchr2_iter(b'\n', b'\r', &ahead[..ahead.len() - 1]);
         let starts: Vec<usize> = ends.map(|end| end + 1).filter(is_start).take(16).collect();
         let header =
-            starts.windows(3).find(|lines| (window[lines[2]], window[lines[0]]) == (b'@', b'+'));
+            starts.windows(3).find(|lines| (ahead[lines[2]], ahead[lines[0]]) == (b'@', b'+'));
         // With this many lines and no read among them, the parser has a fault to report.
-        header.map_or(if starts.len() == 16 { window.len() } else { 0 }, |lines| lines[2])
+        header.map_or(if starts.len() == 16 { ahead.len() } else { 0 }, |lines| lines[2])
     }
 
-    fn parse(
-        &self,
-        Chunk { bytes, .. }: Chunk,
-        sheet: &mut Sheet,
-    ) -> std::result::Result<(), Fault> {
+    fn parse(&self, Chunk { bytes, .. }: Chunk, sheet: &mut Sheet) -> Result<(), Fault> {
         let piece = &mut sheet.pieces[0];
         let mut coder = Coder::new(self.level, |byte| {
-            if is_line_end(byte) { Ok(Class::Stop) } else { class(&self.letters, byte) }
+            if is_line_end(byte) { Ok(Meaning::Stop) } else { meaning(&self.letters, byte) }
         });
         let after = |end: usize| {
             (end + 1 + usize::from(bytes[end..].starts_with(b"\r\n"))).min(bytes.len())
@@ -168,7 +165,11 @@ impl Parser for Fastq {
         }
     }
 
-    fn places(&self) -> Places {
-        Places::Lines(0)
+    fn numbering(&self) -> Numbering {
+        Numbering::Lines(0)
+    }
+
+    fn alphabet(&self) -> Vec<Value> {
+        self.letters.alphabet()
     }
 }

@@ -1,9 +1,8 @@
 //! What the characters of a text or a genome mean.
 
-use super::coder::Class;
-use crate::Result;
+use super::coder::Meaning;
+use crate::ReadOptions;
 use crate::error::quoted;
-use crate::reader::Reader;
 use crate::value::{Value, Vocabulary};
 
 /// IUPAC's codes for an uncertain base, and the marks of masked and aligned sequences.
@@ -55,19 +54,20 @@ pub(super) struct Letters {
 }
 
 impl Letters {
-    /// The rules for this kind. All four bases are symbols of DNA, whether they occur or not.
-    pub fn new(kind: Kind, reader: &mut Reader) -> Result<Self> {
-        if let (Kind::Bases(bases), []) = (kind, &reader.options.alphabet[..]) {
-            let bases: Vec<_> = bases.matches(|_| true).map(Value::new).collect();
-            reader.columns.spools[0].learn(&bases, &reader.context)?;
-        }
-        Ok(Self { kind, vocabulary: Vocabulary::new(reader.options, true) })
+    pub fn new(kind: Kind, options: &ReadOptions) -> Self {
+        Self { kind, vocabulary: Vocabulary::new(options, true) }
     }
 
-    pub fn class(&self, character: char) -> std::result::Result<Class, String> {
+    /// All four bases are symbols of DNA, whether they occur or not.
+    pub fn alphabet(&self) -> Vec<Value> {
+        let Kind::Bases(bases) = self.kind else { return Vec::new() };
+        bases.matches(|_| true).map(Value::new).collect()
+    }
+
+    pub fn meaning(&self, character: char) -> std::result::Result<Meaning, String> {
         // Files that were joined may have byte-order marks inside, and old ones end with Ctrl-Z.
         if character.is_whitespace() || matches!(character, '\u{feff}' | '\x1a') {
-            return Ok(Class::Blank);
+            return Ok(Meaning::Blank);
         }
         let value = |character: char| Value::new(character.encode_utf8(&mut [0; 4]));
         let folds = matches!(self.kind, Kind::Bases(_) | Kind::Residues)
@@ -82,7 +82,7 @@ impl Letters {
         if self.vocabulary.is_missing(&value(folded), usually_missing)
             || self.vocabulary.is_missing(&value(character), false)
         {
-            return Ok(Class::Missing);
+            return Ok(Meaning::Missing);
         }
         let stray = expected.filter(|expected| !expected.contains(folded) && !usually_missing);
         if let Some(expected) = stray.filter(|_| !self.vocabulary.is_custom()) {
@@ -91,6 +91,6 @@ impl Letters {
                 quoted(&character.to_string())
             ));
         }
-        self.vocabulary.admit(value(folded)).map(Class::Symbol)
+        self.vocabulary.admit(value(folded)).map(Meaning::Symbol)
     }
 }

@@ -4,18 +4,18 @@ use std::io::{self, BufRead, Read};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::array::{Array, Item, Kind};
-use crate::reader::Reader;
-use crate::source::Source;
-use crate::spool::Context;
+use super::array::{Array, Item, ItemKind};
+use crate::input::Input;
+use crate::parser::Parser;
+use crate::reading::Reading;
 use crate::store::{Frozen, Store};
 use crate::{Error, Result};
 
 /// Longer than the header of any array that is read, and short enough for its parser's recursion.
 const HEADER_BYTES: usize = 1024;
 
-pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
-    let header = header(&mut source)?;
+pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parser>> {
+    let header = header(input)?;
     let item = item(&header.dtype())?;
     let axes: Vec<u64> = header.shape().iter().copied().filter(|&len| len != 1).collect();
     let (rows, row_length) = match axes[..] {
@@ -27,49 +27,39 @@ pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
             return Err(Error::content(cause));
         }
     };
-    let expected = u128::from(rows) * u128::from(row_length);
-    let check = |bytes: u64| match u128::from(bytes / item.bytes as u64) {
-        found if found < expected => Err(Error::content(format!(
-            "the array is truncated after {found} of its {expected} values; save it again"
-        ))),
-        found if found > expected => Err(Error::content(format!(
-            "more data follows the array's {expected} values; save one array to a file"
-        ))),
-        _ => Ok(()),
-    };
-    if source.is_complete() {
-        check(source.peek(0)?.len() as u64)?;
+    let mut array = Array::new(item, Some(row_length), reading);
+    array.expected = Some(u128::from(rows) * u128::from(row_length));
+    if input.is_complete() {
+        array.check_size(input.at_hand().len() as u64)?;
     }
-    let array = Array::new(item, Some(row_length), reader);
-    if rows <= 1 || header.order() == Order::C {
-        let bytes = array.read(source, reader)?;
-        return if reader.columns.wanted() == Some(0) { Ok(()) } else { check(bytes) };
+    if rows > 1 && header.order() == Order::Fortran {
+        // The file runs down the columns, so all of it must be at hand before one row is.
+        let mut rest = std::mem::replace(input, Input::whole(&[]));
+        let items: Box<dyn AsRef<[u8]> + Send> =
+            if rest.is_complete() { Box::new(rest) } else { Box::new(store(&mut rest, reading)?) };
+        array.check_size((*items).as_ref().len() as u64)?;
+        *input =
+            Input::stream(ByRow { items, item_bytes: item.bytes, rows: rows as usize, done: 0 });
     }
-    // The file runs down the columns, so all of it must be at hand before one row is.
-    let stored =
-        (!source.is_complete()).then(|| store(&mut source, &reader.context)).transpose()?;
-    let items = stored.as_deref().map_or_else(|| source.peek(0), Ok)?;
-    check(items.len() as u64)?;
-    let by_row = ByRow { items, item_bytes: item.bytes, rows: rows as usize, done: 0 };
-    reader.parse(Source::stream(by_row), &array).map(drop)
+    Ok(Box::new(array))
 }
 
 /// The rest of a stream.
-fn store(source: &mut Source, context: &Context) -> Result<Frozen<u8>> {
+fn store(input: &mut Input, reading: &Reading) -> Result<Frozen<u8>> {
     let mut store = Store::default();
-    while let bytes @ [_, ..] = source.fill_buf().map_err(Error::io)? {
+    while let bytes @ [_, ..] = input.fill_buf().map_err(Error::io)? {
         let len = bytes.len();
         store.tail.extend_from_slice(bytes);
-        source.consume(len);
-        store.settle(&context.budget)?;
-        context.check_cancelled()?;
+        input.consume(len);
+        store.settle(&reading.budget)?;
+        reading.check_cancelled()?;
     }
-    store.freeze(&context.budget)
+    store.freeze(&reading.budget)
 }
 
 /// A matrix that is stored column by column, read row by row.
 struct ByRow<'a> {
-    items: &'a [u8],
+    items: Box<dyn AsRef<[u8]> + Send + 'a>,
     item_bytes: usize,
     rows: usize,
     /// The bytes read so far.
@@ -79,11 +69,12 @@ struct ByRow<'a> {
 impl Read for ByRow<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let (size, mut len) = (self.item_bytes, 0);
-        let count = self.items.len() / size;
+        let items = (*self.items).as_ref();
+        let count = items.len() / size;
         while len < out.len() && self.done < count * size {
             let (item, columns) = (self.done / size, count / self.rows);
             let start = (item % columns * self.rows + item / columns) * size;
-            let rest = &mut &self.items[start + self.done % size..start + size];
+            let rest = &mut &items[start + self.done % size..start + size];
             let copied = rest.read(&mut out[len..])?;
             (len, self.done) = (len + copied, self.done + copied);
         }
@@ -91,11 +82,11 @@ impl Read for ByRow<'_> {
     }
 }
 
-fn header(source: &mut Source) -> Result<NpyHeader> {
+fn header(input: &mut Input) -> Result<NpyHeader> {
     let invalid = |cause: &str| {
         Error::content(format!("the .npy header {cause}; save a plain array with numpy.save"))
     };
-    let head = source.peek(HEADER_BYTES)?;
+    let head = input.peek(HEADER_BYTES)?;
     let len = match *head {
         [_, _, _, _, _, _, 1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
         [_, _, _, _, _, _, _, _, a, b, c, d, ..] => 12 + u32::from_le_bytes([a, b, c, d]) as usize,
@@ -112,7 +103,7 @@ fn header(source: &mut Source) -> Result<NpyHeader> {
         return Err(invalid("gives an impossible shape"));
     }
     let header = NpyHeader::from_reader(text).map_err(|_| invalid("is damaged"))?;
-    source.consume(len);
+    input.consume(len);
     Ok(header)
 }
 
@@ -121,11 +112,11 @@ fn item(dtype: &DType) -> Result<Item> {
         let DType::Plain(plain) = dtype else { return None };
         let bytes = plain.num_bytes()?;
         let kind = match (plain.type_char(), bytes) {
-            (TypeChar::Bool | TypeChar::Uint, 1..=8) => Kind::Unsigned,
-            (TypeChar::Int, 1..=8) => Kind::Signed,
-            (TypeChar::Float, 4 | 8) => Kind::Float,
-            (TypeChar::ByteStr, 1..=4096) => Kind::ByteString,
-            (TypeChar::UnicodeStr, 1..=4096) => Kind::String,
+            (TypeChar::Bool | TypeChar::Uint, 1..=8) => ItemKind::Unsigned,
+            (TypeChar::Int, 1..=8) => ItemKind::Signed,
+            (TypeChar::Float, 4 | 8) => ItemKind::Float,
+            (TypeChar::ByteStr, 1..=4096) => ItemKind::ByteString,
+            (TypeChar::UnicodeStr, 1..=4096) => ItemKind::String,
             _ => return None,
         };
         Some(Item { kind, bytes, big_endian: plain.endianness() == Endianness::Big })

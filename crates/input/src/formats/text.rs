@@ -6,14 +6,14 @@ use foldhash::{HashMap, HashSet};
 use lagscan_kernels::Level;
 use unicode_normalization::UnicodeNormalization;
 
-use super::coder::{Class, Coder};
+use super::coder::{Coder, Meaning};
 use super::letters::{GAP_MARKS, Kind, Letters, histogram};
-use super::{comments, is_comment, is_line_end, last_line_start, lines};
 use crate::error::{Fault, quoted};
+use crate::input::Input;
+use crate::lines::{comments, count_lines, is_comment, is_line_end, last_line_start, lines};
+use crate::parser::{Chunk, Numbering, Parser};
 use crate::piece::{Piece, Sheet};
-use crate::pipeline::{Chunk, Parser, Places, count_lines};
-use crate::reader::Reader;
-use crate::source::Source;
+use crate::reading::Reading;
 use crate::value::{Value, utf8};
 use crate::{Format, Result};
 
@@ -121,32 +121,27 @@ fn kind_of(sample: &[u8]) -> Kind {
     }
 }
 
-pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
-    let head = head(source.peek(0)?);
+pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parser>> {
+    let head = head(input.peek(0)?);
     let (start, title) =
-        if reader.options.header == Some(false) { (0, None) } else { preamble(head) };
+        if reading.options.header == Some(false) { (0, None) } else { preamble(head) };
     if let Some(title) = title {
         let title = quoted(&String::from_utf8_lossy(title));
-        reader.notice(&format!("took {title} for a title; if it is data, give `header=no`"));
+        reading.notice(&format!("took {title} for a title; if it is data, give `header=no`"));
     }
     let evidence = Evidence::new(&head[start..]);
     let kind = match kind_of(&evidence.text) {
-        Kind::Digits if reader.options.format == Format::Text => Kind::Any,
+        Kind::Digits if reading.options.format == Format::Text => Kind::Any,
         kind => kind,
     };
     let lines_before = count_lines(&head[..start]);
-    source.consume(start);
-    let (level, per_line) = (reader.context.level, reader.options.per_line);
-    let letters = Letters::new(kind, reader)?;
+    input.consume(start);
+    let (level, per_line) = (reading.level, reading.options.per_line);
+    let letters = Letters::new(kind, reading.options);
     let refuses_words =
-        kind == Kind::Any && evidence.unbroken && reader.options.format == Format::Auto;
-    let has_comments = !reader.options.alphabet.iter().any(|name| name == "#");
-    reader
-        .parse(
-            source,
-            &Text { letters, level, per_line, has_comments, refuses_words, lines_before },
-        )
-        .map(drop)
+        kind == Kind::Any && evidence.unbroken && reading.options.format == Format::Auto;
+    let has_comments = !reading.options.alphabet.iter().any(|name| name == "#");
+    Ok(Box::new(Text { letters, level, per_line, has_comments, refuses_words, lines_before }))
 }
 
 struct Text {
@@ -162,18 +157,18 @@ struct Text {
 impl Parser for Text {
     /// Outside comments, before a character that neither belongs to the one before it nor would
     /// seem to start a comment.
-    fn cut(&self, window: &[u8]) -> usize {
+    fn cut(&self, ahead: &[u8]) -> usize {
         let is_mark = |byte: &u8| matches!(byte, b'#' | b'`');
-        let last = last_line_start(window);
-        if last > 0 && window.get(last).is_none_or(is_mark) {
+        let last = last_line_start(ahead);
+        if last > 0 && ahead.get(last).is_none_or(is_mark) {
             return last;
         }
-        if self.has_comments && is_aside(&window[last..]) {
+        if self.has_comments && is_aside(&ahead[last..]) {
             return 0;
         }
         // Combining accents, U+0300 to U+036F, start with these two bytes.
         let starts = |byte: &u8| !matches!(byte, 0x80..0xc0 | 0xcc | 0xcd) && !is_mark(byte);
-        window.iter().rposition(starts).filter(|&at| at > 0).unwrap_or(window.len())
+        ahead.iter().rposition(starts).filter(|&at| at > 0).unwrap_or(ahead.len())
     }
 
     fn parse(
@@ -197,8 +192,12 @@ impl Parser for Text {
         Ok(())
     }
 
-    fn places(&self) -> Places {
-        Places::Lines(self.lines_before)
+    fn numbering(&self) -> Numbering {
+        Numbering::Lines(self.lines_before)
+    }
+
+    fn alphabet(&self) -> Vec<Value> {
+        self.letters.alphabet()
     }
 }
 
@@ -219,7 +218,7 @@ impl Text {
         }
         let mut coder = Coder::new(self.level, |byte| {
             let ends_record = self.per_line && is_line_end(byte);
-            if ends_record { Ok(Class::Stop) } else { self.letters.class(byte.into()) }
+            if ends_record { Ok(Meaning::Stop) } else { self.letters.meaning(byte.into()) }
         });
         let mut at = coder.run(bytes, 0, piece)?;
         while at < bytes.len() {
@@ -238,10 +237,10 @@ impl Text {
                     piece.push(code);
                     continue;
                 }
-                let code = match self.letters.class(character).map_err(Fault::at(offset))? {
-                    Class::Symbol(value) => Some(piece.code(value).map_err(Fault::at(offset))?),
-                    Class::Missing => None,
-                    Class::Blank | Class::Stop => continue,
+                let code = match self.letters.meaning(character).map_err(Fault::at(offset))? {
+                    Meaning::Symbol(value) => Some(piece.code(value).map_err(Fault::at(offset))?),
+                    Meaning::Missing => None,
+                    Meaning::Blank | Meaning::Stop => continue,
                 };
                 codes.insert(character, code);
                 piece.push(code);

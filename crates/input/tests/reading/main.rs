@@ -5,6 +5,7 @@ mod binary;
 mod genomes;
 mod large;
 mod mutations;
+mod parts;
 mod tables;
 mod text;
 

@@ -10,22 +10,22 @@ use super::dialect::{Dialect, Row, whole_rows};
 use super::header::{Line, Top, same_name};
 use crate::error::{Fault, quoted};
 use crate::formats::tokens::{Field, Spellings, clean};
-use crate::groups::RowGroups;
-use crate::piece::Sheet;
-use crate::pipeline::{Chunk, Parser, Places, count_lines};
-use crate::reader::Reader;
-use crate::source::Source;
+use crate::input::Input;
+use crate::lines::count_lines;
+use crate::parser::{Chunk, Numbering, Parser, Totals};
+use crate::piece::{RowGroups, Sheet};
+use crate::reading::Reading;
 use crate::value::{Value, Vocabulary};
 use crate::{Error, Result};
 
-pub(super) fn read(
-    mut source: Source,
+pub(super) fn open(
+    input: &mut Input,
     head_len: usize,
     dialect: Dialect,
-    reader: &mut Reader,
-) -> Result<()> {
-    let options = reader.options;
-    let head = &source.peek(0)?[..head_len];
+    reading: &Reading,
+) -> Result<Box<dyn Parser>> {
+    let options = reading.options;
+    let head = input.head(head_len);
     let top = Top::new(head, dialect, options);
     if options.header.is_none() && top.may_be_numbered() {
         return Err(Error::content(
@@ -35,7 +35,7 @@ pub(super) fn read(
     for row in &top.doubtful {
         let (line, text) =
             (count_lines(&head[..row.start]) + 1, quoted(row.cells.join(" ").trim()));
-        reader.notice(&format!(
+        reading.notice(&format!(
             "took line {line}, {text}, for a heading; if it is data, give `header=no`"
         ));
     }
@@ -48,14 +48,15 @@ pub(super) fn read(
     };
     if let Some(word) = top.possible_name(main).filter(|_| options.header.is_none()) {
         let word = quoted(word);
-        reader.notice(&format!("took {word} for data; if it names the column, give `header=yes`"));
+        reading.notice(&format!("took {word} for data; if it names the column, give `header=yes`"));
     }
-    let mut fields = vec![(main, field(&top, main, 0, reader)?)];
+    let mut fields = vec![(main, field(&top, main, 0, reading))];
+    let mut names = vec![String::new()];
     for (index, name) in options.sources.iter().enumerate() {
         let column = find(&top, name)?;
         let name = top.names.get(column).filter(|name| !name.is_empty()).unwrap_or(name);
-        reader.source_names[index].clone_from(name);
-        fields.push((column, field(&top, column, index + 1, reader)?));
+        names.push(name.clone());
+        fields.push((column, field(&top, column, index + 1, reading)));
     }
     let is_total = |row: &&Line| is_total(row.cell(0).as_bytes());
     let least_width = (0..top.width).rfind(|&column| top.uses(column)).map_or(1, |last| last + 1);
@@ -70,7 +71,7 @@ pub(super) fn read(
     };
     let parser = Columns {
         dialect,
-        level: reader.context.level,
+        level: reading.level,
         group: options.group.as_deref().map(|name| find(&top, name)).transpose()?,
         width: top.width,
         least_width,
@@ -80,38 +81,24 @@ pub(super) fn read(
         empty_rows,
         lines_before: count_lines(&head[..top.data_start]),
         fields,
+        names,
     };
-    source.consume(top.data_start);
-    let before = reader.main().len;
-    reader.parse(source, &parser)?;
-    if reader.main().len == before {
-        return Err(Error::content("the table has no rows of values"));
-    }
-    match std::mem::take(&mut reader.columns.empty_rows) {
-        0 => {}
-        rows if empty_rows == EmptyRows::MissingBetween => reader.notice(&format!(
-            "took the empty rows between values ({rows}) for missing values; remove them if they are not"
-        )),
-        rows => reader.notice(&format!(
-            "left out the empty rows between values ({rows}); if they are missing values, give `missing=''`"
-        )),
-    }
-    Ok(())
+    input.consume(top.data_start);
+    Ok(Box::new(parser))
 }
 
-/// How `column` is read into the spool of this index. Classes are for the columns that hold
+/// How `column` is read as the sample's column of this index. Classes are for the columns that hold
 /// numbers, and for the main one in any case if it is alone.
-fn field(top: &Top, column: usize, index: usize, reader: &mut Reader) -> Result<Field> {
-    let options = reader.options;
+fn field(top: &Top, column: usize, index: usize, reading: &Reading) -> Field {
+    let options = reading.options;
     let vocabulary = top.vocabulary(column, Vocabulary::new(options, index == 0));
-    let spool = &mut reader.columns.spools[index];
-    if spool.len == 0 && options.classes().is_some() {
+    let binned = reading.binned.get(index).copied().unwrap_or_else(|| {
         let values = top.data.iter().filter_map(|row| vocabulary.value(row.cell(column)));
         let (numbers, words): (Vec<_>, Vec<_>) = values.partition(|value| value.number.is_some());
         let must = index == 0 && (options.sources.is_empty() || options.bins.is_none());
-        spool.numbers = (must || numbers.len() >= 10 * words.len()).then(Default::default);
-    }
-    Ok(Field { vocabulary, binned: spool.numbers.is_some() })
+        options.classes().is_some() && (must || numbers.len() >= 10 * words.len())
+    });
+    Field { vocabulary, binned }
 }
 
 /// The column with this number from 1, or this name.
@@ -210,6 +197,7 @@ struct Columns {
     level: Level,
     /// The main column, then the sources.
     fields: Vec<(usize, Field)>,
+    names: Vec<String>,
     group: Option<usize>,
     /// The cells of a row, and how many of them are not a trailing delimiter's.
     width: usize,
@@ -269,11 +257,11 @@ impl Columns {
 }
 
 impl Parser for Columns {
-    fn cut(&self, window: &[u8]) -> usize {
-        self.dialect.cut_outside_quotes(window, |window| match self.empty_rows {
-            EmptyRows::LeftOut | EmptyRows::Missing => whole_rows(window),
+    fn cut(&self, ahead: &[u8]) -> usize {
+        self.dialect.cut_outside_quotes(ahead, |ahead| match self.empty_rows {
+            EmptyRows::LeftOut | EmptyRows::Missing => whole_rows(ahead),
             // Only the next value shows that empty rows do not end the file.
-            EmptyRows::MissingBetween | EmptyRows::Spacing => self.dialect.filled_rows(window),
+            EmptyRows::MissingBetween | EmptyRows::Spacing => self.dialect.filled_rows(ahead),
         })
     }
 
@@ -325,8 +313,32 @@ impl Parser for Columns {
         })
     }
 
-    fn places(&self) -> Places {
-        Places::Lines(self.lines_before)
+    fn numbering(&self) -> Numbering {
+        Numbering::Lines(self.lines_before)
+    }
+
+    fn columns(&self) -> Vec<(&str, bool)> {
+        self.names
+            .iter()
+            .zip(&self.fields)
+            .map(|(name, (_, field))| (&**name, field.binned))
+            .collect()
+    }
+
+    fn finish(&self, totals: Totals, reading: &Reading) -> Result<()> {
+        if totals.positions == 0 {
+            return Err(Error::content("the table has no rows of values"));
+        }
+        match totals.empty_rows {
+            0 => {}
+            rows if self.empty_rows == EmptyRows::MissingBetween => reading.notice(&format!(
+                "took the empty rows between values ({rows}) for missing values; remove them if they are not"
+            )),
+            rows => reading.notice(&format!(
+                "left out the empty rows between values ({rows}); if they are missing values, give `missing=''`"
+            )),
+        }
+        Ok(())
     }
 }
 

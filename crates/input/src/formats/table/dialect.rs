@@ -9,9 +9,11 @@ use super::quotes::Quotes;
 use crate::ReadOptions;
 use crate::error::Fault;
 use crate::formats::tokens::clean;
-use crate::formats::{is_comment, is_line_end, last_line_start, line_end, lines};
-use crate::pipeline::count_lines;
+use crate::lines::{count_lines, is_comment, is_line_end, last_line_start, line_end, lines};
 use crate::value::{Decimal, Value, is_comma_fraction};
+
+/// How much of a table is looked at to find its layout.
+pub(super) const HEAD_BYTES: usize = 1 << 16;
 
 /// The lines from which the delimiter is judged.
 const SAMPLE_LINES: usize = 100;
@@ -84,7 +86,7 @@ impl Dialect {
     pub fn decimal(self, head: &[u8]) -> Decimal {
         // A long head may end inside a cell.
         let is_edge = |&byte: &u8| self.separates(byte) || is_line_end(byte);
-        let whole = head.iter().rposition(is_edge).filter(|_| head.len() >= super::HEAD_BYTES);
+        let whole = head.iter().rposition(is_edge).filter(|_| head.len() >= HEAD_BYTES);
         let data = lines(&head[..whole.unwrap_or(head.len())]).map(|(_, line)| line);
         let data = data.filter(|line| line.contains(&b',') && !is_comment(line));
         let mut cells = data.flat_map(|line| self.split(line));
@@ -99,7 +101,7 @@ impl Dialect {
         text: &[u8],
         mut visit: impl FnMut(Row) -> Result<bool, Fault>,
     ) -> Result<(), Fault> {
-        let quotes = Quotes::new(text, self);
+        let quotes = Quotes::new(text, |byte| self.separates(byte));
         let fault = quotes.fault();
         let mut text = Cow::Borrowed(text);
         if self == Self::SPACES {
@@ -128,35 +130,35 @@ impl Dialect {
         })
     }
 
-    /// The longest start of `window` that `cut` accepts and that does not end inside quotes.
-    pub fn cut_outside_quotes(self, mut window: &[u8], cut: impl Fn(&[u8]) -> usize) -> usize {
+    /// The longest start of `ahead` that `cut` accepts and that does not end inside quotes.
+    pub fn cut_outside_quotes(self, mut ahead: &[u8], cut: impl Fn(&[u8]) -> usize) -> usize {
         loop {
-            let len = cut(window);
-            match Quotes::new(&window[..len], self).open {
-                Some(quote) => window = &window[..quote],
+            let len = cut(ahead);
+            match Quotes::new(&ahead[..len], |byte| self.separates(byte)).open {
+                Some(quote) => ahead = &ahead[..quote],
                 None => return len,
             }
         }
     }
 
-    /// The length of the whole rows of `window`, as far as the last that has a value.
-    pub fn filled_rows(self, window: &[u8]) -> usize {
-        let mut len = whole_rows(window);
+    /// The length of the whole rows of `ahead`, as far as the last that has a value.
+    pub fn filled_rows(self, ahead: &[u8]) -> usize {
+        let mut len = whole_rows(ahead);
         let is_filling = |&byte: &u8| !byte.is_ascii_whitespace() && !self.separates(byte);
-        while let Some(last) = window[..len].iter().rposition(is_filling) {
-            len = last_line_start(&window[..last]);
-            if !is_comment(&window[len..]) {
-                let end = line_end(window, last);
-                return end + 1 + usize::from(window[end..].starts_with(b"\r\n"));
+        while let Some(last) = ahead[..len].iter().rposition(is_filling) {
+            len = last_line_start(&ahead[..last]);
+            if !is_comment(&ahead[len..]) {
+                let end = line_end(ahead, last);
+                return end + 1 + usize::from(ahead[end..].starts_with(b"\r\n"));
             }
         }
         0
     }
 }
 
-/// The length of the whole rows of `window`. Blank lines stay with the row that follows them.
-pub(super) fn whole_rows(window: &[u8]) -> usize {
-    let whole = &window[..last_line_start(window.strip_suffix(b"\r").unwrap_or(window))];
+/// The length of the whole rows of `ahead`. Blank lines stay with the row that follows them.
+pub(super) fn whole_rows(ahead: &[u8]) -> usize {
+    let whole = &ahead[..last_line_start(ahead.strip_suffix(b"\r").unwrap_or(ahead))];
     whole
         .iter()
         .rposition(|&byte| !is_line_end(byte))

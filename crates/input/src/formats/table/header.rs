@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::dialect::{Dialect, commonest};
 use crate::ReadOptions;
-use crate::formats::lines;
 use crate::formats::tokens::clean;
+use crate::lines::lines;
 use crate::value::{
     CONVINCING_TOKENS, Decimal, SAMPLE_TOKENS, Value, Vocabulary, is_comma_fraction,
 };

@@ -7,35 +7,34 @@ mod header;
 mod quotes;
 mod rows;
 
-use dialect::Dialect;
+use dialect::{Dialect, HEAD_BYTES};
 
-use super::last_line_start;
 use crate::Result;
-use crate::pipeline::count_lines;
-use crate::reader::Reader;
-use crate::source::Source;
+use crate::input::Input;
+use crate::lines::{count_lines, last_line_start};
+use crate::parser::Parser;
+use crate::reading::Reading;
 
-/// How much of a table is looked at to find its layout: more if rows are long and columns are named.
-const HEAD_BYTES: usize = 1 << 16;
+/// How much of a table is judged if its rows are long and columns are named.
 const WIDE_HEAD_BYTES: usize = 1 << 22;
 
-pub(super) fn read(mut source: Source, reader: &mut Reader) -> Result<()> {
-    let options = reader.options;
+pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parser>> {
+    let options = reading.options;
     let mut wanted = HEAD_BYTES;
-    if options.names_columns() && count_lines(super::head(&mut source, wanted)?) < 8 {
+    if options.names_columns() && count_lines(input.head(wanted)) < 8 {
         wanted = WIDE_HEAD_BYTES;
-        source.peek(wanted)?;
+        input.peek(wanted)?;
     }
-    let is_all = source.is_complete() && source.peek(0)?.len() <= wanted;
-    let head = super::head(&mut source, wanted)?;
+    let is_all = input.is_complete() && input.peek(0)?.len() <= wanted;
+    let head = input.head(wanted);
     let whole_lines = if is_all { head } else { &head[..last_line_start(head)] };
     let dialect =
         Dialect::guess(if count_lines(whole_lines) < 8 { head } else { whole_lines }, options);
     if options.per_line || !options.names_columns() && rows::is_one_row(head, dialect) {
         let len = head.len();
-        rows::read(source, len, dialect, reader)
+        Ok(rows::open(input, len, dialect, reading))
     } else {
         let len = whole_lines.len();
-        columns::read(source, len, dialect, reader)
+        columns::open(input, len, dialect, reading)
     }
 }

@@ -1,7 +1,6 @@
 //! Finds the quotes that would make a cell swallow the rows after it.
 
-use super::dialect::Dialect;
-use crate::formats::{comments, is_line_end};
+use crate::lines::{comments, is_line_end};
 
 /// What is amiss with the quotes of a text. Only a quote at a cell's start opens a quoted cell.
 #[derive(Default)]
@@ -15,8 +14,8 @@ pub(super) struct Quotes {
 }
 
 impl Quotes {
-    pub fn new(text: &[u8], dialect: Dialect) -> Self {
-        let is_edge = |byte: u8| dialect.separates(byte) || is_line_end(byte);
+    pub fn new(text: &[u8], separates: impl Fn(u8) -> bool) -> Self {
+        let is_edge = |byte: u8| separates(byte) || is_line_end(byte);
         let mut found = Self::default();
         let mut comments = comments(text).peekable();
         let mut quotes = memchr::memchr_iter(b'"', text);
@@ -49,7 +48,7 @@ impl Quotes {
         found
     }
 
-    /// The place and the cause of the first fault, in a text that should end with a whole row.
+    /// The offset and the cause of the first fault, in a text that should end with a whole row.
     pub fn fault(&self) -> Option<(usize, &'static str)> {
         let runaway = "a quote opens a cell that swallows the next lines; remove the quote, or double it and put the cell in quotes";
         let open = "a quote is never closed, so the file is truncated or damaged";

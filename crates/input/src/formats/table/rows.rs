@@ -7,11 +7,11 @@ use lagscan_kernels::Level;
 use super::dialect::{Dialect, whole_rows};
 use crate::error::{Fault, quoted};
 use crate::formats::tokens::{Field, Spellings, clean};
-use crate::formats::{is_comment, is_line_end, lines};
+use crate::input::Input;
+use crate::lines::{count_lines, is_comment, is_line_end, lines};
+use crate::parser::{Chunk, Numbering, Parser, Totals};
 use crate::piece::Sheet;
-use crate::pipeline::{Chunk, Parser, Places, count_lines};
-use crate::reader::Reader;
-use crate::source::Source;
+use crate::reading::Reading;
 use crate::value::{CONVINCING_TOKENS, SAMPLE_TOKENS, Value, Vocabulary};
 use crate::{Error, Result};
 
@@ -25,21 +25,21 @@ pub(super) fn is_one_row(head: &[u8], dialect: Dialect) -> bool {
     }
 }
 
-pub(super) fn read(
-    mut source: Source,
+pub(super) fn open(
+    input: &mut Input,
     head_len: usize,
     dialect: Dialect,
-    reader: &mut Reader,
-) -> Result<()> {
-    let options = reader.options;
-    let head = &source.peek(0)?[..head_len];
+    reading: &Reading,
+) -> Box<dyn Parser> {
+    let options = reading.options;
+    let head = input.head(head_len);
     let data: Vec<_> = lines(head).filter(|(_, line)| !is_comment(line)).take(20).collect();
     // The name of a lone row is not a line above it, but its first cell.
     let is_lone = !options.per_line && data.len() == 1;
     let has_header = !is_lone && options.header.unwrap_or_else(|| is_header(&data, dialect));
     if let (true, None, [(_, header), ..]) = (has_header, options.header, &data[..]) {
         let header = quoted(&String::from_utf8_lossy(header));
-        reader.notice(&format!("took {header} for a heading; if it is data, give `header=no`"));
+        reading.notice(&format!("took {header} for a heading; if it is data, give `header=no`"));
     }
     let data = &data[usize::from(has_header).min(data.len())..];
     let mut start = data.first().map_or(head.len(), |&(start, _)| start);
@@ -64,7 +64,7 @@ pub(super) fn read(
             start += len + 1;
             if options.header.is_none() {
                 let name = quoted(name);
-                reader.notice(&format!(
+                reading.notice(&format!(
                     "took {name} for the row's name; if it is data, give `header=no`"
                 ));
             }
@@ -72,19 +72,12 @@ pub(super) fn read(
     }
     let parser = Rows {
         dialect,
-        level: reader.context.level,
+        level: reading.level,
         field: Field { vocabulary, binned: options.classes().is_some() },
         lines_before: count_lines(&head[..start]),
     };
-    source.consume(start);
-    let records = reader.main().records();
-    reader.parse(source, &parser)?;
-    if !options.per_line && reader.main().records() > records + 1 {
-        return Err(Error::content(
-            "it has several long rows; give `per_line` to read each as a record, or choose a `column`",
-        ));
-    }
-    Ok(())
+    input.consume(start);
+    Box::new(parser)
 }
 
 /// A cell without the bracket that starts or ends a list in Python or JSON.
@@ -126,10 +119,10 @@ struct Rows {
 
 impl Parser for Rows {
     /// After the last whole row, or else after the last delimiter.
-    fn cut(&self, window: &[u8]) -> usize {
-        self.dialect.cut_outside_quotes(window, |window| match whole_rows(window) {
+    fn cut(&self, ahead: &[u8]) -> usize {
+        self.dialect.cut_outside_quotes(ahead, |ahead| match whole_rows(ahead) {
             0 => {
-                window.iter().rposition(|&byte| self.dialect.separates(byte)).map_or(0, |at| at + 1)
+                ahead.iter().rposition(|&byte| self.dialect.separates(byte)).map_or(0, |at| at + 1)
             }
             len => len,
         })
@@ -166,7 +159,16 @@ impl Parser for Rows {
         })
     }
 
-    fn places(&self) -> Places {
-        Places::Lines(self.lines_before)
+    fn numbering(&self) -> Numbering {
+        Numbering::Lines(self.lines_before)
+    }
+
+    fn finish(&self, totals: Totals, reading: &Reading) -> Result<()> {
+        if !reading.options.per_line && totals.records > 1 {
+            return Err(Error::content(
+                "it has several long rows; give `per_line` to read each as a record, or choose a `column`",
+            ));
+        }
+        Ok(())
     }
 }

@@ -1,54 +1,25 @@
 //! Bytes to be read: all there at once, as in a mapped file, or arriving from a stream.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, BufRead, Read, Seek};
-use std::path::Path;
+use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
 use lagscan_kernels::Monitor;
-use memmap2::Mmap;
 
-use crate::{Error, Result, SharedBytes};
+use crate::{Error, Result};
 
 /// What a stream's buffer is filled with when a decoder reads from it.
 const REFILL: usize = 1 << 16;
 
-/// An input that has been opened.
-pub(crate) enum Opened {
-    Whole(SharedBytes),
-    Stream(Box<dyn Read + Send>),
-}
+/// An input is judged from this many samples of this size.
+const SAMPLES: usize = 32;
+pub(crate) const SAMPLE_BYTES: usize = 1024;
 
-impl Opened {
-    /// Maps a file, or standard input for `-`, and reads as a stream what cannot be mapped.
-    pub fn new(path: &Path) -> Result<Self> {
-        let file = if path == Path::new("-") { standard_input() } else { File::open(path) };
-        let mut file = file.map_err(Error::io)?;
-        let metadata = file.metadata().map_err(Error::io)?;
-        if metadata.is_dir() {
-            return Err(Error::content("this is a directory; name the files in it"));
-        }
-        if metadata.is_file() && metadata.len() > 0 && file.stream_position().ok() == Some(0) {
-            // SAFETY: a file must not be changed while it is being read, as the manual says.
-            if let Ok(map) = unsafe { Mmap::map(&file) } {
-                return Ok(Self::Whole(Arc::new(map)));
-            }
-        }
-        Ok(Self::Stream(Box::new(file)))
-    }
-}
-
-fn standard_input() -> io::Result<File> {
-    #[cfg(unix)]
-    let handle = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned();
-    #[cfg(windows)]
-    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned();
-    handle.map(File::from)
-}
+/// Bytes that a sample can keep alive without copying them. They must stay the same.
+pub type SharedBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
 /// Bytes that can be looked at before they are taken.
-pub(crate) struct Source<'a> {
+pub(crate) struct Input<'a> {
     buffer: Cow<'a, [u8]>,
     /// Where the bytes that are not yet taken start in `buffer`.
     start: usize,
@@ -60,7 +31,7 @@ pub(crate) struct Source<'a> {
     pub monitor: Option<&'a dyn Monitor>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> Input<'a> {
     pub fn whole(bytes: &'a [u8]) -> Self {
         Self { buffer: bytes.into(), start: 0, rest: None, taken: 0, monitor: None }
     }
@@ -69,7 +40,7 @@ impl<'a> Source<'a> {
         Self { buffer: Vec::new().into(), rest: Some(Box::new(stream)), ..Self::whole(&[]) }
     }
 
-    /// Whether there is nothing beyond what [`Source::peek`] shows.
+    /// Whether there is nothing beyond what [`Input::peek`] shows.
     pub fn is_complete(&self) -> bool {
         self.rest.is_none()
     }
@@ -77,6 +48,16 @@ impl<'a> Source<'a> {
     /// Whether the bytes are the caller's own, neither decoded nor copied.
     pub fn is_borrowed(&self) -> bool {
         matches!(self.buffer, Cow::Borrowed(_))
+    }
+
+    /// The bytes that have arrived and are not yet taken.
+    pub fn at_hand(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
+    /// The first `len` of the bytes at hand, or all if they are fewer.
+    pub fn head(&self, len: usize) -> &[u8] {
+        self.at_hand().get(..len).unwrap_or(self.at_hand())
     }
 
     /// The bytes at hand: at least `len`, unless the input ends before that.
@@ -114,7 +95,13 @@ impl<'a> Source<'a> {
     }
 }
 
-impl Read for Source<'_> {
+impl AsRef<[u8]> for Input<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.at_hand()
+    }
+}
+
+impl Read for Input<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let len = self.fill_buf()?.read(out)?;
         self.consume(len);
@@ -122,7 +109,7 @@ impl Read for Source<'_> {
     }
 }
 
-impl BufRead for Source<'_> {
+impl BufRead for Input<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         self.fill(if self.start == self.buffer.len() { REFILL } else { 0 })
     }
@@ -134,4 +121,14 @@ impl BufRead for Source<'_> {
             monitor.advance(len as u64);
         }
     }
+}
+
+/// Evenly spaced stretches that cover `bytes`. Each starts at an even offset, for UTF-16.
+pub(crate) fn stretches(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.chunks(bytes.len().div_ceil(SAMPLES).next_multiple_of(SAMPLE_BYTES).max(1))
+}
+
+/// The start of each stretch.
+pub(crate) fn samples(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    stretches(bytes).map(|stretch| &stretch[..stretch.len().min(SAMPLE_BYTES)])
 }

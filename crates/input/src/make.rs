@@ -1,0 +1,161 @@
+//! The ways to make a sample.
+
+use std::path::Path;
+
+use lagscan_kernels::{Engine, PackedSequence};
+
+use crate::file::{self, Opened};
+use crate::formats::{self, Element};
+use crate::input::{Input, SharedBytes};
+use crate::reader::Reader;
+use crate::reading::Reading;
+use crate::sample::{Sample, Symbols};
+use crate::{Error, Format, ReadOptions, Result, detect};
+
+/// What messages call input that has no file.
+const IN_MEMORY: &str = "the data";
+
+impl Sample {
+    /// Reads `paths` as the records of one sample; `-` is standard input. Files are mapped, and
+    /// must not be rewritten while the sample lives: see [`Sample::check_unchanged`].
+    pub fn read(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
+        let name = match paths {
+            [] => return Err(Error::InvalidArgument("name a file to read".into())),
+            [path] => file::name(path.as_ref()),
+            [first, rest @ ..] => format!("{} and {} more", file::name(first.as_ref()), rest.len()),
+        };
+        let (mut reader, mut borrowed) = (Reader::new(options, engine)?, None);
+        for path in paths.iter().map(AsRef::as_ref) {
+            reader.reading.name = file::name(path);
+            let outcome = file::open(path).and_then(|opened| match opened {
+                _ if reader.is_full() => Ok(()),
+                Opened::Stream(stream) => reader.read(Input::stream(stream)),
+                Opened::Mapped(file) => {
+                    reader.owner = (paths.len() == 1).then(|| file.clone() as SharedBytes);
+                    let outcome = reader.read(Input::whole((*file).as_ref()));
+                    borrowed = reader.borrows().then(|| file.clone());
+                    // A change explains whatever else went wrong.
+                    file.check_unchanged().and(outcome)
+                }
+            });
+            outcome.map_err(|error| error.named(&reader.reading.name))?;
+        }
+        let sample = reader.finish(name.clone()).map_err(|error| error.named(&name))?;
+        let paths = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        Ok(Self { paths, file: borrowed, ..sample })
+    }
+
+    /// Reads `content` as if it were a file's.
+    pub fn from_content(content: &[u8], options: &ReadOptions, engine: &Engine) -> Result<Self> {
+        Self::in_memory(options, engine, |reader| reader.read(Input::whole(content)))
+    }
+
+    /// Reads `stream` as if it were a pipe.
+    pub fn from_reader(
+        stream: impl std::io::Read + Send,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
+        Self::in_memory(options, engine, |reader| reader.read(Input::stream(stream)))
+    }
+
+    /// Takes `bytes` as packed bits, without copying them.
+    pub fn from_bits(bytes: SharedBytes, options: &ReadOptions, engine: &Engine) -> Result<Self> {
+        Self::in_memory(options, engine, |reader| {
+            reader.owner = Some(bytes.clone());
+            reader.read_as(Format::Bits, Input::whole((*bytes).as_ref()))
+        })
+    }
+
+    /// Reads numbers as those of an `.npy` file: NaN is missing, and with a `row_length` each row
+    /// is a record.
+    pub fn from_values<T: Element>(
+        values: &[T],
+        row_length: Option<usize>,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
+        Self::from_arrays(&[values], row_length, options, engine)
+    }
+
+    /// Reads records of numbers, each as [`Sample::from_values`] does.
+    pub fn from_arrays<T: Element>(
+        records: &[&[T]],
+        row_length: Option<usize>,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
+        Self::in_memory(options, engine, |reader| {
+            for values in records {
+                if !reader.is_full() {
+                    let parser = formats::of_values(values, row_length, &reader.reading)?;
+                    let input = Input::whole(bytemuck::cast_slice(values));
+                    reader.add(Format::Npy, |reader| reader.parse(input, &parser))?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Reads one record of tokens as the cells of a column: `1.0` is `1`, and `NA` or an empty
+    /// token is missing.
+    pub fn from_tokens(
+        tokens: impl IntoIterator<Item = impl AsRef<str>>,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
+        Self::from_records([tokens], options, engine)
+    }
+
+    /// Reads records of tokens, each as [`Sample::from_tokens`] does.
+    pub fn from_records(
+        records: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
+        let tokens =
+            records.into_iter().flat_map(|record| record.into_iter().map(Some).chain([None]));
+        Self::in_memory(options, engine, |reader| {
+            reader.add(Format::Table, |reader| reader.push_tokens(tokens))
+        })
+    }
+
+    /// A sample of symbols that are packed already, with their names.
+    pub fn from_packed(packed: PackedSequence, alphabet: Vec<String>) -> Self {
+        Self::new(IN_MEMORY.into(), Format::Bytes, Symbols::Packed(packed), alphabet)
+    }
+
+    /// The format that [`Sample::read`] would find in a file, or `None` if the file would first be
+    /// unpacked or decoded, so that its bytes cannot be read in ranges.
+    pub fn plain_format(
+        path: &Path,
+        options: &ReadOptions,
+        engine: &Engine,
+    ) -> Result<Option<Format>> {
+        let reading = Reading::new(options, engine)?;
+        let judge = |input: Input| {
+            let (input, format) = detect::open(input, &reading)?;
+            Ok(input.is_borrowed().then_some(format))
+        };
+        let found = file::open(path).and_then(|opened| match opened {
+            Opened::Mapped(file) => judge(Input::whole((*file).as_ref())),
+            Opened::Stream(stream) => judge(Input::stream(stream)),
+        });
+        found.map_err(|error| error.named(&path.display().to_string()))
+    }
+
+    fn in_memory(
+        options: &ReadOptions,
+        engine: &Engine,
+        read: impl FnOnce(&mut Reader) -> Result<()>,
+    ) -> Result<Self> {
+        let mut reader = Reader::new(options, engine)?;
+        reader.reading.name = IN_MEMORY.into();
+        let sample = read(&mut reader).and_then(|()| reader.finish(IN_MEMORY.into()));
+        sample.map_err(|error| error.named(IN_MEMORY))
+    }
+}

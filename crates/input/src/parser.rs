@@ -1,0 +1,65 @@
+//! What a format provides: how to cut its bytes into chunks, and how to parse one.
+
+use crate::Result;
+use crate::error::Fault;
+use crate::piece::Sheet;
+use crate::reading::Reading;
+use crate::value::Value;
+
+/// Part of the input that can be parsed on its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Chunk<'a> {
+    pub bytes: &'a [u8],
+    /// How many bytes of data precede it.
+    pub offset: u64,
+}
+
+/// How messages say where a fault is.
+#[derive(Clone, Copy)]
+pub(crate) enum Numbering {
+    /// By line, given how many precede the data.
+    Lines(u64),
+    /// By the number of an item of this many bytes.
+    Items(usize),
+}
+
+/// What parsing one input came to.
+pub(crate) struct Totals {
+    /// The bytes of data, unless the limit ended the reading.
+    pub bytes: Option<u64>,
+    pub positions: u64,
+    pub records: u64,
+    /// Empty rows that stood before a row of values.
+    pub empty_rows: u64,
+}
+
+/// Reads the data of one input.
+pub(crate) trait Parser: Sync {
+    /// How much of `ahead`, which is not the end of the input, is a chunk. With 0 it asks for more.
+    fn cut(&self, ahead: &[u8]) -> usize;
+
+    /// Adds the symbols of `chunk` to `sheet`, as far as the first fault.
+    fn parse(&self, chunk: Chunk, sheet: &mut Sheet) -> std::result::Result<(), Fault>;
+
+    fn numbering(&self) -> Numbering;
+
+    /// The symbols that the format has whether they occur or not.
+    fn alphabet(&self) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// Of a table, the name of each column that is read, and whether it is kept as numbers.
+    fn columns(&self) -> Vec<(&str, bool)> {
+        Vec::new()
+    }
+
+    /// If all of `data` is packed symbols as it stands, the size of their alphabet.
+    fn packed_alphabet(&self, _data: &[u8]) -> Option<usize> {
+        None
+    }
+
+    /// Reports what only the end of the input shows.
+    fn finish(&self, _totals: Totals, _reading: &Reading) -> Result<()> {
+        Ok(())
+    }
+}
