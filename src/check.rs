@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use lagscan_kernels::block_symbols;
 use lagscan_scoring::check::{BlockFit, ContextFit, typicality};
-use lagscan_scoring::fit::digits;
 
 use crate::text::{Speller, Table, counted, names, probability};
 use crate::{Engine, Error, Model, Report, Result, Sample};
@@ -69,7 +69,7 @@ pub fn check(
         Ok(typicality(model.chain(), sequence, options.max_order, engine)?)
     })?;
     let block = |(k, BlockFit { max_ratio_error, worst, impossible, p_value })| {
-        let block = names(alphabet, &digits(worst, alphabet.len(), k))
+        let block = names(alphabet, &block_symbols(worst, alphabet.len(), k))
             .into_iter()
             .map(String::from)
             .collect();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 pub(crate) use lagscan_input::wording::{counted, listed};
-use lagscan_scoring::fit::digits;
+use lagscan_kernels::block_symbols;
 
 /// Rows under a header, in right-aligned columns.
 pub(crate) struct Table(Vec<Vec<String>>);
@@ -71,7 +71,7 @@ impl Speller {
 
     /// The `k`-block with this code.
     pub fn block(&self, code: u64, k: usize) -> String {
-        names(&self.names, &digits(code, self.names.len(), k)).join(self.separator)
+        names(&self.names, &block_symbols(code, self.names.len(), k)).join(self.separator)
     }
 }
 

@@ -100,8 +100,9 @@ fn a_closed_pipe_ends_quietly() {
 
 /// The serial test of NIST SP 800-22, with m = 16 on the first million bits.
 #[test]
+#[ignore = "needs ../shared"]
 fn cyclic_counts_give_the_serial_p_values_of_nist_files_in_shared() {
-    let Some(manifest) = shared("data/manifest.json") else { return };
+    let manifest = shared("data/manifest.json");
     let files: Vec<Value> = serde_json::from_slice(&fs::read(&manifest).unwrap()).unwrap();
     let files: Vec<_> = files.iter().filter(|file| file["recomputed"]["serial_m"] == 16).collect();
     assert_eq!(files.len(), 5);

@@ -9,10 +9,10 @@ use std::process::Stdio;
 use common::{Folder, random_bytes, shared};
 use serde_json::{Value, json};
 
-/// Needs the public data in `../shared`.
 #[test]
+#[ignore = "needs ../shared"]
 fn public_files_give_their_known_answers() {
-    let Some(manifest) = shared("data/manifest.json") else { return };
+    let manifest = shared("data/manifest.json");
     let entries: Vec<Value> = serde_json::from_slice(&fs::read(&manifest).unwrap()).unwrap();
     let folder = Folder::new();
     for entry in entries {

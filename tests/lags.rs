@@ -169,10 +169,10 @@ fn sticky_chains_have_no_findings() {
     }
 }
 
-/// Reads `../shared/data/brasilia.csv`.
 #[test]
+#[ignore = "needs ../shared"]
 fn brasilias_forward_steps_are_those_that_hdmtd_published() {
-    let Some(path) = shared("data/brasilia.csv") else { return };
+    let path = shared("data/brasilia.csv");
     let folder = Folder::new();
     folder.write("brasilia.csv", std::fs::read(path).unwrap());
     let result =

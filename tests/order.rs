@@ -137,10 +137,11 @@ fn constant_and_tiny_input_has_order_0() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn nist_files_in_shared_have_their_known_orders() {
     let files = ["data.pi", "data.e", "data.sqrt2", "data.sqrt3", "data.sha1", "ringOsc-nist.bin"];
     for (name, order) in files.into_iter().zip([0, 0, 0, 0, 0, 4]) {
-        let Some(path) = shared(&format!("data/{name}")) else { return };
+        let path = shared(&format!("data/{name}"));
         let result = Folder::new().write("x", std::fs::read(path).unwrap()).json("order x");
         assert_eq!(result["order"]["bic"], order, "{name}");
     }

@@ -1,6 +1,7 @@
 """The tests run against the installed package, and the `lagscan` command that came with it."""
 
 import json
+import os
 import shutil
 import subprocess
 import sysconfig
@@ -8,6 +9,14 @@ import sysconfig
 import pytest
 
 import lagscan
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """In CI, a skipped test fails the run."""
+    reporter = session.config.pluginmanager.getplugin("terminalreporter")
+    if os.environ.get("CI") == "true" and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nCI may skip no test")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(autouse=True)

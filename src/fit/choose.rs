@@ -1,6 +1,7 @@
 //! Whether the estimated order or the estimated lags make the better model.
 
-use lagscan_scoring::fit::{Estimate, ModelClass, Transitions, covered};
+use lagscan_kernels::Transitions;
+use lagscan_scoring::fit::{Estimate, ModelClass};
 
 use super::FitOptions;
 use crate::{Engine, Finding, LagsOptions, Order, OrderOptions, Result, Sample};
@@ -44,11 +45,11 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
         return Ok(Choice { lags: found, findings, ..Choice::default() });
     }
 
-    let shared = covered(sequence, &[&adjacent[..], &found].concat());
+    let shared = sequence.covered(&[&adjacent[..], &found].concat());
     // Classes of contexts are a refinement of the table that wins.
     let class = if options.model == ModelClass::Mtd { ModelClass::Mtd } else { ModelClass::Full };
     let score = |from, lags: Vec<u64>| -> Result<_> {
-        let table = Transitions::count(sequence, &lags, Some(&shared), engine)?;
+        let table = engine.count_transitions(sequence, &lags, Some(&shared))?;
         let (positions, estimate) =
             (table.positions(), Estimate::new(table, class, symbols, engine)?);
         Ok((Candidate { from, lags, positions, bic: estimate.bic }, estimate.into_table()))
@@ -57,6 +58,6 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
         (score("order", adjacent)?, score("lags", found)?);
     let (best, table) =
         if lags.bic < order.bic { (&lags, lags_table) } else { (&order, order_table) };
-    let table = (covered(sequence, &best.lags) == shared).then_some(table);
+    let table = (sequence.covered(&best.lags) == shared).then_some(table);
     Ok(Choice { lags: best.lags.clone(), table, compared: vec![order, lags], findings })
 }

@@ -4,9 +4,9 @@ mod choose;
 mod text;
 mod transitions;
 
-use lagscan_kernels::{Run, Sequence};
+use lagscan_kernels::{Run, Sequence, Transitions};
 use lagscan_scoring::chain::MAX_LAG;
-use lagscan_scoring::fit::{Estimate, Intervals, ModelClass, Transitions, shares};
+use lagscan_scoring::fit::{Estimate, Intervals, ModelClass, shares};
 use lagscan_scoring::mtd::Mtd;
 use serde::Serialize;
 
@@ -155,7 +155,7 @@ pub fn fit(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Rep
     let only = options.positions(sequence, &lags)?;
     let table = match table.filter(|_| only.is_none()) {
         Some(table) => table,
-        None => Transitions::count(sequence, &lags, only.as_deref(), engine)?,
+        None => engine.count_transitions(sequence, &lags, only.as_deref())?,
     };
     let (positions, unseen) =
         (table.positions(), table.context_space() - table.contexts().len() as u64);

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use lagscan_scoring::fit::{Estimate, Intervals, Law, digits};
+use lagscan_kernels::block_symbols;
+use lagscan_scoring::fit::{Estimate, Intervals, Law};
 use serde::{Serialize, Serializer};
 
 use crate::text::names;
@@ -80,7 +81,7 @@ impl TransitionTable {
     }
 
     pub(crate) fn symbols(&self, code: u64) -> Vec<u8> {
-        digits(code, self.alphabet.len(), self.estimate.table().lags().len())
+        block_symbols(code, self.alphabet.len(), self.estimate.table().lags().len())
     }
 
     pub(super) fn context(&self, code: u64) -> Vec<&str> {

@@ -56,14 +56,12 @@ impl Folder {
     }
 }
 
-/// A file of the public data and reference values that may lie in `../shared`. Without it the test
-/// that asks is skipped.
-pub fn shared(name: &str) -> Option<PathBuf> {
+/// A file of the public data that may lie in `../shared`. A test that asks for one is marked
+/// `#[ignore = "needs ../shared"]`, and `.ci/run` runs it.
+pub fn shared(name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name);
-    if !path.exists() {
-        eprintln!("skipped: ../shared/{name} is absent");
-    }
-    path.exists().then_some(path)
+    assert!(path.exists(), "this test needs ../shared/{name}");
+    path
 }
 
 /// Seeded fair bits.

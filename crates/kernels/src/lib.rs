@@ -18,6 +18,7 @@
 mod backend;
 mod blocks;
 mod counter;
+mod cover;
 mod cpu;
 mod engine;
 mod error;
@@ -26,14 +27,17 @@ mod gpu;
 mod job;
 mod kernels;
 mod lags;
+mod lengths;
 mod memory;
 mod pack;
 pub mod reference;
 mod repeats;
 mod sequence;
+mod symbols;
 #[cfg(test)]
 #[path = "../tests/common/mod.rs"]
 mod testing;
+mod transitions;
 mod workers;
 #[doc(hidden)]
 pub mod yardstick;
@@ -45,7 +49,7 @@ extern crate self as lagscan_kernels;
 pub use backend::{Adapter, AdapterKind, Backend};
 pub use blocks::{
     BlockCounts, CountSlice, CountsOfCounts, DenseCounts, Entry, MAX_BLOCK_BITS, OrderCounts,
-    Shard, StoredCounts, block_space, count_codes, longest_block, seams, total_blocks,
+    Shard, StoredCounts, block_space, block_symbols, longest_block, seams, total_blocks,
 };
 pub use counter::BlockCounter;
 pub use engine::{Engine, Settings};
@@ -59,6 +63,7 @@ pub use lags::{LagCounts, LagScan, Lagged};
 pub use pack::{PackedSequence, append_bits, pack_symbols};
 pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};
+pub use transitions::Transitions;
 
 #[doc(hidden)]
 #[deprecated = "renamed to `CountsOfCounts`"]

@@ -63,6 +63,30 @@ pub fn scan_lags(scan: &LagScan) -> LagCounts {
     result
 }
 
+/// What follows each context on `lags`, by its code, at the positions that have all of `needed` too.
+pub fn count_transitions(
+    sequence: Sequence,
+    lags: &[u64],
+    needed: &[u64],
+) -> BTreeMap<u64, Vec<u64>> {
+    let (symbols, alphabet) = (unpack(sequence), sequence.alphabet());
+    let mut rows = BTreeMap::new();
+    for record in sequence.records() {
+        for now in record.clone() {
+            let at = |&lag: &u64| {
+                if lag <= now - record.start { symbols[(now - lag) as usize] } else { None }
+            };
+            let past: Option<Vec<usize>> = lags.iter().rev().map(at).collect();
+            let (Some(past), Some(present)) = (past, at(&0)) else { continue };
+            if needed.iter().all(|lag| at(lag).is_some()) {
+                let context = past.iter().fold(0, |code, &s| code * alphabet as u64 + s as u64);
+                rows.entry(context).or_insert(vec![0; alphabet])[present] += 1;
+            }
+        }
+    }
+    rows
+}
+
 /// Every position's symbol, or `None` where it is missing.
 pub fn unpack(sequence: Sequence) -> Vec<Option<usize>> {
     let mut symbols = vec![None; sequence.len() as usize];

@@ -222,3 +222,38 @@ fn a_quiet_engine_reports_no_progress_but_can_be_cancelled() {
     let outcome = engine.unwrap().quiet().count_blocks(Sequence::bits(&[7; 99], BitOrder::Msb), 4);
     assert!(matches!(outcome, Err(Error::Cancelled)));
 }
+
+#[test]
+fn transitions_match_the_reference_as_blocks_as_a_scan_and_by_sorting() {
+    let mut rng = Rng::seed_from_u64(11);
+    for (alphabet, run) in [(2, 40), (3, 400), (5, 90), (3, 1 << 20)] {
+        let packed = sample(&mut rng, alphabet, 2000, run, 0.3);
+        let sequence = packed.view().slice(5..1990);
+        for lags in [&[][..], &[1, 2, 3], &[2, 50], &[1, 3, 4, 5, 8, 9, 11, 12, 13, 20, 45]] {
+            for (engine, extra) in engines(None).iter().zip([&[][..], &[70]].iter().cycle()) {
+                let expected = reference::count_transitions(sequence, lags, extra);
+                let only = (!extra.is_empty()).then(|| sequence.covered(&[lags, extra].concat()));
+                let table = engine.count_transitions(sequence, lags, only.as_deref()).unwrap();
+                let found: BTreeMap<_, _> = table.rows().map(|(c, row)| (c, row.into())).collect();
+                assert_eq!(found, expected, "{alphabet} symbols, {lags:?} and {extra:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn shorter_blocks_and_single_symbols_match_the_reference() {
+    let mut rng = Rng::seed_from_u64(12);
+    for (alphabet, run, longest) in [(1, 5, 3), (2, 4, 9), (2, 300, 1), (3, 70, 5), (20, 2, 3)] {
+        let packed = sample(&mut rng, alphabet, 1500, run, 0.3);
+        let (sequence, mut lengths) = (packed.view().slice(3..1400), Vec::new());
+        let check = |len: usize, counts: &[u64]| {
+            let found = (0..).zip(counts.iter().copied()).filter(|&(_, count)| count > 0);
+            assert!(found.eq(reference::count_blocks(sequence, len)), "{alphabet} symbols, {len}");
+            assert!(len > 1 || counts == sequence.count_symbols(), "{alphabet} symbols");
+            lengths.push(len);
+        };
+        Engine::default().visit_lengths(sequence, longest, check).unwrap();
+        assert!(lengths.into_iter().eq((1..=longest).rev()));
+    }
+}

@@ -1,5 +1,10 @@
 //! The arithmetic of laws: a probability, or a count, for each symbol.
 
+use crate::{Error, Result};
+
+/// How far from 1 probabilities may sum, as they do when written with few digits.
+const SUM_TOLERANCE: f64 = 1e-3;
+
 /// Half the sum of the differences between two laws.
 #[inline]
 pub(crate) fn total_variation(p: &[f64], q: &[f64]) -> f64 {
@@ -36,4 +41,20 @@ pub(crate) fn row_cost(counts: impl Iterator<Item = u64> + Clone) -> f64 {
         .filter(|&count| count > 0)
         .map(|count| count as f64 * libm::log(total / count as f64))
         .sum()
+}
+
+/// Checks that `law` is `len` probabilities, and takes the rounding out of their sum.
+pub(crate) fn check_law(law: &mut [f64], len: usize, name: impl Fn() -> String) -> Result<()> {
+    let sum: f64 = law.iter().sum();
+    let cause = if law.len() != len {
+        format!("must be {len} numbers, not {}", law.len())
+    } else if let Some(p) = law.iter().find(|p| !(0.0..=1.0 + SUM_TOLERANCE).contains(*p)) {
+        format!("must lie between 0 and 1, and {p} does not")
+    } else if (sum - 1.0).abs() > SUM_TOLERANCE * 1.001 {
+        format!("must sum to 1, not {}", sum as f32)
+    } else {
+        normalise(law);
+        return Ok(());
+    };
+    Err(Error::InvalidArgument(format!("{} {cause}", name())))
 }

@@ -2,7 +2,6 @@
 
 pub mod chain;
 pub mod check;
-mod cover;
 mod error;
 mod finding;
 pub mod fit;

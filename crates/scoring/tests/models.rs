@@ -4,7 +4,7 @@ use lagscan_kernels::reference::unpack;
 use lagscan_kernels::{Engine, PackedSequence, Sequence};
 use lagscan_scoring::chain::{Chain, Context, Forecaster};
 use lagscan_scoring::check::typicality;
-use lagscan_scoring::fit::{Estimate, Intervals, ModelClass, Transitions, covered};
+use lagscan_scoring::fit::{Estimate, Intervals, ModelClass};
 use lagscan_scoring::mtd::Mtd;
 
 /// A binary chain from its contexts and their P(1).
@@ -48,40 +48,8 @@ fn records(chain: &Chain, count: u64, len: u64, gaps: usize, seed: u64) -> Packe
 }
 
 fn fitted(sequence: Sequence, lags: &[u64], class: ModelClass) -> Estimate {
-    let table = Transitions::count(sequence, lags, None, &Engine::default()).unwrap();
+    let table = Engine::default().count_transitions(sequence, lags, None).unwrap();
     Estimate::new(table, class, sequence.symbols(), &Engine::default()).unwrap()
-}
-
-#[test]
-fn tables_follow_records_and_gaps_however_they_are_counted() {
-    let packed = records(&ternary(&[1, 4]), 7, 300, 41, 1);
-    let sequence = packed.view().slice(5..2000);
-    let symbols = unpack(sequence);
-    for lags in [&[][..], &[1, 2, 3], &[2, 50], &[1, 3, 4, 5, 8, 9, 11, 45]] {
-        for extra in [None, Some(70)] {
-            let needed = [lags, extra.as_slice(), &[0]].concat();
-            let mut expected = std::collections::BTreeMap::<u64, Vec<u64>>::new();
-            for record in sequence.records() {
-                let at = |now: u64, lag: u64| {
-                    symbols[now.checked_sub(lag).filter(|&at| at >= record.start)? as usize]
-                };
-                for now in
-                    record.clone().filter(|&now| needed.iter().all(|&lag| at(now, lag).is_some()))
-                {
-                    let context =
-                        lags.iter().rev().fold(0, |code, &lag| 3 * code + at(now, lag).unwrap());
-                    expected.entry(context as u64).or_insert(vec![0; 3])[at(now, 0).unwrap()] += 1;
-                }
-            }
-            let only = extra.map(|_| covered(sequence, &needed));
-            let table =
-                Transitions::count(sequence, lags, only.as_deref(), &Engine::default()).unwrap();
-            assert!(
-                table.rows().eq(expected.iter().map(|(&code, row)| (code, &row[..]))),
-                "{needed:?}"
-            );
-        }
-    }
 }
 
 #[test]
@@ -144,8 +112,8 @@ fn oscillations_count_an_unseen_context_as_uniform_in_full_and_in_sparse_tables(
     for (lags, n) in [(&[1, 4][..], 500), (&[1, 2, 3, 4], 200), (&[1, 2, 3, 4, 5, 6], 150)] {
         let estimate = fitted(ternary(&[1, 4]).sample(n, 1).view(), lags, ModelClass::Full);
         let (table, intervals) = (estimate.table(), Intervals::new(0.95).unwrap());
-        for (place, found) in (0..).zip(estimate.oscillations(&Engine::default())) {
-            let unit = 3u64.pow(place);
+        for (index, found) in (0..).zip(estimate.oscillations(&Engine::default())) {
+            let unit = 3u64.pow(index);
             let mean = |(b, c): (usize, usize)| -> f64 {
                 let weighted = |code: u64| {
                     let laws = [0, 1, 2].map(|digit| estimate.law(code + digit * unit, &intervals));
@@ -236,15 +204,12 @@ fn false_alarms(paths: u64) -> Vec<usize> {
     alarms.collect()
 }
 
+/// `RUNS=300` remakes the figure in docs/models.md.
 #[test]
 fn a_chains_own_paths_are_typical() {
-    assert!(false_alarms(8).iter().sum::<usize>() <= 2);
-}
-
-#[test]
-#[ignore = "slow; remakes the figure in docs/models.md"]
-fn false_alarms_stay_under_the_level() {
-    assert!(false_alarms(300).iter().all(|&alarms| alarms <= 6));
+    let paths = std::env::var("RUNS").map_or(8, |runs| runs.parse().unwrap());
+    let alarms = false_alarms(paths);
+    assert!(alarms.iter().sum::<usize>() <= 2 + alarms.len() * paths as usize / 200);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use lagscan_kernels::reference::unpack;
 use lagscan_scoring::chain::Chain;
-use lagscan_scoring::mtd::{self, Cells, Mtd, MtdFit, Stop};
+use lagscan_scoring::mtd::{self, EmLimits, Mtd, MtdCells, MtdFit};
 
 fn path(chain: &Chain, n: u64, seed: u64) -> Vec<usize> {
     unpack(chain.sample(n, seed).view()).into_iter().flatten().collect()
@@ -46,10 +46,10 @@ fn em_recovers_the_identifiable_form_and_beats_plain_em() {
     for (found, wanted) in numbers(&fit.mtd).into_iter().zip(numbers(&truth)) {
         assert!((found - wanted).abs() < 0.04, "{fit:?}");
     }
-    let cells = Cells::new((0..).zip(table), &[3, 3], 3);
-    let plain = cells.em(&ternary(), Stop { min_gain: 0.0, max_iterations: 2000 });
+    let cells = MtdCells::new((0..).zip(table), &[3, 3], 3);
+    let plain = cells.em(&ternary(), EmLimits { min_gain: 0.0, max_iterations: 2000 });
     assert!(fit.log_likelihood > plain.log_likelihood - 1e-3, "{fit:?} {plain:?}");
-    let again = cells.em(&fit.mtd, Stop { min_gain: 0.0, max_iterations: 0 });
+    let again = cells.em(&fit.mtd, EmLimits { min_gain: 0.0, max_iterations: 0 });
     assert!((again.log_likelihood - fit.log_likelihood).abs() < 1e-5);
 }
 
@@ -58,7 +58,7 @@ fn a_large_table_has_the_likelihood_of_its_fit_and_may_be_cancelled() {
     let effects: Vec<_> = (1..=15).map(|lag| (lag, 0.06 - 0.006 * lag as f64)).collect();
     let chain = Chain::binary_mtd(&effects).unwrap();
     let table = table(&chain, &path(&chain, 1_000_000, 4));
-    let cells = Cells::new((0..).zip(table.iter().copied()), &[2; 15], 2);
+    let cells = MtdCells::new((0..).zip(table.iter().copied()), &[2; 15], 2);
     let MtdFit { mtd, log_likelihood, .. } = cells.fit(|| false);
     let ln_p = |code: usize| {
         let term = |i: usize| mtd.weights[i + 1] * mtd.matrices[i][code >> (15 - i) & 1][code & 1];

@@ -25,3 +25,13 @@ pub fn block_space(alphabet: usize, k: usize) -> Result<u128> {
 pub fn total_blocks(parts: &[Sequence], k: usize) -> u64 {
     parts.iter().map(|part| part.blocks(k)).sum()
 }
+
+/// The `len` symbols of the block with this code, oldest first.
+pub fn block_symbols(mut code: u64, alphabet: usize, len: usize) -> Vec<u8> {
+    let mut symbols = vec![0; len];
+    for symbol in symbols.iter_mut().rev() {
+        *symbol = (code % alphabet as u64) as u8;
+        code /= alphabet as u64;
+    }
+    symbols
+}

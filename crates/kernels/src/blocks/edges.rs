@@ -2,6 +2,13 @@
 //!
 //! Summing the counts of `k`-blocks over their newest symbol gives those of `(k - 1)`-blocks, but
 //! for the last of each run: its *tail*. The first symbols of each run, its *head*, are scored apart.
+//!
+//! ```text
+//! run                    a b a b b
+//! 3-blocks               aba 1, bab 1, abb 1
+//! without the newest     ab 2, ba 1
+//! and the tail, bb       ab 2, ba 1, bb 1        the 2-blocks
+//! ```
 
 use std::ops::Range;
 
@@ -20,15 +27,10 @@ pub(crate) struct Edges {
 impl Edges {
     /// The heads of 1 to `k` symbols and the tails of 1 to `k - 1`, and what is left of `job`.
     pub fn new<'a>(job: Job<'a>, sequence: Sequence, k: usize) -> Result<(Self, Job<'a>)> {
-        let (alphabet, runs) = (sequence.alphabet() as u64, sequence.runs().len() as u64);
-        let entries: u64 = (1..=k as u32).map(|len| alphabet.saturating_pow(len).min(runs)).sum();
-        let bytes = 2 * entries * size_of::<Entry>() as u64;
-        let job = job.reserve("this many records at this order", bytes)?;
-
-        let heads = || lists(sequence, k, |run, _| run.start, |code, _| code / alphabet);
-        let tails = || lists(sequence, k - 1, |run, len| run.end - len, |code, space| code % space);
-        let (heads, tails) =
-            if runs < 1 << 15 { (heads(), tails()) } else { rayon::join(heads, tails) };
+        let job = reserve_lists(reserve_lists(job, sequence, k)?, sequence, k)?;
+        let (heads, tails) = (|| heads(sequence, k), || tails(sequence, k - 1));
+        let is_short = sequence.runs().len() < 1 << 15;
+        let (heads, tails) = if is_short { (heads(), tails()) } else { rayon::join(heads, tails) };
         Ok((Self { heads, tails }, job))
     }
 
@@ -41,6 +43,27 @@ impl Edges {
     pub fn tails(&self, len: usize, codes: Range<u128>) -> &[Entry] {
         self.tails.get(len).map_or(&[], |all| &all[index_range(all, codes)])
     }
+}
+
+/// What is left of `job` beside the heads, or the tails, of up to `longest` symbols.
+pub(crate) fn reserve_lists<'a>(
+    job: Job<'a>,
+    sequence: Sequence,
+    longest: usize,
+) -> Result<Job<'a>> {
+    let (alphabet, runs) = (sequence.alphabet() as u64, sequence.runs().len() as u64);
+    let entries: u64 = (1..=longest as u32).map(|len| alphabet.saturating_pow(len).min(runs)).sum();
+    job.reserve("this many records at this order", entries * size_of::<Entry>() as u64)
+}
+
+/// The heads of each length up to `longest`.
+pub(crate) fn heads(sequence: Sequence, longest: usize) -> Vec<Vec<Entry>> {
+    lists(sequence, longest, |run, _| run.start, |code, _| code / sequence.alphabet() as u64)
+}
+
+/// The tails of each length up to `longest`.
+pub(crate) fn tails(sequence: Sequence, longest: usize) -> Vec<Vec<Entry>> {
+    lists(sequence, longest, |run, len| run.end - len, |code, space| code % space)
 }
 
 /// Each run enters with the longest edge that it has, which begins at `start(run, len)`. The shorter

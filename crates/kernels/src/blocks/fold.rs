@@ -45,7 +45,7 @@ struct Length {
 }
 
 /// The counts of a range of blocks of one length.
-enum Layer {
+pub(crate) enum Layer {
     Dense { first: u64, counts: Vec<u64> },
     Sparse(Vec<Entry>),
 }
@@ -194,7 +194,7 @@ impl Layer {
         }
     }
 
-    fn add(&mut self, tails: &[Entry]) {
+    pub fn add(&mut self, tails: &[Entry]) {
         match self {
             Self::Dense { first, counts } => {
                 tails.iter().for_each(|tail| counts[(tail.code - *first) as usize] += tail.count);
@@ -208,7 +208,7 @@ impl Layer {
     }
 
     /// Becomes the parents of `codes`, which are whole families.
-    fn fold(&mut self, codes: Range<u128>, alphabet: u64) {
+    pub fn fold(&mut self, codes: Range<u128>, alphabet: u64) {
         match self {
             Self::Dense { first, counts } => {
                 let (skip, family) = ((codes.start as u64 - *first) as usize, alphabet as usize);

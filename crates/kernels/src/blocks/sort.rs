@@ -14,7 +14,7 @@ pub(crate) fn sort<T: Send, K: Ord>(list: &mut [T], code: impl Fn(&T) -> K + Syn
 }
 
 /// Each of `codes`, which are below `space`, with how often it occurs; ascending.
-pub fn count_codes(mut codes: Vec<u64>, space: u64) -> Vec<Entry> {
+pub(crate) fn count_codes(mut codes: Vec<u64>, space: u64) -> Vec<Entry> {
     if space <= 2 * codes.len() as u64 {
         let mut counts = vec![0; space as usize];
         // Only bytes that are no symbol of their alphabet can give a code that is not.

@@ -3,6 +3,11 @@
 //! In such a chain each position is a constant, or a copy of the bit at one lag, perhaps negated,
 //! and which of these does not depend on the past. So the choices are drawn first, as masks and in
 //! parallel, and then the copies are made word by word. The oldest bit of a word is its highest.
+//!
+//! ```text
+//! choice     1   0   lag 2   not lag 1   lag 2
+//! bit        1   0   1       0           1
+//! ```
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
@@ -18,7 +23,7 @@ const TASK: usize = 128;
 
 type Mask = [u64; GROUP];
 
-/// A binary MTD on its way.
+/// The state of a path that is being drawn: the seed of the next group, and the newest words.
 pub(super) struct BitSampler {
     /// Each lag, and all ones if its copies are negated.
     copies: Vec<(usize, u64)>,
@@ -110,11 +115,11 @@ fn choose(bounds: &[Option<u64>], key: u64, masks: &mut [Mask], ties: &mut [Mask
         *below = [if bound.is_none() { u64::MAX } else { 0 }; GROUP];
         *tied = [u64::MAX; GROUP];
     }
-    for place in 0..64 {
+    for bit in 0..64 {
         let digits: Mask = std::array::from_fn(|_| random.next_u64());
         let mut undecided = 0;
         for ((bound, below), tied) in bounds.iter().zip(&mut *masks).zip(&mut *ties) {
-            let rest = bound.unwrap_or(0) << place;
+            let rest = bound.unwrap_or(0) << bit;
             let digit = (rest as i64 >> 63) as u64;
             for lane in 0..GROUP {
                 below[lane] |= tied[lane] & digit & !digits[lane];

@@ -3,8 +3,7 @@
 //! Every node has a law. A context's is given; any other node's is the mean of those below it, and
 //! serves a past that matches no context or is partly missing.
 
-use super::check_law;
-use crate::law::{normalise, shares};
+use crate::law::{check_law, normalise, shares};
 use crate::{Error, Result};
 
 /// A past, and what follows it.

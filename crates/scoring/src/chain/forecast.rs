@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use lagscan_kernels::{Engine, Sequence};
+use lagscan_kernels::{Engine, Run, Sequence, block_symbols};
 use rayon::prelude::*;
 
-use super::{Chain, Rule};
+use super::rule::{Chain, Rule};
 use crate::Result;
-use crate::cover::{Record, each_record};
-use crate::fit::{Transitions, digits};
 
 /// The most contexts that an MTD tells apart. Past that, its largest lags are pooled.
 const MAX_MTD_CONTEXTS: usize = 1 << 12;
@@ -101,10 +99,9 @@ impl<'a> Forecaster<'a> {
     pub fn each(&self, positions: Range<u64>, mut visit: impl FnMut(Forecast, Option<u8>)) {
         let (view, wanted) = self.with_past(positions);
         let mut scratch = vec![0.0; self.chain.alphabet];
-        each_record(view.sequence, None, |record| {
-            let Range { start, end } = record.positions;
+        view.sequence.for_each_record(|Range { start, end }, runs| {
             let end = if end == view.sequence.len() { wanted.end } else { end };
-            view.each_in(&record, start.max(wanted.start)..end, &mut scratch, &mut visit);
+            view.each_in(start, runs, start.max(wanted.start)..end, &mut scratch, &mut visit);
         });
     }
 
@@ -115,21 +112,23 @@ impl<'a> Forecaster<'a> {
         (view, positions.start - origin..positions.end - origin)
     }
 
+    /// As [`Self::each`], within the record that begins at `record_start` and has these `runs`.
     #[inline]
     fn each_in(
         &self,
-        record: &Record,
+        record_start: u64,
+        runs: &[Run],
         positions: Range<u64>,
         scratch: &mut [f64],
         visit: &mut impl FnMut(Forecast, Option<u8>),
     ) {
         // Where the first run that has not ended by `at` starts.
         let run_start = |at: u64| {
-            let run = record.present.get(record.present.partition_point(|run| run.end <= at));
+            let run = runs.get(runs.partition_point(|run| run.end <= at));
             run.map_or(u64::MAX, |run| run.start)
         };
         for now in positions {
-            let (own_start, reach) = (run_start(now), now - record.positions.start);
+            let (own_start, reach) = (run_start(now), now - record_start);
             let symbol = |lag: u64| {
                 let at = (lag <= reach).then(|| now - lag)?;
                 (at >= own_start || at >= run_start(at)).then(|| self.sequence.symbol(at))
@@ -157,7 +156,7 @@ impl<'a> Forecaster<'a> {
     }
 
     /// Tells `add` of every symbol with its forecast, and how often the two came together. The
-    /// tallies that it returns, and their order, do not depend on the threads.
+    /// totals that it returns, and their order, do not depend on the threads.
     ///
     /// Where the table on the chain's lags is small, the kernels count it, and only the positions
     /// that lack a part of their past are visited one by one.
@@ -167,21 +166,21 @@ impl<'a> Forecaster<'a> {
         new: impl Fn() -> T + Sync,
         add: impl Fn(&mut T, Forecast, usize, u64) + Sync,
     ) -> Result<Vec<T>> {
-        const PIECE: u64 = 1 << 20;
+        const CHUNK: u64 = 1 << 20;
         let Self { chain, sequence } = *self;
-        let (mut tallies, mut counted, mut left) = (Vec::new(), None, sequence.symbols());
+        let (mut totals, mut counted, mut left) = (Vec::new(), None, sequence.symbols());
         let cells = (chain.alphabet.max(2) as u64).saturating_pow(chain.lags.len() as u32 + 1);
         if cells <= (sequence.len() / 8).min(engine.memory() / 64).min(1 << 24) {
-            let table = Transitions::count(sequence, &chain.lags, None, engine)?;
-            let (mut tally, mut scratch) = (new(), vec![0.0; chain.alphabet]);
+            let table = engine.count_transitions(sequence, &chain.lags, None)?;
+            let (mut total, mut scratch) = (new(), vec![0.0; chain.alphabet]);
             for (context, counts) in table.rows() {
-                let past = digits(context, chain.alphabet, chain.lags.len());
+                let past = block_symbols(context, chain.alphabet, chain.lags.len());
                 let forecast = chain.forecast(past.into_iter().rev().map(Some), &mut scratch);
                 for (symbol, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
-                    add(&mut tally, forecast, symbol, count);
+                    add(&mut total, forecast, symbol, count);
                 }
             }
-            tallies.push(tally);
+            totals.push(total);
             (counted, left) = (Some(&chain.lags[..]), left - table.positions());
         }
         let per_part = (16 * chain.context_space() * chain.alphabet).max(1 << 16) as u64;
@@ -189,24 +188,33 @@ impl<'a> Forecaster<'a> {
         engine.monitor().begin("predicting", sequence.len());
         let survey = |part: u64| {
             let [start, end] = [part, part + 1].map(|part| sequence.len() * part / parts);
-            let (mut tally, mut scratch) = (new(), vec![0.0; chain.alphabet]);
+            let (mut total, mut scratch) = (new(), vec![0.0; chain.alphabet]);
             let mut visit = |forecast: Forecast, symbol: Option<u8>| {
-                add(&mut tally, forecast, symbol.expect("runs have no gaps").into(), 1);
+                add(&mut total, forecast, symbol.expect("runs have no gaps").into(), 1);
             };
-            for first in (start..end).step_by(PIECE as usize) {
-                let (view, wanted) = self.with_past(first..end.min(first + PIECE));
-                each_record(view.sequence, counted, |record| {
-                    record.each_uncovered(|Range { start, end }| {
+            for first in (start..end).step_by(CHUNK as usize) {
+                let (view, wanted) = self.with_past(first..end.min(first + CHUNK));
+                let covered = counted.map_or(Vec::new(), |lags| view.sequence.covered(lags));
+                let mut covered = covered.iter().peekable();
+                view.sequence.for_each_record(|record, runs| {
+                    let mut uncovered = |start: u64, end| {
                         let positions = start.max(wanted.start)..end;
-                        view.each_in(&record, positions, &mut scratch, &mut visit);
-                    });
+                        view.each_in(record.start, runs, positions, &mut scratch, &mut visit);
+                    };
+                    for &Run { mut start, end } in runs {
+                        while let Some(hole) = covered.next_if(|hole| hole.start < end) {
+                            uncovered(start, hole.start);
+                            start = hole.end;
+                        }
+                        uncovered(start, end);
+                    }
                 });
                 engine.advance(wanted.end - wanted.start)?;
             }
-            Ok(tally)
+            Ok(total)
         };
         let parts = (0..parts).into_par_iter().map(survey);
-        tallies.extend(engine.install(|| parts.collect::<Result<Vec<T>>>())?);
-        Ok(tallies)
+        totals.extend(engine.install(|| parts.collect::<Result<Vec<T>>>())?);
+        Ok(totals)
     }
 }

@@ -3,8 +3,8 @@
 use lagscan_kernels::PackedSequence;
 
 use super::bits::BitSampler;
+use super::rule::{Chain, Rule};
 use super::symbols::SymbolSampler;
-use super::{Chain, Rule};
 
 /// The most symbols in a [`Stretch`].
 const STRETCH: u64 = 1 << 21;

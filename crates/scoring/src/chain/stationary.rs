@@ -3,7 +3,7 @@
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
-use super::Chain;
+use super::rule::Chain;
 use crate::law::{mean_row, normalise, total_variation};
 use crate::mtd::Mtd;
 

@@ -1,11 +1,11 @@
 //! Draws any chain, symbol by symbol.
 
-use lagscan_kernels::symbol_width;
+use lagscan_kernels::{block_symbols, symbol_width};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Chain, Contexts, Rule};
-use crate::fit::digits;
+use super::contexts::Contexts;
+use super::rule::{Chain, Rule};
 
 /// For each of many laws, the bounds that cut a uniform 64-bit number into its symbols.
 struct Bounds {
@@ -35,11 +35,12 @@ impl Bounds {
 enum Lookup<'a> {
     /// Draw one of an MTD's terms by its weight.
     Terms(Bounds),
-    /// The last few symbols, packed, give a node and how many lags are dealt with. Walk on from it.
+    /// Walk down the trie. The newest symbols, packed, index a shortcut: the node that they lead
+    /// to, and the number of lags that this has used up.
     Contexts { contexts: &'a Contexts, shortcuts: Vec<(u32, u32)> },
 }
 
-/// A chain on its way.
+/// The state of a path that is being drawn: the generator, and the newest symbols.
 pub(super) struct SymbolSampler<'a> {
     chain: &'a Chain,
     lookup: Lookup<'a>,
@@ -65,7 +66,7 @@ impl<'a> SymbolSampler<'a> {
             Rule::Contexts(contexts) => {
                 if let Some(law) = chain.stationary() {
                     let state = Bounds::new(law.len(), law).pick(0, random.next_u64());
-                    past = digits(state as u64, alphabet, order);
+                    past = block_symbols(state as u64, alphabet, order);
                 }
                 let shortcuts = shortcuts(chain, contexts);
                 (Lookup::Contexts { contexts, shortcuts }, Bounds::new(alphabet, contexts.laws()))

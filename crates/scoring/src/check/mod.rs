@@ -93,7 +93,7 @@ pub fn typicality(
     // Half of the chance of a false alarm goes to the contexts, and the lengths share the rest.
     let shares = 2.0 * laws.len() as f64;
     let mut blocks = Vec::new();
-    each_length(sequence, laws.len(), engine, |k, counts| {
+    engine.visit_lengths(sequence, laws.len(), |k, counts| {
         let (law, total) = (&laws[k - 1], counts.iter().sum::<u64>() as f64);
         let mut fit = ratios(counts, law, total);
         fit.impossible *= u64::from(solved);
@@ -165,42 +165,6 @@ fn solved_laws(
     laws
 }
 
-/// Gives `visit` the counts of all blocks of each length from `longest` down to 1, from one pass.
-fn each_length(
-    sequence: Sequence,
-    longest: usize,
-    engine: &Engine,
-    mut visit: impl FnMut(usize, &[u64]),
-) -> Result<()> {
-    let mut counts = vec![0; sequence.alphabet().pow(longest as u32)];
-    engine.visit_blocks(&[sequence], longest, |shard| {
-        let codes = shard.codes();
-        shard.read(codes.start as u64, &mut counts[codes.start as usize..codes.end as usize]);
-        Ok::<_, Error>(())
-    })?;
-    visit(longest, &counts);
-    // Each block ends a longer one, but for the first of each run. `entering` has those first blocks
-    // by the length at which a run has one, and `heads` has them at the present length.
-    let (alphabet, mut entering) = (sequence.alphabet(), vec![Vec::new(); longest]);
-    for run in sequence.runs().filter(|_| longest > 1) {
-        let len = run.symbols().min(longest as u64 - 1) as usize;
-        entering[len].push(sequence.block(run.start, len) as usize);
-    }
-    let mut heads = Vec::new();
-    for (k, entering) in entering.into_iter().enumerate().skip(1).rev() {
-        let (shorter, longer) = counts.split_at_mut(alphabet.pow(k as u32));
-        for part in longer.chunks(shorter.len()) {
-            shorter.iter_mut().zip(part).for_each(|(count, more)| *count += more);
-        }
-        counts.truncate(alphabet.pow(k as u32));
-        heads.iter_mut().for_each(|head| *head /= alphabet);
-        heads.extend(entering);
-        heads.iter().for_each(|&head| counts[head] += 1);
-        visit(k, &counts);
-    }
-    Ok(())
-}
-
 fn ratios(counts: &[u64], law: &[f64], total: f64) -> BlockFit {
     let mut fit = BlockFit { max_ratio_error: -1.0, worst: 0, impossible: 0, p_value: 1.0 };
     for (code, (&count, &p)) in (0..).zip(counts.iter().zip(law)) {
@@ -243,8 +207,8 @@ fn contexts(chain: &Chain, sequence: Sequence, engine: &Engine) -> Result<Contex
     let (alphabet, cells) = (chain.alphabet(), chain.context_space() * chain.alphabet());
     let new = || (vec![0u64; cells], vec![0.0; cells], 0);
     let add =
-        |tally: &mut (Vec<u64>, Vec<f64>, u64), forecast: Forecast, symbol: usize, count: u64| {
-            let (Some(context), (counts, expected, impossible)) = (forecast.context, tally) else {
+        |totals: &mut (Vec<u64>, Vec<f64>, u64), forecast: Forecast, symbol: usize, count: u64| {
+            let (Some(context), (counts, expected, impossible)) = (forecast.context, totals) else {
                 return;
             };
             counts[context * alphabet + symbol] += count;

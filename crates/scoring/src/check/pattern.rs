@@ -5,7 +5,6 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
 use crate::chain::Chain;
-use crate::cover::each_record;
 
 /// The bounds on a path of a chain of low order.
 const FEWEST_SYMBOLS: u64 = 1 << 12;
@@ -52,9 +51,9 @@ impl Pattern {
     pub fn new(like: Sequence, budget: u64) -> Self {
         let share = (budget as f64 / like.symbols() as f64).min(1.0);
         let (mut parts, mut owed_by_size) = (Vec::new(), [0.0; u64::BITS as usize]);
-        each_record(like, None, |record| {
+        like.for_each_record(|_, runs| {
             let mut last_end = None;
-            for run in record.present {
+            for run in runs {
                 let least = run.symbols().min(budget / 8);
                 let owed = &mut owed_by_size[least.ilog2() as usize];
                 *owed += share * run.symbols() as f64;
@@ -73,13 +72,13 @@ impl Pattern {
     /// length, lest it continue the phase of the last.
     pub fn layout(&self, seed: u64) -> Vec<Run> {
         let (mut random, mut last) = (SplitMix64::seed_from_u64(!seed), Run { start: 0, end: 0 });
-        let place = |&Part { symbols, gap }: &Part| {
+        let next_run = |&Part { symbols, gap }: &Part| {
             let pause = || random.next_u64() % (2 * last.symbols() + 1).min(LONGEST_PAUSE);
             let start = last.end + gap.unwrap_or_else(pause).min(LONGEST_PAUSE);
             last = Run { start, end: start + symbols };
             last
         };
-        self.0.iter().map(place).collect()
+        self.0.iter().map(next_run).collect()
     }
 }
 

@@ -4,7 +4,6 @@ use lagscan_kernels::{Engine, Layout, Sequence};
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::each_length;
 use super::pattern::{Budget, Pattern};
 use crate::Result;
 use crate::chain::Chain;
@@ -47,7 +46,7 @@ pub(super) fn simulate(
         let path = chain.sample(runs[runs.len() - 1].end, seed);
         let path = path.view().with_layout(Layout { runs: &runs, record_breaks: &[] });
         let mut tables = vec![(0, Vec::new()); longest];
-        each_length(path, longest, &counter, |k, counts| {
+        counter.visit_lengths(path, longest, |k, counts| {
             tables[k - 1] = (counts.iter().sum(), counts.into())
         })?;
         Ok(tables)

@@ -1,8 +1,8 @@
 //! Confidence intervals for transition probabilities.
 
+use lagscan_kernels::{Transitions, block_symbols};
 use statrs::distribution::{ContinuousCDF, Gamma, Normal};
 
-use super::{Transitions, digits};
 use crate::mtd::Mtd;
 use crate::{Error, Result};
 
@@ -75,7 +75,7 @@ impl MtdPrecision {
         let least_variance = (size as f64 / table.positions() as f64).min(0.25);
         for (context, counts) in table.rows() {
             let (past, trials) =
-                (digits(context, alphabet, lags), counts.iter().sum::<u64>() as f64);
+                (block_symbols(context, alphabet, lags), counts.iter().sum::<u64>() as f64);
             mtd.law(past.iter().rev().copied(), &mut law);
             let indicators = precision.indicators(&past);
             for (information, &p) in informations.iter_mut().zip(&law) {

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use lagscan_kernels::Engine;
+use lagscan_kernels::{Engine, Transitions};
 use rayon::prelude::*;
 
-use super::Transitions;
 use crate::law::row_cost;
 use crate::{Error, Result};
 

@@ -4,20 +4,17 @@
 mod intervals;
 mod minimal;
 mod oscillation;
-mod transitions;
 
 pub use intervals::Intervals;
 use intervals::MtdPrecision;
-use lagscan_kernels::{Engine, symbol_width};
+use lagscan_kernels::{Engine, Transitions, block_symbols, symbol_width};
 pub use minimal::Class;
-pub use transitions::{Transitions, digits};
 
 use crate::Result;
 use crate::chain::{Chain, Context};
-pub use crate::cover::covered;
 use crate::law::row_cost;
 pub use crate::law::shares;
-use crate::mtd::{MtdFit, identifiable_parameters};
+use crate::mtd::{MtdCells, MtdFit, identifiable_parameters};
 
 /// How the laws of the contexts are tied together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -83,12 +80,13 @@ impl Estimate {
                 (Ties::Full, cost, table.context_space() * per_law)
             }
             ModelClass::Mtd => {
-                let cells = table.rows().flat_map(|(_, counts)| counts).filter(|&&count| count > 0);
+                let cells = table.cells().filter(|&(_, count)| count > 0);
                 engine.reserve(
                     "the fit of this MTD",
                     (cells.count() * (36 + lags * symbol_width(alphabet))) as u64,
                 )?;
-                let fit = engine.install(|| table.mtd_cells().fit(|| engine.monitor().cancelled()));
+                let fit =
+                    engine.install(|| MtdCells::of(&table).fit(|| engine.monitor().cancelled()));
                 engine.advance(0)?;
                 let (cost, mtd) = (-fit.log_likelihood, fit.mtd.reversed());
                 let precision = MtdPrecision::new(&table, &mtd);
@@ -161,7 +159,7 @@ impl Estimate {
         let mut p = shares(pooled);
         let mut trials = vec![pooled.iter().sum::<u64>() as f64; alphabet];
         if let Ties::Mtd(fit, precision) = &self.ties {
-            let past = digits(context, alphabet, self.table.lags().len());
+            let past = block_symbols(context, alphabet, self.table.lags().len());
             fit.mtd.law(past.iter().rev().copied(), &mut p);
             for (symbol, (p, trials)) in p.iter_mut().zip(&mut trials).enumerate() {
                 *p = p.min(1.0);
@@ -184,7 +182,7 @@ impl Estimate {
             );
         }
         let context = |(row, &code)| {
-            Ok(Context::estimated(digits(code, alphabet, lags.len()), self.pooled(row)))
+            Ok(Context::estimated(block_symbols(code, alphabet, lags.len()), self.pooled(row)))
         };
         Chain::contexts(alphabet, lags, self.table.contexts().iter().enumerate().map(context))
     }

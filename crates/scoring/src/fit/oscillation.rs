@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use lagscan_kernels::Transitions;
 use rayon::prelude::*;
 
-use super::Transitions;
 use crate::law::total_variation;
 
 /// For each lag, ascending, and as hdMTD defines it: over the pairs of symbols at that lag, the
@@ -27,7 +27,7 @@ pub(super) fn oscillations<'a>(
     }
     let law = |row: usize| &laws[row * (alphabet + 1) + 1..][..alphabet];
     let (uniform, index) = (vec![1.0 / alphabet as f64; alphabet], index(table));
-    let of_lag = |place: usize| {
+    let of_lag = |digit: usize| {
         // A pair's sum is what each symbol has against the uniform law, put right where both occur.
         let (mut alone, mut both) = (vec![0.0; alphabet], vec![0.0; alphabet * alphabet]);
         let mut from_uniform = vec![0.0; alphabet];
@@ -46,7 +46,7 @@ pub(super) fn oscillations<'a>(
                 }
             }
         };
-        let unit = (alphabet as u64).pow(place as u32);
+        let unit = (alphabet as u64).pow(digit as u32);
         match &index {
             Some(index) => indexed_siblings(index, alphabet, unit as usize, add),
             None => siblings(table, unit, add),

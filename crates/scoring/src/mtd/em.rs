@@ -11,9 +11,10 @@
 use std::mem;
 use std::ops::Range;
 
+use lagscan_kernels::Transitions;
 use rayon::prelude::*;
 
-use super::Mtd;
+use super::parameters::Mtd;
 use crate::law::{mean_row, normalise};
 
 /// The most sums of a group of several lags.
@@ -24,7 +25,7 @@ const MAX_PARTS: usize = 32;
 
 /// The cells of a joint table that occur.
 #[derive(Clone, Debug)]
-pub struct Cells {
+pub struct MtdCells {
     alphabet: usize,
     /// Where each term's masses lie, the base's first.
     terms: Vec<Range<usize>>,
@@ -34,7 +35,7 @@ pub struct Cells {
     /// Pairs of a sum and a mass that goes into it.
     summands: Vec<(u32, u32)>,
     /// For each cell, its sum in each group.
-    places: Vec<u32>,
+    cell_sums: Vec<u32>,
 }
 
 /// Neighbouring lags. The first group has the base too.
@@ -65,7 +66,7 @@ impl Group {
 
 /// When plain EM ends.
 #[derive(Clone, Copy, Debug)]
-pub struct Stop {
+pub struct EmLimits {
     /// An update that gains fewer nats than this is discarded and ends the fit.
     pub min_gain: f64,
     /// The most updates.
@@ -85,7 +86,12 @@ pub struct MtdFit {
     pub converged: bool,
 }
 
-impl Cells {
+impl MtdCells {
+    /// Those of `table`, for an MTD whose matrices run from the largest lag down.
+    pub fn of(table: &Transitions) -> Self {
+        Self::new(table.cells(), &vec![table.alphabet(); table.lags().len()], table.alphabet())
+    }
+
     /// From pairs of an index into a table, as for [`super::fit`], and its count.
     pub fn new(
         cells: impl IntoIterator<Item = (u64, u64)>,
@@ -109,24 +115,24 @@ impl Cells {
             {
                 summands.extend((group.first_row == 0).then_some((sums, symbol as u32)));
                 for lag in group.lags.clone().rev() {
-                    let place = terms[lag + 1].start + row % lag_alphabets[lag] * alphabet + symbol;
-                    summands.push((sums, place as u32));
+                    let mass = terms[lag + 1].start + row % lag_alphabets[lag] * alphabet + symbol;
+                    summands.push((sums, mass as u32));
                     row /= lag_alphabets[lag];
                 }
                 sums += 1;
             }
         }
-        let mut places = Vec::with_capacity(codes.len() * groups.len());
+        let mut cell_sums = Vec::with_capacity(codes.len() * groups.len());
         for code in codes {
             let (mut context, symbol) = (code / alphabet as u64, code as usize % alphabet);
             for group in &groups {
                 let row = group.first_row + (context % group.rows as u64) as usize;
-                places.push((row * alphabet + symbol) as u32);
+                cell_sums.push((row * alphabet + symbol) as u32);
                 context /= group.rows as u64;
             }
         }
         let (groups, sums) = (groups.len(), sums as usize);
-        Self { alphabet, terms, counts, groups, sums, summands, places }
+        Self { alphabet, terms, counts, groups, sums, summands, cell_sums }
     }
 
     /// The most likely MTD, in its [identifiable](Mtd::identifiable) form.
@@ -158,15 +164,15 @@ impl Cells {
 
     /// Plain EM from `start`, which must have the table's shape and make every cell possible. It
     /// repeats a fit of the R package hdMTD step by step; [`Self::fit`] gets further, sooner.
-    pub fn em(&self, start: &Mtd, stop: Stop) -> MtdFit {
+    pub fn em(&self, start: &Mtd, limits: EmLimits) -> MtdFit {
         let base = start.base.iter().map(|p| start.weights[0] * p);
         let rows = start.terms().flat_map(|(w, rows)| rows.iter().flatten().map(move |p| w * p));
         let mut masses: Vec<f64> = base.chain(rows).collect();
         let (mut next, mut log_likelihood) = self.update(&masses);
         let (mut iterations, mut converged) = (0, false);
-        while !converged && iterations < stop.max_iterations {
+        while !converged && iterations < limits.max_iterations {
             let (after, gained) = self.update(&next);
-            converged = (gained - log_likelihood).abs() < stop.min_gain;
+            converged = (gained - log_likelihood).abs() < limits.min_gain;
             if !converged {
                 (masses, next, log_likelihood) = (next, after, gained);
                 iterations += 1;
@@ -178,17 +184,17 @@ impl Cells {
     /// For each mass, the total of `weigh(count, sums)` over the cells that have it. `weigh` also
     /// gives a score, and those are added up. No order of addition depends on the threads.
     fn totals(&self, weigh: impl Fn(f64, &[u32]) -> (f64, f64) + Sync) -> (Vec<f64>, f64) {
-        let part = |(counts, places): (&[f64], &[u32])| {
+        let part = |(counts, cell_sums): (&[f64], &[u32])| {
             let (mut totals, mut scores) = (vec![0.0; self.sums], 0.0);
-            for (&count, places) in counts.iter().zip(places.chunks_exact(self.groups)) {
-                let (weight, score) = weigh(count, places);
-                places.iter().for_each(|&place| totals[place as usize] += weight);
+            for (&count, cell_sums) in counts.iter().zip(cell_sums.chunks_exact(self.groups)) {
+                let (weight, score) = weigh(count, cell_sums);
+                cell_sums.iter().for_each(|&sum| totals[sum as usize] += weight);
                 scores += score;
             }
             (totals, scores)
         };
         let len = self.counts.len().div_ceil(MAX_PARTS).max(PART_CELLS).max(4 * self.sums);
-        let parts = self.counts.par_chunks(len).zip(self.places.par_chunks(len * self.groups));
+        let parts = self.counts.par_chunks(len).zip(self.cell_sums.par_chunks(len * self.groups));
         let (mut totals, mut scores) = (vec![0.0; self.terms[self.terms.len() - 1].end], 0.0);
         for (of_sums, score) in parts.map(part).collect::<Vec<_>>() {
             for &(sum, mass) in &self.summands {
@@ -219,8 +225,8 @@ impl Cells {
     fn update(&self, masses: &[f64]) -> (Vec<f64>, f64) {
         let mut sums = vec![0.0; self.sums];
         self.summands.iter().for_each(|&(sum, mass)| sums[sum as usize] += masses[mass as usize]);
-        let (mut shares, log_likelihood) = self.totals(|count, places| {
-            let probability: f64 = places.iter().map(|&place| sums[place as usize]).sum();
+        let (mut shares, log_likelihood) = self.totals(|count, cell_sums| {
+            let probability: f64 = cell_sums.iter().map(|&sum| sums[sum as usize]).sum();
             (count / probability, count * libm::log(probability))
         });
         shares.iter_mut().zip(masses).for_each(|(share, mass)| *share *= mass);

@@ -5,12 +5,11 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use super::inflation;
-use super::probe::{Scoring, Windows};
-use super::spectrum::Memory;
+use super::periodogram::{Correlations, inflation};
+use super::probe::{Coding, Excerpts};
 use crate::Finding;
 
-/// The windows are pooled into this many blocks.
+/// The excerpts are pooled into this many blocks.
 const BLOCKS: usize = 32;
 /// The slow movement is that of the first few cosines, the last of which has two cycles.
 const COSINES: usize = 4;
@@ -24,13 +23,13 @@ const PARTS: usize = 8;
 
 /// `memory` gives that of a stretch of the data; it is seldom needed.
 pub(super) fn find(
-    windows: &Windows,
-    scoring: Scoring,
-    memory: impl FnOnce() -> Memory,
+    excerpts: &Excerpts,
+    coding: Coding,
+    memory: impl FnOnce() -> Correlations,
     alphabet: &[String],
 ) -> Option<Finding> {
-    let deviations = windows.deviations(scoring);
-    let filled: Vec<usize> = (0..windows.count).filter(|&i| deviations.filled[i]).collect();
+    let deviations = excerpts.deviations(coding);
+    let filled: Vec<usize> = (0..excerpts.count).filter(|&i| deviations.filled[i]).collect();
     let fine: Vec<f64> = filled.iter().map(|&i| deviations.values[i].into()).collect();
     if fine.len() < BLOCKS {
         return None;
@@ -41,8 +40,8 @@ pub(super) fn find(
     if slow <= THRESHOLD * roughness(&blocks) {
         return None;
     }
-    let (census, memory) = (Census::new(windows, &filled, alphabet.len()), memory());
-    let wander = census.variance(scoring)
+    let (census, memory) = (Census::new(excerpts, &filled, alphabet.len()), memory());
+    let wander = census.variance(coding)
         * inflation(census.stickiness().max(memory.first))
         * inflation(memory.beyond).powi(SPREAD_POWER);
     (slow > THRESHOLD * wander).then(|| census.finding(alphabet))
@@ -74,7 +73,7 @@ fn roughness(values: &[f64]) -> f64 {
     squares[..kept].iter().sum::<f64>() / (kept as f64 * TRIMMED_MEAN)
 }
 
-/// The symbols of the windows.
+/// The symbols of the excerpts.
 struct Census {
     /// For each part of the data, the share of each symbol.
     parts: Vec<Vec<f64>>,
@@ -83,12 +82,12 @@ struct Census {
 }
 
 impl Census {
-    fn new(windows: &Windows, filled: &[usize], alphabet: usize) -> Self {
+    fn new(excerpts: &Excerpts, filled: &[usize], alphabet: usize) -> Self {
         let (mut pairs, mut repeats) = (0u64, 0u64);
         let shares = |part: &[usize]| {
             let mut counts = [0u64; 256];
-            for &window in part {
-                windows.for_each_pair(window, |before, symbol| {
+            for &excerpt in part {
+                excerpts.for_each_pair(excerpt, |before, symbol| {
                     counts[usize::from(symbol)] += 1;
                     pairs += u64::from(before.is_some());
                     repeats += u64::from(before == Some(symbol));
@@ -114,9 +113,9 @@ impl Census {
         (0..self.parts[0].len()).map(term).sum()
     }
 
-    fn variance(&self, scoring: Scoring) -> f64 {
-        let mean = self.mean(|symbol, _| scoring.of(symbol).into());
-        self.mean(|symbol, _| (f64::from(scoring.of(symbol)) - mean).powi(2))
+    fn variance(&self, coding: Coding) -> f64 {
+        let mean = self.mean(|symbol, _| coding.of(symbol).into());
+        self.mean(|symbol, _| (f64::from(coding.of(symbol)) - mean).powi(2))
     }
 
     /// The correlation at lag 1: 0 if symbols repeat only by chance, and 1 if they always do.

@@ -4,14 +4,14 @@
 //! Both checks read only a sample, whose size grows as √n.
 
 mod drift;
+mod periodogram;
 mod probe;
-mod spectrum;
 
 use lagscan_kernels::Sequence;
 
 use crate::Finding;
-use probe::{Scoring, WINDOWS, Windows};
-use spectrum::{Period, Spectrum};
+use periodogram::{Period, Periodogram};
+use probe::{Coding, EXCERPTS, Excerpts};
 
 /// Shorter data is not judged.
 const LEAST_SYMBOLS: u64 = 128;
@@ -20,10 +20,10 @@ const LEAST_SAMPLE: u64 = 1 << 15;
 /// The sample for drift has this many times √n symbols. A drift too faint to show in it is also too
 /// faint to fake a lag: its correlations are below the 1/√n that all of the data could show.
 const DRIFT_PER_ROOT: u64 = 128;
-/// A spectrum is dearer, so its sample has only this many times √n symbols.
-const SPECTRUM_PER_ROOT: u64 = 2;
-/// Each coarser spectrum covers this many times as much, and so starts where the finer one ends.
-const COARSENING: u64 = WINDOWS as u64 / 16;
+/// A periodogram is dearer, so its sample has only this many times √n symbols.
+const PERIODOGRAM_PER_ROOT: u64 = 2;
+/// Each coarser periodogram covers this many times as much, and so starts where the finer one ends.
+const COARSENING: u64 = EXCERPTS as u64 / 16;
 
 /// The drift and the period of `sequence`, where it has them. `alphabet` names its symbols.
 pub fn drift_and_period(sequence: Sequence, alphabet: &[String]) -> Vec<Finding> {
@@ -31,30 +31,30 @@ pub fn drift_and_period(sequence: Sequence, alphabet: &[String]) -> Vec<Finding>
         return Vec::new();
     }
     let root = sequence.len().isqrt();
-    let sample = (SPECTRUM_PER_ROOT * root).max(LEAST_SAMPLE);
-    let windows = Windows::new(sequence, (DRIFT_PER_ROOT * root).max(4 * LEAST_SAMPLE));
+    let sample = (PERIODOGRAM_PER_ROOT * root).max(LEAST_SAMPLE);
+    let excerpts = Excerpts::new(sequence, (DRIFT_PER_ROOT * root).max(4 * LEAST_SAMPLE));
     // A cycle keeps its phase only within a record.
     let record = sequence.longest_record();
     let (mut drift, mut period) = (None, None);
-    for scoring in Scoring::all(sequence.alphabet()) {
-        let spectrum = Spectrum::new(probe::scores(middle(record, sample), scoring));
+    for coding in Coding::all(sequence.alphabet()) {
+        let periodogram = Periodogram::new(probe::scores(middle(record, sample), coding));
         period =
-            period.or_else(|| spectrum.period()).or_else(|| long_period(record, sample, scoring));
-        let memory = || spectrum.memory();
-        drift = drift.or_else(|| drift::find(&windows, scoring, memory, alphabet));
+            period.or_else(|| periodogram.period()).or_else(|| long_period(record, sample, coding));
+        let memory = || periodogram.memory();
+        drift = drift.or_else(|| drift::find(&excerpts, coding, memory, alphabet));
     }
     let period = period.map(|period| Finding::Period { period: period.rounded() });
     period.into_iter().chain(drift).collect()
 }
 
-/// A period too long for a stretch of `sample` symbols, from the means of windows that lie ever
+/// A period too long for a stretch of `sample` symbols, from the means of excerpts that lie ever
 /// further apart.
-fn long_period(record: Sequence, sample: u64, scoring: Scoring) -> Option<Period> {
+fn long_period(record: Sequence, sample: u64, coding: Coding) -> Option<Period> {
     let coarser = |len: &u64| (*len < record.len()).then(|| len.saturating_mul(COARSENING));
     std::iter::successors(coarser(&sample), coarser).find_map(|len| {
-        let windows = Windows::new(middle(record, len), sample);
-        let spectrum = Spectrum::new(windows.deviations(scoring).values);
-        Some(spectrum.period()?.scaled(windows.stride()))
+        let excerpts = Excerpts::new(middle(record, len), sample);
+        let periodogram = Periodogram::new(excerpts.deviations(coding).values);
+        Some(periodogram.period()?.scaled(excerpts.stride()))
     })
 }
 
@@ -62,10 +62,4 @@ fn long_period(record: Sequence, sample: u64, scoring: Scoring) -> Option<Period
 fn middle(sequence: Sequence, len: u64) -> Sequence {
     let start = sequence.len().saturating_sub(len) / 2;
     sequence.slice(start..start.saturating_add(len))
-}
-
-/// How many times more a long mean varies than if the symbols were independent, in a chain with this
-/// correlation at its one lag.
-fn inflation(correlation: f64) -> f64 {
-    (1.0 + correlation) / (1.0 - correlation).max(f64::EPSILON)
 }

@@ -4,39 +4,20 @@
 //! `rating` has the arithmetic. `table` walks a table of blocks, which suits a shallow tree on much
 //! data; `sorted` walks the sorted positions, which suits a deep one.
 
+mod node;
 mod rating;
 mod sorted;
 mod table;
 
 use lagscan_kernels::{Engine, Sequence};
+pub use node::Node;
+pub use rating::Criterion;
 use rating::Rater;
 
 use crate::{Error, Result};
 
 /// The deepest tree that is searched.
 pub const MAX_DEPTH: usize = 1000;
-
-/// What a tree minimises.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Criterion {
-    /// Minus the log-likelihood, and (|A| - 1) / 2 · ln n for each leaf.
-    #[default]
-    Bic,
-    /// The Krichevsky-Trofimov code length, and one bit for each node to describe the tree.
-    Kt,
-}
-
-/// A context, and the longer ones that it splits into.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Node {
-    /// Its oldest symbol; 0 at the root.
-    pub symbol: u8,
-    /// How often each symbol follows it.
-    pub counts: Vec<u64>,
-    /// Those that occur of the contexts that are one symbol longer, ascending. None at a leaf.
-    pub children: Vec<Node>,
-}
 
 /// The best tree.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,39 +59,6 @@ pub fn best_tree(
     let (rating, root) = grow(sequence, max_depth, &rater, engine)?;
     let exhaustive = alphabet == 1 || rating.is_final();
     Ok(BestTree { root, score: rating.best(), exhaustive, ctw_code_length: rating.ctw })
-}
-
-impl Node {
-    /// The number of nodes, this one included.
-    pub fn nodes(&self) -> usize {
-        1 + self.children.iter().map(Self::nodes).sum::<usize>()
-    }
-
-    /// The number of leaves.
-    pub fn leaf_count(&self) -> usize {
-        self.children.iter().map(Self::leaf_count).sum::<usize>().max(1)
-    }
-
-    /// The length of the longest way down.
-    pub fn height(&self) -> usize {
-        self.children.iter().map(|child| 1 + child.height()).max().unwrap_or(0)
-    }
-
-    /// The leaves' contexts, oldest symbol first, with their counts.
-    pub fn leaves(&self) -> impl Iterator<Item = (Vec<u8>, &[u64])> {
-        let mut pending = vec![(Vec::new(), self)];
-        std::iter::from_fn(move || {
-            loop {
-                let (context, node) = pending.pop()?;
-                if node.children.is_empty() {
-                    return Some((context, &node.counts[..]));
-                }
-                let longer = node.children.iter().rev();
-                pending
-                    .extend(longer.map(|child| ([&[child.symbol], &context[..]].concat(), child)));
-            }
-        })
-    }
 }
 
 #[cfg(test)]

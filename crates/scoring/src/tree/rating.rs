@@ -2,7 +2,16 @@
 
 use std::f64::consts::LN_2;
 
-use super::Criterion;
+/// What a tree minimises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Criterion {
+    /// Minus the log-likelihood, and (|A| - 1) / 2 · ln n for each leaf.
+    #[default]
+    Bic,
+    /// The Krichevsky-Trofimov code length, and one bit for each node to describe the tree.
+    Kt,
+}
 
 /// The costs of one context, in nats. Each pair is for trees within the depth limit, and then a
 /// lower bound for trees of any depth.

@@ -7,7 +7,7 @@
 use lagscan_kernels::{Engine, Sequence, Tile};
 use rayon::prelude::*;
 
-use super::Node;
+use super::node::Node;
 use super::rating::{Below, Rater, Rating};
 use crate::Result;
 
@@ -146,7 +146,7 @@ impl Sorter<'_> {
             self.sort(items, fork.shared);
         }
         if fork.shared == self.max_depth {
-            tally(items, &mut stack[..alphabet]);
+            count_symbols(items, &mut stack[..alphabet]);
             let leaf = self.rater.leaf(&stack[..alphabet]);
             return (self.rater.shorter(leaf, fork.shared - depth.shared), Vec::new());
         }
@@ -156,7 +156,7 @@ impl Sorter<'_> {
                 if rating.splits() {
                     self.rate_fork(items, fork, wanted, stack)
                 } else {
-                    tally(items, &mut stack[..alphabet]);
+                    count_symbols(items, &mut stack[..alphabet]);
                     (rating, Vec::new())
                 }
             }
@@ -184,7 +184,7 @@ impl Sorter<'_> {
         let ended = items.iter().take_while(|item| item.reach() == fork.shared).count();
         let (heads, items) = items.split_at_mut(ended);
         let (counts, stack) = stack.split_at_mut(alphabet);
-        tally(heads, counts);
+        count_symbols(heads, counts);
         let heads = if ended > 0 { counts.to_vec() } else { Vec::new() };
 
         let shift = 64 - (fork.shared - fork.before_keys + 1) * width;
@@ -258,7 +258,7 @@ impl Sorter<'_> {
                 items.split_at(items.partition_point(|&item| self.past(item, depth) == symbol));
             if children.iter().all(|child| child.symbol != symbol) {
                 let mut counts = vec![0; self.sequence.alphabet()];
-                tally(range, &mut counts);
+                count_symbols(range, &mut counts);
                 children.push(Node { symbol, counts, children: Vec::new() });
             }
         }
@@ -266,7 +266,7 @@ impl Sorter<'_> {
     }
 }
 
-fn tally(items: &[Item], counts: &mut [u64]) {
+fn count_symbols(items: &[Item], counts: &mut [u64]) {
     counts.fill(0);
     items.iter().for_each(|item| counts[item.symbol()] += 1);
 }

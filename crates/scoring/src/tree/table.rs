@@ -6,10 +6,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use lagscan_kernels::{Engine, Entry, Sequence, Shard, count_codes};
+use lagscan_kernels::{Engine, Entry, Sequence, Shard};
 use rayon::prelude::*;
 
-use super::Node;
+use super::node::Node;
 use super::rating::{Below, Rater, Rating};
 use crate::{Error, Result};
 
@@ -34,13 +34,13 @@ struct Strip {
     counts: Vec<u64>,
     /// `None` for a context that does not occur.
     ratings: Vec<Option<Rating>>,
-    /// The places of the contexts that split, ascending, with their children.
+    /// The indices of the contexts that split, ascending, with their children.
     splits: Vec<(usize, Vec<Node>)>,
 }
 
-struct Folder<'a> {
+struct Walk<'a> {
     table: &'a Shard<'a>,
-    /// For each depth, the blocks of that many symbols and one more that start a run.
+    /// For each length, the blocks that start a run.
     heads: &'a [Vec<Entry>],
     rater: &'a Rater,
     engine: &'a Engine,
@@ -58,7 +58,7 @@ pub(super) fn grow(
     rater: &Rater,
     engine: &Engine,
 ) -> Result<(Rating, Node)> {
-    let (alphabet, heads) = (sequence.alphabet(), heads(sequence, max_depth, engine)?);
+    let (alphabet, heads) = (sequence.alphabet(), engine.count_heads(sequence, max_depth)?);
     let mut root = Strip::default();
     engine.on_cpu().visit_blocks(&[sequence], max_depth + 1, |table| {
         let space = (alphabet as u128).pow(max_depth as u32 + 1);
@@ -70,30 +70,16 @@ pub(super) fn grow(
         }
         engine.monitor().begin("growing the tree", space as u64);
         let (held, peak) = Default::default();
-        let folder = Folder { table, heads: &heads, rater, engine, alphabet, max_depth, held, peak };
-        root = folder.level(0);
-        folder.may_go_on()
+        let walk = Walk { table, heads: &heads, rater, engine, alphabet, max_depth, held, peak };
+        root = walk.level(0);
+        walk.may_go_on()
     })?;
     let children = root.splits.pop().unwrap_or_default().1;
     let rating = root.ratings[0].expect("the sample has a symbol");
     Ok((rating, Node { symbol: 0, counts: root.counts, children }))
 }
 
-fn heads(sequence: Sequence, max_depth: usize, engine: &Engine) -> Result<Vec<Vec<Entry>>> {
-    let mut bytes = 8 * sequence.runs().len() as u64;
-    let of_depth = |depth: usize| {
-        let runs = sequence.runs().filter(|run| run.symbols() > depth as u64);
-        let codes = runs.map(|run| sequence.block(run.start, depth + 1)).collect();
-        let space = (sequence.alphabet() as u64).pow(depth as u32 + 1);
-        let entries = engine.install(|| count_codes(codes, space));
-        bytes += size_of_val(&entries[..]) as u64;
-        engine.reserve("the list of the records' first blocks", bytes)?;
-        Ok(entries)
-    };
-    (0..max_depth).map(of_depth).collect()
-}
-
-impl Folder<'_> {
+impl Walk<'_> {
     /// Fails once the work is cancelled, or the tree has outgrown the memory.
     fn may_go_on(&self) -> Result<()> {
         let node_bytes = size_of::<Node>() + 8 * self.alphabet + 32;
@@ -182,8 +168,8 @@ impl Folder<'_> {
     ) {
         let (alphabet, cells) = (self.alphabet, children[0].counts.len());
         let start = (first * alphabet) as u64;
-        let heads =
-            &self.heads[depth][self.heads[depth].partition_point(|head| head.code < start)..];
+        let heads = &self.heads[depth + 1]
+            [self.heads[depth + 1].partition_point(|head| head.code < start)..];
         let mut heads = &heads[..heads.partition_point(|head| head.code < start + cells as u64)];
         strip.counts.clone_from(&children[0].counts);
         for child in &children[1..] {

@@ -6,7 +6,6 @@
 mod calibration;
 mod findings;
 mod paths;
-mod published;
 mod search;
 
 use lagscan_kernels::{Engine, PackedSequence};

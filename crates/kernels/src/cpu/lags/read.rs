@@ -7,6 +7,7 @@ use fearless_simd::{Level, dispatch};
 use super::bits::repeated;
 use super::column::{Column, digits_for};
 use super::plane::{Move, Plane};
+use crate::cover::far_into_record;
 use crate::{Lagged, Sequence, Tile};
 
 /// The context that `given` forms at `positions` of `target`.
@@ -30,13 +31,9 @@ pub(super) fn lagged(
     positions: &Range<u64>,
 ) -> Column {
     let mut column = shifted(level, series, lag, positions);
-    let first = positions.start.saturating_sub(lag);
-    let records = target.slice(first..positions.end).records();
+    let records = far_into_record(target, lag, positions);
     if records.len() > 1 {
-        let index = |at: u64| (first.saturating_add(at)).saturating_sub(positions.start) as usize;
-        let old_enough = records.map(|record| {
-            index(record.start.saturating_add(lag).min(record.end))..index(record.end)
-        });
+        let old_enough = records.map(|range| range.start as usize..range.end as usize);
         let len = (positions.end - positions.start) as usize;
         column.valid.keep(&Plane::from_ranges(level, len, old_enough), true);
     }

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
 use super::masks::{Masks, planes};
+use crate::cover::{covered, present};
 use crate::gpu::pages::Pages;
 use crate::gpu::session::{Session, THREADS};
 use crate::gpu::stages::Stage;
@@ -100,15 +101,16 @@ impl<'a> Frame<'a> {
         chunk: Range<u64>,
     ) -> Result<()> {
         self.words = (chunk.end - chunk.start).div_ceil(32).next_multiple_of(8);
-        let in_reach = present(&self.past.series[0], &(chunk.start..chunk.end + self.lags));
+        let in_reach = present(self.past.series[0], &(chunk.start..chunk.end + self.lags));
         self.past.fill(
             session,
             pages,
             chunk.start,
             self.words + self.lags.div_ceil(32),
-            in_reach,
+            in_reach.collect(),
         )?;
-        self.present.fill(session, pages, chunk.start, self.words, self.countable(&chunk))?;
+        let countable = covered(self.scan.target, &self.present.series, &chunk);
+        self.present.fill(session, pages, chunk.start, self.words, countable)?;
 
         let from = chunk.start.saturating_sub(self.largest_lag);
         let records = self.scan.target.slice(from..chunk.end).records();
@@ -123,36 +125,4 @@ impl<'a> Frame<'a> {
         }
         Ok(())
     }
-
-    /// The part of `chunk` that has a present symbol and a whole context in its record.
-    fn countable(&self, chunk: &Range<u64>) -> Vec<Range<u64>> {
-        let reach = self.scan.given.iter().map(|given| given.lag).max().unwrap_or(0);
-        let from = chunk.start.saturating_sub(reach);
-        let records = self.scan.target.slice(from..chunk.end).records().map(|record| {
-            let start = (from + record.start).saturating_add(reach);
-            start.saturating_sub(chunk.start)..(from + record.end).saturating_sub(chunk.start)
-        });
-        let records = records.filter(|record| !record.is_empty()).collect();
-        self.present.series.iter().map(|lagged| present(lagged, chunk)).fold(records, intersect)
-    }
-}
-
-/// The part of `positions` at which a lagged series has a symbol, counted from the first of them.
-fn present(&Lagged { series, lag }: &Lagged, positions: &Range<u64>) -> Vec<Range<u64>> {
-    let read = positions.start.saturating_sub(lag)..positions.end.saturating_sub(lag);
-    let skipped = lag.saturating_sub(positions.start);
-    series.slice(read).runs().map(|run| run.start + skipped..run.end + skipped).collect()
-}
-
-/// The positions that lie in both of two ascending lists of ranges.
-fn intersect(first: Vec<Range<u64>>, second: Vec<Range<u64>>) -> Vec<Range<u64>> {
-    let (mut both, mut i, mut j) = (Vec::new(), 0, 0);
-    while let (Some(a), Some(b)) = (first.get(i), second.get(j)) {
-        let shared = a.start.max(b.start)..a.end.min(b.end);
-        if !shared.is_empty() {
-            both.push(shared);
-        }
-        if a.end < b.end { i += 1 } else { j += 1 }
-    }
-    both
 }

@@ -1,12 +1,19 @@
 //! How often each symbol follows each context on a set of lags.
+//!
+//! ```text
+//! sequence       0 1 1 0 1 0         lags 1 and 3
+//! position 3     0 . 1 0             context 01, then 0
+//! position 4       1 . 0 1           context 10, then 1
+//! position 5         1 . 1 0         context 11, then 0
+//! ```
+//!
+//! Adjacent lags are counted as blocks, and others by a lag scan, both on the engine's back end.
+//! A table with more cells than there are positions is made by sorting the positions' codes.
 
-use lagscan_kernels::{
-    Engine, Entry, LagScan, Lagged, Layout, Run, Sequence, count_codes, longest_block,
-};
 use rayon::prelude::*;
 
-use super::covered;
-use crate::{Error, Result};
+use crate::blocks::count_codes;
+use crate::{Engine, Entry, Error, LagScan, Lagged, Layout, Result, Run, Sequence, longest_block};
 
 /// The contexts that occur, and what follows them. A context's code is its value in base
 /// `alphabet`, the symbol at the largest lag the most significant digit.
@@ -18,44 +25,36 @@ pub struct Transitions {
     counts: Vec<u64>,
 }
 
-/// The `len` symbols with this code, oldest first.
-pub fn digits(mut code: u64, alphabet: usize, len: usize) -> Vec<u8> {
-    let mut symbols = vec![0; len];
-    for symbol in symbols.iter_mut().rev() {
-        *symbol = (code % alphabet as u64) as u8;
-        code /= alphabet as u64;
-    }
-    symbols
-}
-
-impl Transitions {
-    /// Counts on `lags`, which ascend, at every position that they [cover](covered), or at those
-    /// of them that are `only`.
-    pub fn count(
+impl Engine {
+    /// Counts on `lags`, which ascend, at every position that they [cover](Sequence::covered), or
+    /// at those of them that are `only`.
+    pub fn count_transitions(
+        &self,
         sequence: Sequence,
         lags: &[u64],
         only: Option<&[Run]>,
-        engine: &Engine,
-    ) -> Result<Self> {
+    ) -> Result<Transitions> {
         let alphabet = sequence.alphabet();
-        Self::check_size(alphabet, lags.len())?;
+        Transitions::check_size(alphabet, lags.len())?;
         let (contexts, counts) = Default::default();
-        let mut table = Self { alphabet, lags: lags.to_vec(), contexts, counts };
+        let mut table = Transitions { alphabet, lags: lags.to_vec(), contexts, counts };
         let cells = (alphabet as u64).saturating_pow(lags.len() as u32 + 1);
         if only.is_some_and(<[Run]>::is_empty) {
             return Ok(table);
         } else if lags.last().is_none_or(|&last| last == lags.len() as u64) {
-            table.count_blocks(sequence, only, engine)?;
+            table.count_blocks(sequence, only, self)?;
         } else if cells <= sequence.len() {
-            table.scan(sequence, only, engine)?;
+            table.scan(sequence, only, self)?;
         } else if let Some(positions) = only {
-            table.gather(sequence, positions, engine)?;
+            table.gather(sequence, positions, self)?;
         } else {
-            table.gather(sequence, &covered(sequence, lags), engine)?;
+            table.gather(sequence, &sequence.covered(lags), self)?;
         }
         Ok(table)
     }
+}
 
+impl Transitions {
     /// Checks that a context of so many lags fits in a code.
     pub fn check_size(alphabet: usize, lags: usize) -> Result<()> {
         let most = longest_block(alphabet) - 1;
@@ -67,7 +66,6 @@ impl Transitions {
         )))
     }
 
-    /// Adjacent lags make blocks.
     fn count_blocks(
         &mut self,
         sequence: Sequence,
@@ -79,14 +77,14 @@ impl Transitions {
         let parts = only.map_or(vec![sequence], |runs| runs.iter().map(with_past).collect());
         engine.visit_blocks(&parts, order + 1, |shard| {
             let mut scratch = Vec::new();
-            let mut pieces = shard.slice_ranges().into_iter();
-            pieces.try_for_each(|codes| {
+            let mut ranges = shard.slice_ranges().into_iter();
+            ranges.try_for_each(|codes| {
                 self.extend(shard.slice(codes, &mut scratch).entries(), engine)
             })
         })
     }
 
-    /// Other lags make the context of a scan of the smallest.
+    /// Scans the smallest lag, with the others as its context.
     fn scan(&mut self, sequence: Sequence, only: Option<&[Run]>, engine: &Engine) -> Result<()> {
         let given = self.lags[1..].iter().rev().map(|&lag| Lagged { series: sequence, lag });
         let given: Vec<Lagged> = given.collect();
@@ -111,7 +109,6 @@ impl Transitions {
         self.extend(cells.map(|(code, count)| Entry { code, count }), engine)
     }
 
-    /// A table with more cells than there are positions is made by sorting the positions' codes.
     fn gather(&mut self, sequence: Sequence, positions: &[Run], engine: &Engine) -> Result<()> {
         let total: u64 = positions.iter().map(|run| run.symbols()).sum();
         // Each position has a code, and may come to have a cell.
@@ -181,12 +178,11 @@ impl Transitions {
         self.counts.iter().sum()
     }
 
-    /// The table's cells, for the fit of an MTD whose matrices run from the largest lag down.
-    pub fn mtd_cells(&self) -> crate::mtd::Cells {
-        let alphabet = self.alphabet as u64;
-        let cells = self.rows().flat_map(|(context, counts)| {
-            (0..alphabet).map(move |symbol| (context * alphabet + symbol, counts[symbol as usize]))
-        });
-        crate::mtd::Cells::new(cells, &vec![self.alphabet; self.lags.len()], self.alphabet)
+    /// The count of each context and symbol, by the code that the two make together.
+    pub fn cells(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.rows().flat_map(|(context, counts)| {
+            let first = context * counts.len() as u64;
+            counts.iter().enumerate().map(move |(symbol, &count)| (first + symbol as u64, count))
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Periods: lines in the spectrum, which keep their phase from end to end.
+//! Periods: lines in the periodogram, which keep their phase from end to end.
 //!
 //! A stationary chain with a strong lag has peaks as well, but they are only as high above their
 //! surroundings as its correlations allow. A line must stand higher than that.
@@ -7,8 +7,6 @@ use std::cell::RefCell;
 
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex32;
-
-use super::inflation;
 
 /// The chance that noise shows a line.
 const LEVEL: f64 = 1e-4;
@@ -30,12 +28,12 @@ thread_local! {
     static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new());
 }
 
-/// The power of a series under a Hann window, by the number of cycles that it holds.
-pub(super) struct Spectrum {
+/// The power of a series under a Hann taper, by the number of cycles that it holds.
+pub(super) struct Periodogram {
     power: Vec<f32>,
 }
 
-/// A line of the spectrum.
+/// A line of the periodogram.
 struct Line {
     cycles: f64,
     power: f64,
@@ -44,7 +42,7 @@ struct Line {
 }
 
 /// How strongly a series is correlated.
-pub(super) struct Memory {
+pub(super) struct Correlations {
     /// At lag 1.
     pub first: f64,
     /// At any lag and of either sign, beyond what lag 1 explains.
@@ -77,7 +75,7 @@ impl Period {
     }
 }
 
-impl Spectrum {
+impl Periodogram {
     /// Of nearly all of `series`, whose mean is 0: the transform is quickest at round lengths.
     pub fn new(mut series: Vec<f32>) -> Self {
         if series.len() < 4 * (LEAST_CYCLES + NEIGHBOURS) {
@@ -92,12 +90,12 @@ impl Spectrum {
         let transform = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(series.len()));
         let mut bins = transform.make_output_vec();
         transform.process(&mut series, &mut bins).expect("the lengths are the plan's");
-        // Both ends are mirrors, and the window mixes each bin with its neighbours.
+        // Both ends are mirrors, and the taper mixes each bin with its neighbours.
         let (first, last) = ([bins[1].conj(), bins[0], bins[1]], &bins[bins.len() - 2..]);
         let last = [last[0], last[1], last[0].conj()];
-        let windowed = |x: &[Complex32]| (x[1] - (x[0] + x[2]) * 0.5).norm_sqr();
+        let tapered = |x: &[Complex32]| (x[1] - (x[0] + x[2]) * 0.5).norm_sqr();
         let all = [&first[..]].into_iter().chain(bins.windows(3)).chain([&last[..]]);
-        Self { power: all.map(windowed).collect() }
+        Self { power: all.map(tapered).collect() }
     }
 
     /// The length of the series.
@@ -118,12 +116,12 @@ impl Spectrum {
     }
 
     /// The correlation at lag 1, and the largest at any lag once that is taken out of the series.
-    pub fn memory(&self) -> Memory {
+    pub fn memory(&self) -> Correlations {
         let correlations = self.correlations();
         let first = correlations.get(1).copied().unwrap_or(0.0);
         let residual = |r: &[f64]| (1.0 + first * first) * r[1] - first * (r[0] + r[2]);
         let beyond = largest(correlations.windows(3).map(residual)) / (1.0 - first * first);
-        Memory { first, beyond }
+        Correlations { first, beyond }
     }
 
     /// The period of the series, if it has one.
@@ -176,7 +174,7 @@ impl Spectrum {
             if own * (2 * NEIGHBOURS) as f64 <= surprise * sum || own < 1e-6 * total {
                 return None;
             }
-            // Under the window, two neighbours are worth one independent bin.
+            // Under the taper, two neighbours are worth one independent bin.
             let independent = (left.len() + NEIGHBOURS) as f64 / 2.0;
             let height = own / (sum / 2.0 * libm::expm1(surprise / independent));
             let [before, peak, after] = [bin - 1, bin, bin + 1].map(|bin| power(bin).sqrt());
@@ -190,4 +188,10 @@ impl Spectrum {
 
 fn largest(correlations: impl Iterator<Item = f64>) -> f64 {
     correlations.map(f64::abs).fold(0.0, f64::max)
+}
+
+/// How many times more a long mean varies than if the symbols were independent, in a chain with this
+/// correlation at its one lag.
+pub(super) fn inflation(correlation: f64) -> f64 {
+    (1.0 + correlation) / (1.0 - correlation).max(f64::EPSILON)
 }

@@ -1,0 +1,45 @@
+//! A context tree, as it is handed to the caller.
+
+/// A context, and the longer ones that it splits into.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// Its oldest symbol; 0 at the root.
+    pub symbol: u8,
+    /// How often each symbol follows it.
+    pub counts: Vec<u64>,
+    /// Those that occur of the contexts that are one symbol longer, ascending. None at a leaf.
+    pub children: Vec<Node>,
+}
+
+impl Node {
+    /// The number of nodes, this one included.
+    pub fn nodes(&self) -> usize {
+        1 + self.children.iter().map(Self::nodes).sum::<usize>()
+    }
+
+    /// The number of leaves.
+    pub fn leaf_count(&self) -> usize {
+        self.children.iter().map(Self::leaf_count).sum::<usize>().max(1)
+    }
+
+    /// The length of the longest way down.
+    pub fn height(&self) -> usize {
+        self.children.iter().map(|child| 1 + child.height()).max().unwrap_or(0)
+    }
+
+    /// The leaves' contexts, oldest symbol first, with their counts.
+    pub fn leaves(&self) -> impl Iterator<Item = (Vec<u8>, &[u64])> {
+        let mut pending = vec![(Vec::new(), self)];
+        std::iter::from_fn(move || {
+            loop {
+                let (context, node) = pending.pop()?;
+                if node.children.is_empty() {
+                    return Some((context, &node.counts[..]));
+                }
+                let longer = node.children.iter().rev();
+                pending
+                    .extend(longer.map(|child| ([&[child.symbol], &context[..]].concat(), child)));
+            }
+        })
+    }
+}
