@@ -3,8 +3,8 @@
 
 use std::error::Error;
 
-use lagscan::kernels::yardstick::rolling_count;
 use lagscan::{Engine, ReadOptions, Sample};
+use lagscan_kernels::yardstick::rolling_count;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let [_, path, k] = &std::env::args().collect::<Vec<_>>()[..] else {

@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use lagscan::kernels::reference::unpack;
+use lagscan_kernels::reference::unpack;
 use lagscan::{Engine, LagsOptions, OrderOptions, ReadOptions, Sample};
 
 const OPTIONS: &[&str] = &[

@@ -34,47 +34,39 @@
 //! # Ok::<(), lagscan::Error>(())
 //! ```
 
-mod backends;
-pub mod bench;
-mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
-mod count;
+mod commands;
 pub mod embed;
 mod error;
 mod findings;
-mod fit;
-mod lags;
 mod model;
-mod order;
 mod output;
 pub mod plot;
-mod predict;
 mod repeats;
 mod report;
-mod simulate;
+mod runner;
 mod text;
-mod tree;
 
-pub use backends::{Backends, Offer, backends};
-pub use bench::{Bench, bench};
-pub use check::{BlockCheck, Check, CheckOptions, check};
-pub use count::{Count, CountFormat, CountOptions, count, count_table, write_counts};
+pub use commands::*;
 pub use error::{Error, ErrorKind, Result};
-pub use fit::{
-    Candidate, ContextClass, Fit, FitOptions, MtdParameters, Transition, TransitionTable, fit,
-};
-pub use lags::{Lags, lags};
 pub use lagscan_input::{Element, Format, ReadOptions, Sample, SharedBytes, Summary};
-pub use lagscan_kernels::{self as kernels, Backend, BitOrder, Engine, Monitor, Settings};
-pub use lagscan_scoring::fit::ModelClass;
-pub use lagscan_scoring::lags::{LagsOptions, Method, Stop, Threshold};
-pub use lagscan_scoring::tree::Criterion;
-pub use lagscan_scoring::{self as scoring, Finding};
+pub use lagscan_kernels::{Backend, BitOrder, Engine, Monitor, Settings};
+pub use lagscan_scoring::Finding;
 pub use model::Model;
-pub use order::{Order, OrderOptions, order};
 pub use output::{spare_inputs, write_file};
-pub use predict::{ForecastFormat, Prediction, predict, write_predictions};
 pub use report::Report;
-pub use simulate::{PathFormat, SimulateOptions, Simulation, simulate, write_simulation};
-pub use tree::{Leaf, Leaves, Tree, TreeOptions, tree};
+
+/// What the analyses take and give of `lagscan-kernels`, which has the rest.
+pub mod kernels {
+    pub use lagscan_kernels::{
+        Adapter, AdapterKind, BitOrder, BlockCounter, BlockCounts, CountSlice, CountsOfCounts,
+        Engine, Entry, Error, LagCounts, LagScan, Level, Monitor, OrderCounts, PackedSequence,
+        Result, Sequence, Settings, Shard,
+    };
+}
+
+/// The statistics of `lagscan-scoring` that work on counts from anywhere, and its chains.
+pub mod scoring {
+    pub use lagscan_scoring::{Error, Result, chain, lags, order};
+}

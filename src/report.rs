@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::{Backend, Engine, Sample, Summary};
+use crate::{Backend, Engine, Result, Sample, Summary};
 
 /// A result, with how the input was read and where the work ran.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -17,8 +17,11 @@ pub struct Report<T> {
 }
 
 impl<T> Report<T> {
-    pub(crate) fn new(sample: &Sample, engine: &Engine, result: T) -> Self {
-        Self { input: sample.summary().clone(), backend: engine.backend_used(), result }
+    /// The report of an analysis that has had `engine` to itself, as from [`Engine::for_call`].
+    /// There is none of a file that has changed meanwhile.
+    pub(crate) fn new(sample: &Sample, engine: &Engine, result: T) -> Result<Self> {
+        sample.check_unchanged()?;
+        Ok(Self { input: sample.summary().clone(), backend: engine.backend_used(), result })
     }
 }
 

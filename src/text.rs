@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-pub(crate) use lagscan_input::wording::{counted, listed};
+use lagscan_input::escape_formula;
+pub(crate) use lagscan_input::wording::{counted, listed, word};
 use lagscan_kernels::block_symbols;
 
 /// Rows under a header, in right-aligned columns.
@@ -86,6 +87,15 @@ fn quote(name: &str) -> String {
     let unclear =
         name.starts_with('"') || name.contains(|c: char| c.is_whitespace() || c.is_control());
     if unclear || name.is_empty() { serde_json::Value::from(name).to_string() } else { name.into() }
+}
+
+/// Symbols that a [`Speller`] has spelt, as a cell that a spreadsheet will not run as a formula.
+pub(crate) fn text_cell(spelt: &str) -> String {
+    // A spreadsheet looks inside a cell's quotes.
+    match spelt.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+        Some((first, rest)) => format!("\"{}\"{rest}", escape_formula(first)),
+        None => escape_formula(spelt).into(),
+    }
 }
 
 /// A probability to three decimals, or to two digits if it is small.

@@ -6,44 +6,28 @@
 [1, 15]
 """
 
-from ._native import VERSION, Model
+from ._native import VERSION as _VERSION
+from ._native import Model as Model
 
-__version__ = VERSION
-__all__ = [
-    "Check",
-    "Counts",
-    "Fit",
-    "Lags",
-    "Model",
-    "Order",
-    "Prediction",
-    "Result",
-    "Simulation",
-    "Tree",
-    "check",
-    "count",
-    "fit",
-    "lags",
-    "order",
-    "predict",
-    "simulate",
-    "tree",
-]
+__version__ = _VERSION
 
 # The command starts through this file, and importing NumPy would take longer than most of its jobs.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._analyses import check, count, fit, lags, order, predict, simulate, tree
-    from ._results import Check, Counts, Fit, Lags, Order, Prediction, Result, Simulation, Tree
+    from ._analyses import *  # noqa: F403
+    from ._results import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'lagscan' has no attribute {name!r}")
-        from . import _analyses, _results
+        if name == "__all__" or not name.startswith("_"):
+            from . import _analyses, _results
 
-        globals()[name] = getattr(_results if name[0].isupper() else _analyses, name)
+            for module in (_analyses, _results):
+                globals().update({each: getattr(module, each) for each in module.__all__})
+            globals()["__all__"] = ["Model", *_analyses.__all__, *_results.__all__]
+        if name not in globals():
+            raise AttributeError(f"module 'lagscan' has no attribute {name!r}")
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+        return [*__getattr__("__all__"), "__version__"]

@@ -6,24 +6,14 @@ from typing import Any, Literal, TypeAlias, Unpack, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._data import Input, convert, spare
-from ._flags import LagsOptions, Options, Path, RunOptions, call, items
+from ._data import Input
+from ._flags import LagsOptions, Options, Path, RunOptions, items
 from ._native import Model
-from ._results import (
-    Check,
-    Counts,
-    Estimate,
-    Fit,
-    Lags,
-    Order,
-    Prediction,
-    Simulation,
-    Tree,
-    from_native,
-)
+from ._results import Check, Counts, Fit, Lags, Order, Prediction, Simulation, Tree, from_native
+from ._run import NO_DATA, ModelLike, as_model, run
 
-ModelLike: TypeAlias = Model | Estimate | Path
+__all__ = ["check", "count", "fit", "lags", "order", "predict", "simulate", "tree"]
+
 Effects: TypeAlias = Mapping[int, float] | Iterable[tuple[int, float]] | str
 
 
@@ -40,9 +30,7 @@ def order(
     `data` is a path or a list of paths, a NumPy array (`packed=True` for packed bits), a string, a
     list, a Series or a DataFrame. Without `max_order`, every order that could win by BIC is examined.
     """
-    spare([data], [plot])
-    flags = call(options, max_order=max_order, plot=plot)
-    return Order(_native.order(convert(data, packed), flags))
+    return Order(run("order", data, packed, options, max_order=max_order, plot=plot))
 
 
 def count(
@@ -58,9 +46,7 @@ def count(
 
     With `output`, the table goes to that .npy or .tsv file instead, and need not fit in memory.
     """
-    spare([data], [output])
-    flags = call(options, k=k, cyclic=cyclic, output=output)
-    return Counts(*_native.count(convert(data, packed), flags))
+    return Counts(run("count", data, packed, options, k=k, cyclic=cyclic, output=output))
 
 
 def lags(
@@ -76,8 +62,7 @@ def lags(
     `max_lag` defaults to 1024 or an eighth of the longest record, whichever is less. `method` is
     "test" (with `level` and `steps`), "fsc", "fs", "cut" (with `lags`), "pcp" or "bic".
     """
-    spare([data], [plot])
-    return Lags(_native.lags(convert(data, packed), call(options, max_lag=max_lag, plot=plot)))
+    return Lags(run("lags", data, packed, options, max_lag=max_lag, plot=plot))
 
 
 def fit(
@@ -98,10 +83,9 @@ def fit(
 
     With neither, both are estimated and the better by BIC is fitted. `output` saves the model.
     """
-    spare([data], [output, plot])
     own = {"order": order, "lags": lags, "model": model, "max_lag": max_lag, "skip": skip}
-    flags = call(options, **own, confidence=confidence, output=output, plot=plot)
-    return Fit(*_native.fit(convert(data, packed), flags))
+    own |= {"confidence": confidence, "output": output, "plot": plot}
+    return Fit(run("fit", data, packed, options, **own))
 
 
 def tree(
@@ -115,9 +99,8 @@ def tree(
     **options: Unpack[Options],
 ) -> Tree:
     """Finds the best context tree. `data` is as for `order`, and `output` saves the model."""
-    spare([data], [output, plot])
-    flags = call(options, max_depth=max_depth, criterion=criterion, output=output, plot=plot)
-    return Tree(*_native.tree(convert(data, packed), flags))
+    own = {"max_depth": max_depth, "criterion": criterion, "output": output, "plot": plot}
+    return Tree(run("tree", data, packed, options, **own))
 
 
 def check(
@@ -130,8 +113,7 @@ def check(
     **options: Unpack[Options],
 ) -> Check:
     """Checks whether `data` is typical of a model, a model file, or a result of `fit` or `tree`."""
-    flags = call(options, max_order=max_order, level=level)
-    return Check(_native.check(convert(data, packed), _model(model), flags))
+    return Check(run("check", data, packed, options, model, max_order=max_order, level=level))
 
 
 def predict(
@@ -148,17 +130,8 @@ def predict(
     The probabilities at every position go to the file `output`, or with `probabilities=True` to the
     result's attribute of that name.
     """
-    if probabilities and output is not None:
-        raise TypeError("give probabilities=True or output, not both")
-    spare([data, model], [output])
-    flags = call(options, output=output)
-    rendered, npy = _native.predict(convert(data, packed), _model(model), probabilities, flags)
-    result = Prediction(rendered)
-    if probabilities:
-        rows, columns = result.input.symbols + result.input.missing, len(result.alphabet)
-        after_header = from_native(npy, np.uint8)[-8 * rows * columns :]
-        result.probabilities = after_header.view(np.float64).reshape(rows, columns)
-    return result
+    own = {"probabilities": probabilities, "output": output}
+    return Prediction(run("predict", data, packed, options, model, **own))
 
 
 @overload
@@ -200,23 +173,27 @@ def simulate(
     """
     if [model is None, mtd is None, iid is None].count(False) != 1 or "n" not in options:
         raise TypeError("give n, and one of model, mtd and iid")
-    spare([model], [output])
     if mtd is not None:
         pairs = mtd.items() if isinstance(mtd, Mapping) else items(mtd)
         pairs = [pair.split(":") if isinstance(pair, str) else pair for pair in pairs]
         model = Model.mtd([(_lag(lag), float(effect)) for lag, effect in pairs])
-    source = Model.iid([float(p) for p in items(iid)]) if model is None else _model(model)
+    model = Model.iid([float(p) for p in items(iid)]) if model is None else model
     if output is not None:
-        flags = call(options, format="bits") if packed else call(options)
-        return Simulation(_native.write_path(source, output, flags))
-    path = from_native(_native.simulate(source, packed, call(options)), np.uint8)
-    names = source.alphabet
-    # Symbols that all fit in a byte come as their values, and others as their ranks.
-    if packed or all(name.isdecimal() and int(name) < 256 for name in names):
-        return path
-    is_whole = all(name.removeprefix("-").isdecimal() for name in names)
-    named: NDArray[Any] = np.array([int(name) for name in names] if is_whole else names)[path]
-    return named
+        return Simulation(run("simulate", NO_DATA, False, options, model, packed=packed, output=output))
+    model = as_model(model)
+    table = run("simulate", NO_DATA, False, options, model, packed=packed)[2]
+    assert table, "a path that goes to no file comes back"
+    ranks = from_native(table[0], np.uint8)
+    return ranks if packed else _named(ranks, model.alphabet)
+
+
+def _named(ranks: NDArray[np.uint8], names: list[str]) -> NDArray[Any]:
+    if names == [str(rank) for rank in range(len(names))]:
+        return ranks
+    if not all(name.removeprefix("-").isdecimal() for name in names):
+        return np.array(names)[ranks]
+    values = [int(name) for name in names]
+    return np.array(values, np.uint8 if 0 <= min(values) <= max(values) < 256 else None)[ranks]
 
 
 def _lag(value: Any) -> int:
@@ -224,9 +201,3 @@ def _lag(value: Any) -> int:
     if not (lag.is_integer() and 1 <= lag < 2**63):
         raise ValueError(f"a lag is a whole number from 1 up, not {value}")
     return int(lag)
-
-
-def _model(model: ModelLike) -> Model:
-    if isinstance(model, Estimate):
-        return model.to_model()
-    return model if isinstance(model, Model) else Model.load(model)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._flags import Path, token
-from ._native import Data, spare_inputs
+from ._native import Data
 
 Input: TypeAlias = Path | bytes | bytearray | memoryview | ArrayLike | Iterable[Any]
 
@@ -63,13 +63,6 @@ def as_paths(data: object) -> list[Path]:
     ):
         return list(names)
     return []
-
-
-def spare(inputs: list[object], outputs: list[Path | None]) -> None:
-    """Refuses to write over a file that one of `inputs` names, or that NumPy has mapped."""
-    if written := [path for path in outputs if path is not None]:
-        named = (each.filename if isinstance(each, np.memmap) else each for each in inputs)
-        spare_inputs([path for each in named for path in as_paths(each)], written)
 
 
 def _packed(data: Any) -> NDArray[Any]:

@@ -4,7 +4,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,11 @@ from ._native import Array, Model
 
 if TYPE_CHECKING:
     import pandas as pd
+
+__all__ = ["Check", "Counts", "Fit", "Lags", "Order", "Prediction", "Result", "Simulation", "Tree"]
+
+#: What Rust gives: a report's JSON and text; the model; and the table, with whether that is sparse.
+Answer: TypeAlias = tuple[tuple[str, str], Model | None, tuple[Array, bool] | None]
 
 # As for an .npy file of counts.
 _MAX_CELLS = 1 << 32
@@ -37,8 +42,8 @@ class Result:
 
     _table: ClassVar[str]
 
-    def __init__(self, rendered: tuple[str, str]) -> None:
-        self._json, self._text = rendered
+    def __init__(self, answer: Answer) -> None:
+        self._json, self._text = answer[0]
 
     def to_dict(self) -> dict[str, Any]:
         """The command's JSON."""
@@ -126,12 +131,12 @@ class Counts(Analysis):
     total: int
     distinct: int
 
-    def __init__(self, rendered: tuple[str, str], table: tuple[Array, bool] | None) -> None:
-        super().__init__(rendered)
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer)
         self._cells = None
-        if table:
-            cells = from_native(table[0], np.uint64)
-            self._cells = cells if table[1] else cells.reshape(-1, 2)
+        if table := answer[2]:
+            cells, is_sparse = from_native(table[0], np.uint64), table[1]
+            self._cells = cells.reshape(-1, 2) if is_sparse else cells
 
     @property
     def counts(self) -> NDArray[np.uint64]:
@@ -195,9 +200,10 @@ class Counts(Analysis):
 class Estimate(Analysis):
     """A result that is a model, and so can be given to `simulate`, `check` and `predict`."""
 
-    def __init__(self, rendered: tuple[str, str], model: Model) -> None:
-        super().__init__(rendered)
-        self._model = model
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer)
+        assert answer[1], "the command makes a model"
+        self._model = answer[1]
 
     def to_model(self) -> Model:
         """The model alone."""
@@ -244,6 +250,13 @@ class Prediction(Analysis):
     accuracy: float
     #: A row for each position and a column for each symbol, if they were asked for.
     probabilities: NDArray[np.float64] | None = None
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer)
+        if npy := answer[2]:
+            rows, columns = self.input.symbols + self.input.missing, len(self.alphabet)
+            after_header = from_native(npy[0], np.uint8)[-8 * rows * columns :]
+            self.probabilities = after_header.view(np.float64).reshape(rows, columns)
 
     def _rows(self) -> Any:
         return {"symbol": self.alphabet, "p": self.next}

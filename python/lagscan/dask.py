@@ -26,7 +26,7 @@ except ImportError as error:
     raise ImportError("lagscan.dask needs Dask: pip install 'lagscan[dask]'") from error
 
 from . import _native
-from ._data import as_paths, convert, spare
+from ._data import as_paths, convert
 from ._flags import Backend, Path, SearchOptions, SymbolOptions, call
 from ._results import Counts, Lags, Order
 
@@ -61,7 +61,7 @@ class LagsOptions(Options, SearchOptions, total=False):
 def count(data: Input, k: int, *, cyclic: bool = False, **options: Unpack[Options]) -> Counts:
     """As `lagscan.count`, for files of packed bits or of one symbol a byte, or for Dask arrays."""
     remote, flags = _open(data, False, **options)
-    return Counts(*remote.count(call(flags, k=k, cyclic=cyclic)))
+    return Counts(remote.run("count", [], call(flags, k=k, cyclic=cyclic)))
 
 
 def order(
@@ -73,9 +73,8 @@ def order(
     **options: Unpack[Options],
 ) -> Order:
     """As `lagscan.order`. One worker looks for findings, unless `findings` is false."""
-    spare([data], [plot])
     remote, flags = _open(data, findings, **options)
-    return Order(remote.order(call(flags, max_order=max_order, plot=plot)))
+    return Order(remote.run("order", as_paths(data), call(flags, max_order=max_order, plot=plot)))
 
 
 def lags(
@@ -87,9 +86,8 @@ def lags(
     **options: Unpack[LagsOptions],
 ) -> Lags:
     """As `lagscan.lags`. One worker looks for findings, unless `findings` is false."""
-    spare([data], [plot])
     remote, flags = _open(data, findings, **options)
-    return Lags(remote.lags(call(flags, max_lag=max_lag, plot=plot)))
+    return Lags(remote.run("lags", as_paths(data), call(flags, max_lag=max_lag, plot=plot)))
 
 
 @dataclass(frozen=True)

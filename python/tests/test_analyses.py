@@ -1,6 +1,7 @@
 """Each function gives the command's results, in objects that print, pickle and tabulate."""
 
 import doctest
+import os
 import pickle
 import re
 import subprocess
@@ -126,3 +127,28 @@ def test_no_call_writes_over_what_it_reads():
         with pytest.raises(ValueError, match="is an input"):
             call()
     assert [Path(name).read_bytes() for name in ("bits.npy", "model.json")] == before
+
+
+def test_an_option_is_used_or_refused():
+    Path("two.csv").write_text("a,b\n" + "0,1\n1,1\n0,0\n" * 50)
+    assert lagscan.lags("two.csv", column="a", source="b").sources[0].name == "b"
+    for analysis in (lagscan.order, lagscan.fit, lagscan.tree):
+        with pytest.raises(TypeError, match="`source`"):
+            analysis("two.csv", column="a", source="b")
+    with pytest.raises(TypeError, match="`packed`"):
+        lagscan.simulate(iid=[0.5, 0.5], n=8, packed=True, format="text", output="x.txt")
+    with pytest.raises(ValueError, match="two outputs"):
+        lagscan.fit("two.csv", column="a", output="x", plot="x")
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        lagscan.count("two.csv", 1, column="a", output="no/x")
+
+
+def test_a_file_that_is_truncated_during_a_call_raises_an_error():
+    np.random.default_rng(1).integers(256, size=1 << 23, dtype=np.uint8).tofile("noise.bin")
+
+    def truncate(stage, done, total):
+        if "lag" in stage:
+            os.truncate("noise.bin", 10)
+
+    with pytest.raises(ValueError, match="truncated"):
+        lagscan.lags("noise.bin", 4096, method="fs", steps=4, progress=truncate)

@@ -1,71 +1,34 @@
-//! The `lagscan` command: flags in, a library call, a report out.
+//! The `lagscan` command: flags in, a run, a report out.
 //!
 //! It is part of the library so that the Python package can offer it too.
 
-mod analysis;
-mod backends;
-mod bench;
-mod check;
-mod completions;
-mod count;
-mod fit;
-mod input;
-mod lags;
-mod order;
-mod plot;
-mod predict;
+mod flags;
 mod progress;
-mod run;
-mod simulate;
 mod spelling;
-mod tree;
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, FromArgMatches};
 
-use crate::{Error, Result};
-
-/// How much memory a sequence has, and where it lies.
-#[derive(Parser)]
-#[command(name = "lagscan", version)]
-enum Command {
-    Order(order::Args),
-    Lags(lags::Args),
-    Count(count::Args),
-    Fit(fit::Args),
-    Tree(tree::Args),
-    Simulate(simulate::Args),
-    Check(check::Args),
-    Predict(predict::Args),
-    Backends(backends::Args),
-    Bench(bench::Args),
-    Completions(completions::Args),
-}
+use self::flags::Utility;
+use self::progress::Progress;
+use crate::commands::offer_all;
+use crate::output::is_stdout;
+use crate::runner::{Command, FrontEnd, Input, Output, Printable, Request, RunOptions};
+use crate::{Error, ErrorKind, ReadOptions, Result, Settings};
 
 /// Runs the command, whose name is the first argument, and returns its exit code. For `--help` and
 /// for bad flags it ends the process itself.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let matches = Command::command().get_matches_from(arguments);
-    let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let outcome = spare_inputs(&matches).and_then(|()| match command {
-        Command::Lags(args) => args.run(),
-        Command::Order(args) => args.run(),
-        Command::Count(args) => args.run(),
-        Command::Fit(args) => args.run(),
-        Command::Tree(args) => args.run(),
-        Command::Simulate(args) => args.run(),
-        Command::Backends(args) => args.run(),
-        Command::Bench(args) => args.run(),
-        Command::Check(args) => args.run(),
-        Command::Predict(args) => args.run(),
-        Command::Completions(args) => args.run(Command::command()),
-    });
-    match outcome {
+    let matches = flags::lagscan().get_matches_from(arguments);
+    let mut line = Line { matches: &matches, outcome: None };
+    offer_all(&mut line);
+    match line.outcome.unwrap_or_else(|| run_utility(parsed(&matches))) {
         Ok(()) => 0,
-        Err(Error::Write(error)) if error.kind() == ErrorKind::BrokenPipe => 0,
+        Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => 0,
         Err(error) => {
             progress::clear();
             // With stderr gone too, the exit code is all that is left to say it.
@@ -75,11 +38,76 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-/// Refuses to write over a file that the command reads.
-fn spare_inputs(matches: &ArgMatches) -> Result<()> {
-    let Some((_, flags)) = matches.subcommand() else { return Ok(()) };
-    let files = |names: [&str; 2]| -> Vec<&PathBuf> {
-        names.into_iter().filter_map(|name| flags.try_get_many(name).ok()?).flatten().collect()
+/// A command line, which runs the command that it names.
+struct Line<'a> {
+    matches: &'a ArgMatches,
+    outcome: Option<Result<()>>,
+}
+
+impl FrontEnd for Line<'_> {
+    fn offer<C: Command>(&mut self) {
+        if let Some(flags) = self.matches.subcommand_matches(C::HELP.name) {
+            self.outcome = Some(run::<C>(flags));
+        }
+    }
+}
+
+fn run<C: Command>(flags: &ArgMatches) -> Result<()> {
+    let (command, json): (C, _) = (parsed(flags), flags.get_flag("json"));
+    let files: Vec<PathBuf> = values(flags, "files");
+    let mut request = Request {
+        model_file: values(flags, "model_file").pop(),
+        output: values(flags, "output").pop(),
+        plot: values(flags, "plot").pop(),
+        ..Request::default()
     };
-    crate::spare_inputs(&files(["files", "model"]), &files(["output", "plot"]))
+    if !files.is_empty() {
+        request.input = Input::Unread(&files);
+        request.how = ReadOptions { sources: values(flags, "source"), ..parsed(flags) };
+    }
+    if matches!(C::FILES.output, Output::Table { printed: true, .. }) && !json {
+        request.output.get_or_insert("-".into());
+    }
+    let takes_stdout = request.output.iter().chain(&request.plot).any(|path| is_stdout(path));
+    let monitor = Some(Arc::new(Progress::new(takes_stdout)) as _);
+    let settings = Settings { monitor, ..parsed::<RunOptions>(flags).into() };
+    let report = request.run(&command, settings, |job| command.run(job))?.report;
+    progress::clear();
+    match takes_stdout && !json {
+        false => print(&*report, json),
+        true if command.reports_beside_table() => Ok(write!(io::stderr(), "{report}")?),
+        true => Ok(()),
+    }
+}
+
+fn run_utility(utility: Utility) -> Result<()> {
+    match utility {
+        Utility::Backends { json } => print(&crate::backends(), json),
+        Utility::Completions { shell } => {
+            // The generator would panic at a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut flags::lagscan(), "lagscan", &mut script);
+            io::stdout().write_all(&script).map_err(Error::from)
+        }
+    }
+}
+
+fn parsed<T: FromArgMatches>(flags: &ArgMatches) -> T {
+    T::from_arg_matches(flags).unwrap_or_else(|error| error.exit())
+}
+
+/// The values of a flag, or none if the command has no such flag.
+fn values<T: Clone + Send + Sync + 'static>(flags: &ArgMatches, id: &str) -> Vec<T> {
+    flags.try_get_many(id).into_iter().flatten().flatten().cloned().collect()
+}
+
+fn print(report: &dyn Printable, json: bool) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if json {
+        report.write_json(&mut out)?;
+        writeln!(out)?;
+    } else {
+        write!(out, "{report}")?;
+    }
+    Ok(out.flush()?)
 }

@@ -9,8 +9,6 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 const DELAY: Duration = Duration::from_millis(200);
 
-static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stderr().is_terminal());
-
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
     let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
         let _ = write!(out, "{:.0}", state.per_sec() / 1e6);
@@ -22,7 +20,18 @@ static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
 });
 
 /// Draws the engine's progress.
-pub struct Progress;
+pub struct Progress {
+    is_drawn: bool,
+}
+
+impl Progress {
+    /// A bar would garble a table that comes to the same screen meanwhile.
+    pub fn new(takes_stdout: bool) -> Self {
+        Self {
+            is_drawn: io::stderr().is_terminal() && !(takes_stdout && io::stdout().is_terminal()),
+        }
+    }
+}
 
 impl Monitor for Progress {
     fn begin(&self, stage: &str, total: u64) {
@@ -32,7 +41,7 @@ impl Monitor for Progress {
     }
 
     fn advance(&self, symbols: u64) {
-        if !*IS_TERMINAL {
+        if !self.is_drawn {
             return;
         }
         BAR.inc(symbols);
@@ -50,17 +59,4 @@ impl Monitor for Progress {
 /// Takes the bar off the screen, before a result or an error is printed.
 pub fn clear() {
     BAR.finish_and_clear();
-}
-
-/// Standard output, for results that are written while the bar is up.
-pub struct Stdout;
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        BAR.suspend(|| io::stdout().write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        io::stdout().flush()
-    }
 }

@@ -1,11 +1,9 @@
 //! Spells the options that a message names as the flags of the command line.
 
-use clap::CommandFactory;
-
 /// Turns `` `max_order` `` into `--max-order`, and `` `format=bits` `` into `--format bits`. Other
 /// text in backticks stays as it is.
 pub fn as_flags(message: &str) -> String {
-    let commands = super::Command::command();
+    let commands = super::flags::lagscan();
     let flag = |option: &str| {
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         let long = name.replace('_', "-");

@@ -1,24 +1,23 @@
 //! What the bindings to other languages share, so that each only converts and delegates.
 //!
-//! A [`Call`] takes the flags of a command as a JSON object, and runs the work where its host can
-//! watch it, stop it and fork. [`cluster`] spreads `count`, `order` and `lags` over machines.
+//! A [`Call`] takes the flags of a command as a JSON object, and runs that command, or any work,
+//! where its host can watch it, stop it and fork. [`cluster`] spreads `count`, `order` and `lags` over machines.
 
 pub mod cluster;
-mod flags;
+mod named;
 mod pool;
 mod watch;
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use self::flags::Flags;
-pub use self::flags::memory_size;
+pub use self::named::Inputs;
 use self::watch::Watch;
 pub use self::watch::Watcher;
-use crate::{Backend, Engine, Error, Result, Settings};
+pub use crate::runner::{Data, Input, Kept, Outcome, Printable, memory_size};
+use crate::runner::{Flags, RunOptions};
+use crate::{Engine, Result, Settings};
 
 /// Work on this many symbols is over too soon to be worth a thread of its own.
 const BRIEF_SYMBOLS: u64 = 1 << 15;
@@ -43,15 +42,6 @@ pub struct Call {
     watch: Arc<Watch>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RunOptions {
-    backend: Backend,
-    threads: Option<NonZeroUsize>,
-    #[serde(deserialize_with = "flags::size")]
-    memory: Option<u64>,
-}
-
 impl Call {
     /// A call with the `flags` of a JSON object, such as `{"max_order": 8, "threads": 2}`. A flag that
     /// is `null` counts as absent.
@@ -73,14 +63,22 @@ impl Call {
         symbols: Option<u64>,
         work: impl FnOnce(&Engine) -> Result<T> + Send,
     ) -> Result<T> {
-        let RunOptions { backend, threads, memory } = self.take()?;
-        self.flags.refuse_rest()?;
-        let monitor = Some(self.watch.clone() as _);
-        let settings = Settings { backend, threads, memory, monitor, ..Settings::default() };
-        let work = || {
+        self.watched(symbols, |settings| {
             let engine = Engine::new(settings)?;
-            pool::in_live_pool(|| engine.install(|| work(&engine)))?
-        };
+            engine.install(|| work(&engine))
+        })
+    }
+
+    /// The same, for work that makes its own engine.
+    fn watched<T: Send>(
+        &mut self,
+        symbols: Option<u64>,
+        work: impl FnOnce(Settings) -> Result<T> + Send,
+    ) -> Result<T> {
+        let monitor = Some(self.watch.clone() as _);
+        let settings = Settings { monitor, ..self.take::<RunOptions>()?.into() };
+        self.flags.refuse_rest()?;
+        let work = || pool::in_live_pool(|| work(settings))?;
         let is_brief = symbols.is_some_and(|symbols| symbols <= BRIEF_SYMBOLS);
         if is_brief { work() } else { self.watch.during(work) }
     }
@@ -89,9 +87,4 @@ impl Call {
     pub fn notices(&self) -> Vec<String> {
         self.watch.notices()
     }
-}
-
-/// The message of `error`, with each flag spelt as a [`Call`] takes it.
-pub fn message(error: &Error) -> String {
-    error.to_string()
 }

@@ -1,33 +1,27 @@
-//! The pictures of `fit` and `tree`: a row for each context, with its probabilities as dots.
+//! A row for each context, with its probabilities as dots.
 
-use lagscan_scoring::fit::shares;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Area, Drawn, FONT, GRID, Plot, WIDTH, colour, picture, tick};
-use crate::text::{Speller, shown_symbols};
-use crate::tree::{Line, outline};
-use crate::{Fit, Report, Tree};
+use super::{Area, Drawn, FONT, GRID, WIDTH, colour, tick};
+use crate::text::Speller;
 
-/// The most rows of a picture.
-const FIT_ROWS: usize = 32;
-const TREE_ROWS: usize = 128;
 /// Where the first row starts, and the rightmost dot.
 const TOP: i32 = 62;
 const RIGHT: i32 = WIDTH as i32 - 120;
 
 /// A context.
-struct Row {
-    label: String,
-    count: u64,
+pub(crate) struct Row {
+    pub label: String,
+    pub count: u64,
     /// For each symbol shown: the low end, the probability and the high end. None if unknown.
-    dots: Vec<[f64; 3]>,
+    pub dots: Vec<[f64; 3]>,
 }
 
 /// Rows with a legend and an axis above them.
-struct Panel {
+pub(crate) struct Panel {
     symbols: Vec<String>,
-    rows: Vec<Row>,
+    pub rows: Vec<Row>,
     /// Whether each symbol has a lane of its own in a row, to keep intervals apart.
     lanes: bool,
 }
@@ -37,7 +31,7 @@ fn font(side: HPos) -> TextStyle<'static> {
 }
 
 impl Panel {
-    fn new(speller: &Speller, symbols: &[usize], rows: Vec<Row>, lanes: bool) -> Self {
+    pub fn new(speller: &Speller, symbols: &[usize], rows: Vec<Row>, lanes: bool) -> Self {
         let symbols =
             symbols.iter().map(|&symbol| format!("P({})", shortened(speller.name(symbol), 12)));
         Self { symbols: symbols.collect(), rows, lanes }
@@ -47,11 +41,11 @@ impl Panel {
         if self.lanes { 14 + 6 * self.symbols.len() as i32 } else { 18 }
     }
 
-    fn y(&self, row: usize) -> i32 {
+    pub fn y(&self, row: usize) -> i32 {
         TOP + self.pitch() * row as i32 + self.pitch() / 2
     }
 
-    fn height(&self) -> u32 {
+    pub fn height(&self) -> u32 {
         self.y(self.rows.len()) as u32 + 8
     }
 
@@ -62,7 +56,7 @@ impl Panel {
     }
 
     /// Draws the labels from `start` on, and the dots to their right.
-    fn draw(&self, area: &Area, start: i32) -> Drawn {
+    pub fn draw(&self, area: &Area, start: i32) -> Drawn {
         let (left, bottom) =
             (start + self.label_width() + 14, self.y(self.rows.len()) - self.pitch() / 2);
         // Rare events get an axis of their own size.
@@ -85,8 +79,8 @@ impl Panel {
             area.draw_text(name, &font(HPos::Left), (legend + 15, 24))?;
             legend += width;
         }
-        for (place, row) in self.rows.iter().enumerate() {
-            let y = self.y(place);
+        for (index, row) in self.rows.iter().enumerate() {
+            let y = self.y(index);
             area.draw(&PathElement::new([(left, y), (RIGHT, y)], GRID))?;
             area.draw_text(&row.label, &font(HPos::Right), (left - 22, y))?;
             let count = if row.count > 0 { row.count.to_string() } else { "never seen".into() };
@@ -106,101 +100,9 @@ impl Panel {
 }
 
 /// The end of `text`, which in a context is its newest part.
-fn shortened(text: &str, most: usize) -> String {
+pub(crate) fn shortened(text: &str, most: usize) -> String {
     match text.chars().count().checked_sub(most + 1) {
         None => text.into(),
         Some(excess) => ['…'].into_iter().chain(text.chars().skip(excess + 2)).collect(),
     }
-}
-
-impl Plot for Report<Fit> {
-    fn svg(&self) -> String {
-        let speller = Speller::new(&self.input.alphabet);
-        let symbols = shown_symbols(&self.transitions.frequencies());
-        let row = |&code: &u64| {
-            let law = self.transitions.law(code);
-            let known = symbols.iter().filter(|_| law.count > 0 || self.mtd.is_some());
-            Row {
-                label: shortened(&speller.context(&self.transitions.symbols(code)), 40),
-                count: law.count,
-                dots: known
-                    .map(|&symbol| [law.low[symbol], law.p[symbol], law.high[symbol]])
-                    .collect(),
-            }
-        };
-        let rows: Vec<Row> = self.transitions.shown(FIT_ROWS).iter().map(row).collect();
-        let seen: u64 = rows.iter().map(|row| row.count).sum();
-        let part = if seen < self.positions { ", most frequent contexts" } else { "" };
-        let title = format!(
-            "Fitted {}: {} % intervals{part}",
-            self.title(),
-            (100.0 * self.confidence) as f32
-        );
-        let panel = Panel::new(&speller, &symbols, rows, true);
-        picture(&title, panel.height(), |area| panel.draw(area, 16))
-    }
-}
-
-impl Plot for Report<Tree> {
-    fn svg(&self) -> String {
-        let (speller, symbols) =
-            (Speller::new(&self.input.alphabet), shown_symbols(&self.contexts.root.counts));
-        let lines = outline(&self.contexts.root, TREE_ROWS);
-        let row = |line: &Line| {
-            let (context, p) =
-                (shortened(&speller.context(&line.context), 26), shares(&line.node.counts));
-            Row {
-                label: line
-                    .hidden()
-                    .map_or(context.clone(), |leaves| format!("({leaves} under) {context}")),
-                count: line.node.counts.iter().sum(),
-                dots: symbols.iter().map(|&symbol| [p[symbol]; 3]).collect(),
-            }
-        };
-        let panel = Panel::new(
-            &speller,
-            &symbols,
-            lines.iter().filter(|line| !line.open).map(row).collect(),
-            false,
-        );
-        let depth = lines.iter().map(|line| line.context.len()).fold(1, usize::max) as i32;
-        let width = (44 * depth).min(230);
-        picture(&format!("Context tree with {}", self.size()), panel.height(), |area| {
-            branches(area, &lines, &panel, |level| 24 + width * level as i32 / depth, 24 + width)?;
-            panel.draw(area, 28 + width)
-        })
-    }
-}
-
-/// Draws the tree with its root on the left. `x` places a depth, and the rows start at `end`.
-fn branches(
-    area: &Area,
-    lines: &[Line],
-    panel: &Panel,
-    x: impl Fn(usize) -> i32,
-    end: i32,
-) -> Drawn {
-    // The highest and lowest of each line's children; a parent stands midway between them.
-    let (mut spans, mut row) = (vec![(i32::MAX, 0); lines.len()], panel.rows.len());
-    for (place, line) in lines.iter().enumerate().rev() {
-        let ((top, bottom), depth) = (spans[place], line.context.len());
-        let y = if line.open {
-            area.draw(&PathElement::new([(x(depth), top), (x(depth), bottom)], BLACK))?;
-            top.midpoint(bottom)
-        } else {
-            row -= 1;
-            let (y, ink) = (
-                panel.y(row),
-                ShapeStyle { filled: line.node.children.is_empty(), ..BLACK.into() },
-            );
-            area.draw(&PathElement::new([(x(depth), y), (end, y)], GRID))?;
-            area.draw(&Circle::new((x(depth), y), 3, ink))?;
-            y
-        };
-        if let Some(parent) = line.parent {
-            area.draw(&PathElement::new([(x(depth - 1), y), (x(depth), y)], BLACK))?;
-            spans[parent] = (spans[parent].0.min(y), spans[parent].1.max(y));
-        }
-    }
-    Ok(())
 }

@@ -4,8 +4,7 @@
 
 mod bars;
 mod chart;
-mod laws;
-mod scores;
+pub(crate) mod laws;
 
 use std::path::Path;
 
@@ -14,7 +13,8 @@ pub use chart::{Axis, Chart, Mark, Series};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use crate::{Result, write_file};
+use crate::Result;
+use crate::output::write_file;
 
 /// Something that can be drawn.
 pub trait Plot {
@@ -29,7 +29,7 @@ pub trait Plot {
 
 const WIDTH: u32 = 860;
 const FONT: &str = "sans-serif";
-const GRID: RGBColor = RGBColor(228, 228, 228);
+pub(crate) const GRID: RGBColor = RGBColor(228, 228, 228);
 
 /// Colours that stay apart for colour-blind readers (Okabe and Ito), in turn.
 fn colour(index: usize) -> RGBColor {
@@ -39,11 +39,11 @@ fn colour(index: usize) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
+pub(crate) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(crate) type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 /// A white picture with a title, under which `draw` has `height` pixels.
-fn picture(title: &str, height: u32, draw: impl FnOnce(&Area) -> Drawn) -> String {
+pub(crate) fn picture(title: &str, height: u32, draw: impl FnOnce(&Area) -> Drawn) -> String {
     let mut svg = String::new();
     let root = SVGBackend::with_string(&mut svg, (WIDTH, height + 40)).into_drawing_area();
     root.fill(&WHITE)

@@ -23,7 +23,7 @@ typedef enum lagscan_status {
   LAGSCAN_ERROR_ARGUMENT = 2,
   // The data cannot be read as symbols.
   LAGSCAN_ERROR_DATA = 3,
-  // A file cannot be read.
+  // A file cannot be read or written.
   LAGSCAN_ERROR_IO = 4,
   // The work needs more memory than it may have.
   LAGSCAN_ERROR_MEMORY = 5,
@@ -61,9 +61,9 @@ typedef struct lagscan_blocks {
 
 // All of a result, as the command prints it.
 typedef struct lagscan_report {
-  // With `--json`.
+  // As JSON.
   char *json;
-  // Without.
+  // As text.
   char *text;
 } lagscan_report;
 
@@ -94,6 +94,20 @@ typedef struct lagscan_lags_result {
   // The evidence and the rest.
   struct lagscan_report report;
 } lagscan_lags_result;
+
+// What a command gives.
+typedef struct lagscan_result {
+  // Its answer.
+  struct lagscan_report report;
+  // The model of `fit` or `tree`, as the text of a model file; otherwise null.
+  char *model;
+  // What went to no file, or null. Of `simulate`: each symbol's number in the model's alphabet, or
+  // with the flag `packed` eight bits a byte. Of `predict` with the flag `probabilities`: an `.npy`
+  // file. Of `count`: a code and its count, each a native `uint64_t`, for every block that occurs.
+  uint8_t *bytes;
+  // How many bytes there are.
+  size_t len;
+} lagscan_result;
 
 #ifdef __cplusplus
 extern "C" {
@@ -142,6 +156,18 @@ const char *lagscan_message(void);
 
 // The library's version, such as "0.1.0".
 const char *lagscan_version(void);
+
+// Runs any command, such as "fit", "tree", "check", "predict" or "simulate", with its flags, `output`
+// and `plot` among them. `sample` is null for a command that reads none. `model` is the text of a
+// model file; it is null if the command needs none, or if the flag `model` names a file.
+enum lagscan_status lagscan_run(const char *command,
+                                const struct lagscan_sample *sample,
+                                const char *model,
+                                const struct lagscan_options *options,
+                                struct lagscan_result *result);
+
+// Frees what `result` points to, and sets those pointers to null.
+void lagscan_result_free(struct lagscan_result *result);
 
 // Reads `count` files as the records of one sample. The flags are those that say how to read, such
 // as `format`, `column` and `limit`. The files must not change until the sample is freed.

@@ -1,27 +1,15 @@
-//! `count`, `order` and `lags`, and their results.
+//! `count`, `order` and `lags`, with their answers as numbers.
 
-use std::ffi::{CString, c_char};
-use std::fmt::Display;
-use std::{mem, ptr, slice};
+use std::any::Any;
+use std::{mem, slice};
 
-use lagscan::embed::Call;
-use lagscan::kernels::block_space;
-use lagscan::{CountOptions, Engine, Error, Sample};
-use serde::Serialize;
+use lagscan::embed::{Call, Printable};
+use lagscan::{CountOptions, Engine, Error, Lags, Order, Report, Sample};
+use lagscan_kernels::block_space;
 
-use crate::boundary::{
-    Failure, c_string, guarded, guarded_into, lagscan_options, lagscan_status, not_null,
-};
+use crate::boundary::{Failure, guarded, guarded_into, lagscan_options, lagscan_status, not_null};
+use crate::command::{free, give, lagscan_report, run_on};
 use crate::sample::lagscan_sample;
-
-/// All of a result, as the command prints it.
-#[repr(C)]
-pub struct lagscan_report {
-    /// With `--json`.
-    pub json: *mut c_char,
-    /// Without.
-    pub text: *mut c_char,
-}
 
 /// The Markov order by each criterion.
 #[repr(C)]
@@ -130,15 +118,16 @@ pub unsafe extern "C" fn lagscan_order(
     // SAFETY: the caller vouches for every pointer that is not null.
     unsafe {
         guarded_into(result, options, |call| {
-            let flags = call.take()?;
-            let found = analyse(call, sample, |data, engine| lagscan::order(data, &flags, engine))?;
+            not_null(sample, "sample")?;
+            let report = run_on(call, "order", sample, None)?.report;
+            let found: &Report<Order> = typed(&*report);
             Ok(lagscan_order_result {
                 bic: found.order.bic,
                 kt: found.order.kt,
                 nml: found.order.nml,
                 exhaustive: found.exhaustive.bic,
                 findings: found.findings.len(),
-                report: lagscan_report::of(&found),
+                report: lagscan_report::of(found),
             })
         })
     }
@@ -155,13 +144,14 @@ pub unsafe extern "C" fn lagscan_lags(
     // SAFETY: the caller vouches for every pointer that is not null.
     unsafe {
         guarded_into(result, options, |call| {
-            let flags = call.take()?;
-            let found = analyse(call, sample, |data, engine| lagscan::lags(data, &flags, engine))?;
+            not_null(sample, "sample")?;
+            let report = run_on(call, "lags", sample, None)?.report;
+            let found: &Report<Lags> = typed(&*report);
             Ok(lagscan_lags_result {
                 lags: give(found.lags.clone()),
                 len: found.lags.len(),
                 findings: found.findings.len(),
-                report: lagscan_report::of(&found),
+                report: lagscan_report::of(found),
             })
         })
     }
@@ -202,21 +192,8 @@ pub unsafe extern "C" fn lagscan_lags_free(result: *mut lagscan_lags_result) {
     }
 }
 
-impl lagscan_report {
-    fn of(report: &(impl Display + Serialize)) -> Self {
-        let json = serde_json::to_string(report).expect("reports are plain data");
-        Self { json: c_string(&json).into_raw(), text: c_string(&report.to_string()).into_raw() }
-    }
-
-    /// Each string must be null or from [`Self::of`].
-    unsafe fn free(&mut self) {
-        for text in [&mut self.json, &mut self.text].map(mem::take) {
-            if !text.is_null() {
-                // SAFETY: `of` made it, and the pointer that was kept to it is now null.
-                drop(unsafe { CString::from_raw(text) });
-            }
-        }
-    }
+fn typed<T: Any>(report: &dyn Printable) -> &T {
+    (report as &dyn Any).downcast_ref().expect("a command gives its own report")
 }
 
 /// Runs `work` on a sample that must be null or valid.
@@ -229,16 +206,4 @@ unsafe fn analyse<T: Send>(
     // SAFETY: the caller vouches for it.
     let sample = unsafe { &(*sample).0 };
     Ok(call.run(Some(sample.summary().symbols), |engine| work(sample, engine))?)
-}
-
-fn give(values: Vec<u64>) -> *mut u64 {
-    Box::into_raw(values.into_boxed_slice()).cast()
-}
-
-/// `values` must be null, or `len` values from [`give`].
-unsafe fn free(values: &mut *mut u64, len: usize) {
-    if !values.is_null() {
-        // SAFETY: `give` boxed them, and the pointer that was kept to them becomes null.
-        drop(unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(mem::take(values), len)) });
-    }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lagscan::embed::{self, Call, Watcher};
+use lagscan::embed::{Call, Watcher};
 use lagscan::{Error, ErrorKind};
 
 /// How a call ended. `lagscan_message` gives the cause and the cure.
@@ -19,7 +19,7 @@ pub enum lagscan_status {
     LAGSCAN_ERROR_ARGUMENT = 2,
     /// The data cannot be read as symbols.
     LAGSCAN_ERROR_DATA = 3,
-    /// A file cannot be read.
+    /// A file cannot be read or written.
     LAGSCAN_ERROR_IO = 4,
     /// The work needs more memory than it may have.
     LAGSCAN_ERROR_MEMORY = 5,
@@ -81,7 +81,7 @@ impl From<Error> for Failure {
             ErrorKind::Cancelled => LAGSCAN_ERROR_CANCELLED,
             ErrorKind::System => LAGSCAN_ERROR_SYSTEM,
         };
-        Self(status, embed::message(&error))
+        Self(status, error.to_string())
     }
 }
 

@@ -5,8 +5,10 @@
 
 mod analyses;
 mod boundary;
+mod command;
 mod sample;
 
 pub use analyses::*;
 pub use boundary::*;
+pub use command::*;
 pub use sample::*;

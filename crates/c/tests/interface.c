@@ -48,6 +48,36 @@ static void results(void) {
     lagscan_sample_free(sample);
 }
 
+static void models(void) {
+    lagscan_result path, fit, other;
+    assert(!lagscan_run("simulate", NULL, NULL, FLAGS("{\"mtd\": [[2, 0.6]], \"n\": 5000, \"seed\": 1}"), &path));
+    lagscan_sample *sample;
+    assert(path.len == 5000 && !lagscan_sample_from_symbols(path.bytes, path.len, NULL, &sample));
+    assert(!lagscan_run("fit", sample, NULL, NULL, &fit) && strstr(fit.report.json, "\"lags\":[2]"));
+    assert(!lagscan_run("check", sample, fit.model, NULL, &other));
+    assert(strstr(other.report.json, "\"typical\":true") && !other.model && !other.bytes);
+    lagscan_result_free(&other);
+    assert(!lagscan_run("tree", sample, NULL, FLAGS("{\"output\": \"tree.json\"}"), &other));
+    lagscan_result_free(&other);
+    assert(!lagscan_run("predict", sample, NULL, FLAGS("{\"model\": \"tree.json\", \"probabilities\": true}"), &other));
+    assert(other.len > 5000 * 2 * sizeof(double) && strstr(other.report.text, "The next symbol"));
+    lagscan_result_free(&other);
+
+    FAILS(lagscan_run("guess", sample, NULL, NULL, &other), ARGUMENT, "no command");
+    FAILS(lagscan_run("check", sample, NULL, NULL, &other), ARGUMENT, "`model`");
+    FAILS(lagscan_run("order", NULL, NULL, NULL, &other), ARGUMENT, "data");
+    FAILS(lagscan_run("order", sample, fit.model, NULL, &other), ARGUMENT, "no model");
+    FAILS(lagscan_run("order", sample, NULL, FLAGS("{\"limit\": 9}"), &other), ARGUMENT, "`limit`");
+    lagscan_sample_free(sample);
+    const char *file = "tree.json";
+    assert(!lagscan_sample_read(&file, 1, FLAGS("{\"format\": \"bits\"}"), &sample));
+    FAILS(lagscan_run("tree", sample, NULL, FLAGS("{\"output\": \"tree.json\"}"), &other), ARGUMENT, "is an input");
+    lagscan_result_free(&other);
+    lagscan_result_free(&fit);
+    lagscan_result_free(&path);
+    lagscan_sample_free(sample);
+}
+
 static void errors(const lagscan_sample *bits) {
     lagscan_sample *sample;
     lagscan_order_result order;
@@ -105,6 +135,7 @@ int main(void) {
     lagscan_sample *bits;
     assert(!lagscan_sample_from_bits(bytes, BYTES, NULL, &bits));
     results();
+    models();
     errors(bits);
     cancelling(bits);
     forking(bits);

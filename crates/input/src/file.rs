@@ -7,9 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use memmap2::Mmap;
-
 use crate::input::samples;
+use crate::mapping::Mapping;
 use crate::{Error, Result};
 
 /// A file that has been opened.
@@ -23,7 +22,7 @@ pub(crate) enum Opened {
 pub(crate) struct MappedFile {
     name: String,
     file: File,
-    map: Mmap,
+    map: Mapping,
     modified: Option<SystemTime>,
     fingerprint: u64,
 }
@@ -41,13 +40,12 @@ pub(crate) fn open(path: &Path) -> Result<Opened> {
     if metadata.is_dir() {
         return Err(Error::content("this is a directory; name the files in it"));
     }
-    if metadata.is_file() && metadata.len() > 0 && file.stream_position().ok() == Some(0) {
-        // SAFETY: a file must not be rewritten while it is being read, as the manual says.
-        if let Ok(map) = unsafe { Mmap::map(&file) } {
-            let (modified, fingerprint) = (metadata.modified().ok(), fingerprint(&map));
-            let file = MappedFile { name: name(path), file, map, modified, fingerprint };
-            return Ok(Opened::Mapped(Arc::new(file)));
-        }
+    let is_whole =
+        metadata.is_file() && metadata.len() > 0 && file.stream_position().ok() == Some(0);
+    if is_whole && let Ok(map) = Mapping::new(&file) {
+        let (modified, fingerprint) = (metadata.modified().ok(), fingerprint(&map));
+        let file = MappedFile { name: name(path), file, map, modified, fingerprint };
+        return Ok(Opened::Mapped(Arc::new(file)));
     }
     Ok(Opened::Stream(file))
 }

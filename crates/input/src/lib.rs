@@ -32,6 +32,7 @@ mod groups;
 mod input;
 mod lines;
 mod make;
+mod mapping;
 mod options;
 mod parser;
 mod piece;

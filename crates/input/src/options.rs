@@ -1,9 +1,11 @@
-//! How to read input, in the words of the command's flags.
+//! How to read input, in the words of the command's flags. The comments are their help.
 
 use std::fmt;
 
 use lagscan_kernels::BitOrder;
 
+#[cfg(feature = "clap")]
+use crate::wording::word;
 use crate::{Error, Result};
 
 /// How symbols are laid out in a file.
@@ -37,32 +39,51 @@ impl fmt::Display for Format {
 
 /// How to read input.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
-    /// The format.
+    /// auto, bits (8 symbols a byte), bytes (one a byte), text (one a character), table (numbers
+    /// or words), fasta, fastq or npy
+    #[cfg_attr(feature = "clap", arg(long, default_value = "auto", value_parser = word::<Format>))]
     pub format: Format,
-    /// Which end of a byte of packed bits is the oldest.
+    /// Which end of a byte of packed bits comes first: msb or lsb
+    #[cfg_attr(feature = "clap", arg(long, value_name = "END", default_value = "msb"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = word::<BitOrder>))]
     pub bit_order: BitOrder,
-    /// The column of a table to read: a name in any letter case, or a number from 1.
+    /// The column of a table to read, by name in any letter case or by number from 1
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME|N"))]
     pub column: Option<String>,
-    /// The column that says which record a row belongs to.
+    /// The column that says which record a row belongs to
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME|N"))]
     pub group: Option<String>,
     /// Other columns to read beside the main one, aligned with it in positions and records.
+    #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(alias = "source")]
     pub sources: Vec<String>,
-    /// Whether a table's first row names its columns. By default its content decides.
+    /// Whether a table's first row names its columns [default: its content decides]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "yes|no", hide_possible_values = true))]
+    #[cfg_attr(feature = "clap", arg(value_parser = clap::builder::BoolishValueParser::new()))]
     pub header: Option<bool>,
-    /// Whether each line of text or of a table is a record.
+    /// Make each line of text or of a table a record
+    #[cfg_attr(feature = "clap", arg(long))]
     pub per_line: bool,
-    /// Cuts numbers into this many equally frequent classes.
+    /// Cut numbers into N equally frequent classes
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub bins: Option<usize>,
-    /// Cuts numbers at these ascending values; a number equal to one falls in the class below it.
+    /// Cut numbers at these ascending values; a number equal to one falls in the class below it
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B,..."))]
+    #[cfg_attr(feature = "clap", arg(value_delimiter = ',', allow_hyphen_values = true))]
     pub breaks: Vec<f64>,
-    /// What marks a missing value, instead of the usual marks.
+    /// What marks a missing value, instead of the usual NA, NaN, N in DNA and the like
+    #[cfg_attr(feature = "clap", arg(long, value_name = "TOKEN,..."))]
+    #[cfg_attr(feature = "clap", arg(value_delimiter = ',', allow_hyphen_values = true))]
     pub missing: Option<Vec<String>>,
-    /// The symbols, where some may not occur. If empty, those that occur.
+    /// The symbols, where some may not occur [default: those that occur]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B,..."))]
+    #[cfg_attr(feature = "clap", arg(value_delimiter = ',', allow_hyphen_values = true))]
     pub alphabet: Vec<String>,
-    /// Only this many symbols.
+    /// Read only the first N symbols, such as 5000, 1e9 or 2^33
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub limit: Option<u64>,
 }
 

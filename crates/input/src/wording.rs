@@ -1,5 +1,7 @@
 //! Numbers and lists as sentences have them.
 
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
 /// `1 reading`, `2 contexts`.
 pub fn counted(count: u64, noun: &str) -> String {
     let ending = if noun.ends_with('s') { "es" } else { "s" };
@@ -15,4 +17,9 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>, most: usize) -> St
         }
         _ => items.join(", "),
     }
+}
+
+/// Parses one of the words by which JSON names the values of an enum.
+pub fn word<T: DeserializeOwned>(text: &str) -> Result<T, value::Error> {
+    T::deserialize(text.into_deserializer())
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use bytemuck::Pod;
-use lagscan::kernels::{BlockCounts, StoredCounts};
+use lagscan_kernels::{BlockCounts, StoredCounts};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
@@ -26,11 +26,11 @@ impl Array {
         Self(Box::new(values))
     }
 
-    /// Every count and `true`, or pairs of a code and its count and `false`.
+    /// Every count and `false`, or pairs of a code and its count and `true`.
     pub fn of_counts(counts: BlockCounts) -> (Self, bool) {
         match counts.into_stored() {
-            StoredCounts::Dense(counts) => (Self::new(counts), true),
-            StoredCounts::Sparse(entries) => (Self::new(entries), false),
+            StoredCounts::Dense(counts) => (Self::new(counts), false),
+            StoredCounts::Sparse(entries) => (Self::new(entries), true),
         }
     }
 }

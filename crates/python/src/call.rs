@@ -1,21 +1,14 @@
 //! Runs a call without the GIL, and turns what comes of it into warnings and exceptions.
 
 use std::ffi::CString;
-use std::fmt::Display;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
 use lagscan::embed::{self, Watcher};
-use lagscan::{Engine, Error, ErrorKind, ReadOptions, Result, Sample};
+use lagscan::{Engine, Error, ErrorKind, Result};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::data::Data;
-
-/// A report's JSON and text.
-pub type Rendered = (String, String);
 
 /// The first exception that Python code raised while Rust was calling it.
 pub type Raised = Arc<OnceLock<PyErr>>;
@@ -58,39 +51,33 @@ impl Call {
 
     /// As [`embed::Call::run`].
     pub fn run<T: Send>(
-        mut self,
+        self,
         py: Python,
         symbols: Option<u64>,
         work: impl FnOnce(&Engine) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let outcome = py.detach(|| self.call.run(symbols, work));
+        self.detached(py, |call| call.run(symbols, work))
+    }
+
+    /// Lets `work` make the call without the GIL.
+    pub fn detached<T: Send>(
+        mut self,
+        py: Python,
+        work: impl FnOnce(&mut embed::Call) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let outcome = py.detach(|| work(&mut self.call));
         if let Some(error) = self.raised.get() {
             return Err(error.clone_ref(py));
         }
         for notice in self.call.notices() {
-            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(notice)?, 2)?;
+            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(notice)?, 3)?;
         }
         outcome.map_err(exception)
     }
-
-    /// Reads `data` as the flags say, and runs `work` on it.
-    pub fn analyse<T: Send>(
-        mut self,
-        py: Python,
-        data: &Data,
-        work: impl FnOnce(&Sample, &Engine) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        let how: ReadOptions = self.take()?;
-        self.run(py, data.symbols(), |engine| work(&data.read(&how, engine)?, engine))
-    }
-}
-
-pub fn rendered(report: &(impl Display + Serialize)) -> Result<Rendered> {
-    Ok((serde_json::to_string(report).map_err(io::Error::from)?, report.to_string()))
 }
 
 pub fn exception(error: Error) -> PyErr {
-    let message = embed::message(&error);
+    let message = error.to_string();
     match error.kind() {
         ErrorKind::Flag => PyTypeError::new_err(message),
         ErrorKind::Argument | ErrorKind::Data => PyValueError::new_err(message),

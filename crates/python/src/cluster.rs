@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use lagscan::embed::cluster::{self, Cluster, Driver, Place};
-use lagscan::{Format, ReadOptions, Result, Sample, kernels};
+use lagscan::embed::Data as _;
+use lagscan::embed::cluster::{self, Cluster, Place};
+use lagscan::{Result, Sample, kernels};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::analyses::Picture;
-use crate::array::Array;
-use crate::call::{Call, Raised, Rendered, exception, rendered};
+use crate::call::{Call, Raised};
+use crate::command::{self, Answer};
 use crate::data::Data;
 
 /// The name of a file's format, or `None` if its bytes cannot be read in ranges.
@@ -31,8 +31,11 @@ pub fn answer(py: Python, question: &[u8], data: &Data, mut call: Call) -> PyRes
 }
 
 #[pyfunction]
-pub fn answer_whole(py: Python, question: &[u8], data: &Data, call: Call) -> PyResult<Vec<u8>> {
-    call.analyse(py, data, |sample, engine| cluster::answer_whole(question, sample, engine))
+pub fn answer_whole(py: Python, question: &[u8], data: &Data, mut call: Call) -> PyResult<Vec<u8>> {
+    let how = call.take()?;
+    call.run(py, data.symbols(), |engine| {
+        cluster::answer_whole(question, &data.read(&how, engine)?, engine)
+    })
 }
 
 #[pyfunction]
@@ -54,39 +57,11 @@ impl Remote {
         Self { cluster, records }
     }
 
-    fn count(&self, py: Python, mut call: Call) -> PyResult<(Rendered, (Array, bool))> {
-        let options = call.take()?;
-        self.drive(py, call, |driver| {
-            let (report, table) = driver.count(options)?;
-            Ok((rendered(&report)?, Array::of_counts(table)))
-        })
-    }
-
-    fn order(&self, py: Python, mut call: Call) -> PyResult<Rendered> {
-        let (options, picture): (_, Picture) = (call.take()?, call.take()?);
-        self.drive(py, call, |driver| picture.of(&driver.order(&options)?))
-    }
-
-    fn lags(&self, py: Python, mut call: Call) -> PyResult<Rendered> {
-        let (options, picture): (lagscan::LagsOptions, Picture) = (call.take()?, call.take()?);
-        options.check().map_err(|error| exception(error.into()))?;
-        self.drive(py, call, |driver| picture.of(&driver.lags(&options)?))
-    }
-}
-
-impl Remote {
-    fn drive<T: Send>(
-        &self,
-        py: Python,
-        mut call: Call,
-        work: impl FnOnce(&Driver) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        let how: ReadOptions = call.take()?;
-        let format = if how.format == Format::Auto { Format::Npy } else { how.format };
+    /// As [`run`](crate::command::run).
+    fn run(&self, py: Python, name: &str, spared: Vec<PathBuf>, call: Call) -> PyResult<Answer> {
         let asker = Asker { cluster: &self.cluster, raised: call.raised.clone() };
-        // With no symbols of its own the driver stays on this thread, where Dask sees Ctrl-C.
-        call.run(py, Some(0), |engine| {
-            work(&Driver::new(&asker, &self.records, format, &how, engine)?)
+        call.detached(py, |call| {
+            call.command_on_cluster(name, &asker, &self.records, spared).map(command::answer)
         })
     }
 }

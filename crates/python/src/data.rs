@@ -74,9 +74,12 @@ impl Data {
     }
 }
 
-impl Data {
-    /// About how many symbols there are, where that is known before reading.
-    pub fn symbols(&self) -> Option<u64> {
+impl lagscan::embed::Data for Data {
+    fn files(&self) -> Vec<PathBuf> {
+        if let Kind::Files(paths) = &self.0 { paths.clone() } else { Vec::new() }
+    }
+
+    fn symbols(&self) -> Option<u64> {
         Some(match &self.0 {
             Kind::Files(_) => return None,
             Kind::Content(bytes) => 8 * bytes.0.len_bytes(),
@@ -86,7 +89,7 @@ impl Data {
         } as u64)
     }
 
-    pub fn read(&self, how: &ReadOptions, engine: &Engine) -> Result<Sample> {
+    fn read(&self, how: &ReadOptions, engine: &Engine) -> Result<Sample> {
         Ok(match &self.0 {
             Kind::Files(paths) => Sample::read(paths, how, engine)?,
             Kind::Content(bytes) => Sample::from_content(bytes.as_ref(), how, engine)?,

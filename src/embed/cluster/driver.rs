@@ -1,6 +1,7 @@
 //! The driver's side: the statistics of one machine, over counts that a cluster has summed.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use lagscan_kernels::{
@@ -12,6 +13,7 @@ use lagscan_scoring::order::{Extent, estimate};
 use super::{
     Answer, Cluster, Content, PieceQuestion, Task, WholeQuestion, decode, encode, garbled,
 };
+use crate::embed::{Call, Inputs, Kept, Outcome};
 use crate::findings::Found;
 use crate::{
     Backend, Count, CountOptions, Engine, Error, Format, Lags, LagsOptions, Order, OrderOptions,
@@ -29,6 +31,38 @@ pub struct Driver<'a> {
     extent: Extent,
     shape: Shape,
     backends: Mutex<BTreeSet<String>>,
+}
+
+impl Call {
+    /// As [`Call::command`], for `count`, `order` or `lags` of records of these lengths on a cluster.
+    pub fn command_on_cluster(
+        &mut self,
+        name: &str,
+        cluster: &dyn Cluster,
+        records: &[u64],
+        spared: Vec<PathBuf>,
+    ) -> Result<Outcome> {
+        let how: ReadOptions = self.take()?;
+        let format = if how.format == Format::Auto { Format::Npy } else { how.format };
+        let inputs = Inputs { spared, ..Inputs::default() };
+        // With no symbols of its own the driver stays on this thread, where its host sees Ctrl-C.
+        let symbols = Some(0);
+        match name {
+            "count" => self.run_as(inputs, symbols, |&options: &CountOptions, job| {
+                let driver = Driver::new(cluster, records, format, &how, job.engine)?;
+                let (report, table) = driver.count(options)?;
+                job.kept = Some(Kept::Counts(table));
+                Ok(report)
+            }),
+            "order" => self.run_as(inputs, symbols, |options: &OrderOptions, job| {
+                Driver::new(cluster, records, format, &how, job.engine)?.order(options)
+            }),
+            "lags" => self.run_as(inputs, symbols, |options: &LagsOptions, job| {
+                Driver::new(cluster, records, format, &how, job.engine)?.lags(options)
+            }),
+            _ => Err(Error::Flag(format!("{name} does not run on a cluster"))),
+        }
+    }
 }
 
 impl<'a> Driver<'a> {

@@ -5,6 +5,7 @@ use super::table::{Table, real};
 
 /// The form of CUT's threshold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Threshold {
     /// That of the R package hdMTD, for any alphabet.

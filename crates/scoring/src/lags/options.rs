@@ -22,6 +22,7 @@ const MAX_BIC_LAGS: u64 = 12;
 
 /// How to choose lags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     /// Steps forward and back by significance tests, until the evidence ends.
@@ -53,25 +54,39 @@ impl Method {
 
 /// How to search for lags.
 #[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct LagsOptions {
-    /// The largest lag. By default 1024 or an eighth of the longest record, whichever is less.
+    /// The largest lag [default: 1024, or an eighth of the longest record if that is less]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "D"))]
     pub max_lag: Option<u64>,
-    /// The method.
+    /// test: add lags while they are significant. fs: forward steps. cut: judge the given lags by a
+    /// threshold. fsc: fs on the older half, cut on the newer. pcp: cut of every lag (small D only).
+    /// bic: the best subset of the given lags, or of those of fs
+    #[cfg_attr(feature = "clap", arg(long, default_value = "test", hide_possible_values = true))]
     pub method: Method,
-    /// The chance that `test` reports a false lag; 0.01 by default.
+    /// The chance that test reports a false lag [default: 0.01]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub level: Option<f64>,
-    /// The forward steps of `fs`, `fsc` and `bic` (5), or the most lags that `test` takes (10).
+    /// The forward steps of fs, fsc and bic [default: 5], or the most lags that test takes
+    /// [default: 10]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "L"))]
     pub steps: Option<u64>,
-    /// The candidates of `cut` and `bic`.
+    /// The candidates of cut and bic
+    #[cfg_attr(feature = "clap", arg(long, value_name = "1,5,9", value_delimiter = ','))]
     pub lags: Vec<u64>,
-    /// CUT's α; by default 0.075 ln n.
+    /// In the threshold of cut, fsc and pcp: the larger, the fewer lags stay [default: 0.075 ln n]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub alpha: Option<f64>,
-    /// CUT's μ; 0.5 by default.
+    /// In that threshold: between 0 and 1.256 [default: 0.5]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub mu: Option<f64>,
-    /// CUT's ε; 0.1 by default.
+    /// In that threshold: above 0; hdMTD calls it xi [default: 0.1]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub epsilon: Option<f64>,
-    /// The form of CUT's threshold.
+    /// That threshold's form: symmetric, as in hdMTD, or binary, as on Ost and Takahashi's slides
+    /// [default: symmetric]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FORM", hide_possible_values = true))]
     pub threshold: Option<Threshold>,
 }
 

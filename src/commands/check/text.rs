@@ -1,0 +1,70 @@
+//! The text report of `check`.
+
+use std::fmt;
+
+use lagscan_scoring::check::ContextFit;
+
+use super::Check;
+use crate::Report;
+use crate::text::{Speller, Table, counted, probability};
+
+impl fmt::Display for Report<Check> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (level, ContextFit { seen, impossible, p_value }) = (self.level, self.contexts);
+        let shown = |p: f64| if p < 1e-15 { "<1e-15".into() } else { probability(p) };
+        match self.blocks.iter().find(|blocks| !blocks.typical) {
+            _ if self.typical => writeln!(f, "The data are typical of the model (level {level})."),
+            Some(blocks) => writeln!(
+                f,
+                "The data are not typical of the model: chance does not explain the blocks of {} (level {level}).",
+                counted(blocks.k as u64, "symbol")
+            ),
+            None => writeln!(
+                f,
+                "The data are not typical of the model: chance does not explain what follows its contexts (level {level})."
+            ),
+        }?;
+        let verdict = |typical, impossible| match (typical, impossible) {
+            (true, _) => "yes".into(),
+            (false, 0) => "no".into(),
+            (false, count) => format!("no: {count} impossible"),
+        };
+        let mut table = Table::new(["length", "ratio error", "in block", "p-value", "chance"]);
+        for blocks in &self.blocks {
+            let symbols: Vec<u8> = (0..blocks.k as u8).collect();
+            table.row([
+                blocks.k.to_string(),
+                probability(blocks.max_ratio_error),
+                Speller::new(&blocks.block).context(&symbols),
+                shown(blocks.p_value),
+                verdict(blocks.typical, blocks.impossible),
+            ]);
+        }
+        let contexts = counted(seen, "context");
+        table.row([
+            contexts,
+            String::new(),
+            String::new(),
+            shown(p_value),
+            verdict(p_value >= level, impossible),
+        ]);
+        writeln!(f, "\n{table}")?;
+        writeln!(
+            f,
+            "Ratio error: the largest |frequency / probability - 1|. P-values allow for all the rows."
+        )?;
+        if self.simulated {
+            writeln!(
+                f,
+                "The blocks' probabilities are simulated, and the p-values allow for that too."
+            )?;
+        }
+        if seen == 0 {
+            writeln!(
+                f,
+                "No record is long enough to hold one of the model's contexts, so they went unchecked."
+            )?;
+        }
+        writeln!(f, "{}", self.input)
+    }
+}

@@ -1,0 +1,58 @@
+//! The text report of `order`.
+
+use std::fmt;
+
+use lagscan_scoring::order::OrderEstimate;
+
+use super::Order;
+use crate::text::Table;
+use crate::{Finding, Report};
+
+impl fmt::Display for Report<Order> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let OrderEstimate { order, exhaustive, deepest_detectable, scores } = &self.estimate;
+        let (leading, explained) = self.findings.split_at(self.leading);
+        for finding in leading {
+            writeln!(f, "{finding}")?;
+        }
+        let caveat = match leading {
+            [] => "",
+            [Finding::Repeats { .. }] => ", which does not explain that",
+            _ => ", which may reflect that and not memory",
+        };
+        writeln!(
+            f,
+            "The Markov order is {} by BIC{caveat}. KT gives {} and NML {}.",
+            order.bic, order.kt, order.nml
+        )?;
+        for finding in explained {
+            writeln!(f, "{finding}")?;
+        }
+        let last = scores.len() - 1;
+        if exhaustive.bic {
+            write!(f, "No order past {last} could win by BIC.")?;
+        } else {
+            write!(f, "Orders past {last} were not examined, and one of them could win.")?;
+        }
+        writeln!(f, " This much data can show orders up to {deepest_detectable}.\n")?;
+
+        let mut table = Table::new(["order", "bits/symbol", "gain", "BIC", "KT", "NML"]);
+        let best = [scores[order.bic].bic, scores[order.kt].kt, scores[order.nml].nml];
+        for score in scores {
+            let gain = if score.k == 0 { String::new() } else { format!("{:.6}", score.gain) };
+            let criteria =
+                [score.bic, score.kt, score.nml].into_iter().zip([order.bic, order.kt, order.nml]);
+            let criteria = criteria.zip(best).map(|((value, winner), best)| match value - best {
+                _ if winner == score.k => "best".into(),
+                excess @ ..1e12 => format!("+{excess:.1}"),
+                excess => format!("+{excess:.3e}"),
+            });
+            table.row(
+                [score.k.to_string(), format!("{:.6}", score.entropy_rate), gain]
+                    .into_iter()
+                    .chain(criteria),
+            );
+        }
+        writeln!(f, "{table}\nScores are in nats above the best.\n{}", self.input)
+    }
+}

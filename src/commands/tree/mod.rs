@@ -1,0 +1,144 @@
+//! `tree`: the variable-length Markov chain that describes the data best.
+
+mod outline;
+mod plot;
+mod text;
+
+use lagscan_scoring::chain::{Chain, Context};
+use lagscan_scoring::fit::shares;
+use lagscan_scoring::order::pilot;
+pub use lagscan_scoring::tree::Criterion;
+use lagscan_scoring::tree::{Node, best_tree};
+
+use crate::plot::Plot;
+use crate::runner::{Command, Files, Help, Job, Output};
+use crate::text::{names, word};
+use crate::{Engine, Model, Report, Result, Sample};
+
+/// The default depth for up to [`DEEP_SYMBOLS`] symbols.
+const DEEP: usize = 100;
+const DEEP_SYMBOLS: u64 = 10_000_000;
+
+/// How to search for a tree.
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+pub struct TreeOptions {
+    /// The longest context [default: 100 for up to 10^7 symbols; for more, as deep as order looks]
+    #[arg(long, value_name = "D")]
+    pub max_depth: Option<usize>,
+    /// What the tree minimises: bic or kt
+    #[arg(long, default_value = "bic", value_parser = word::<Criterion>)]
+    pub criterion: Criterion,
+}
+
+impl Command for TreeOptions {
+    type Report = Report<Tree>;
+
+    const HELP: Help = Help {
+        name: "tree",
+        about: "Find the context tree (variable-length Markov chain) that describes the data best",
+        examples: "Examples:
+  lagscan tree spikes.txt --plot tree.svg
+  lagscan tree genome.fa --max-depth 12 --criterion kt -o model.json",
+    };
+    const FILES: Files<Self::Report> = Files {
+        output: Output::Model(Self::Report::to_model),
+        plot: Some(Plot::svg),
+        ..Files::SAMPLE
+    };
+
+    fn run(&self, job: &mut Job) -> Result<Self::Report> {
+        tree(job.sample()?, self, job.engine)
+    }
+}
+
+/// The best context tree.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Tree {
+    /// The length of its longest context.
+    pub depth: usize,
+    /// The longest that was allowed.
+    pub max_depth: usize,
+    /// Whether no deeper tree could win.
+    pub exhaustive: bool,
+    /// What it minimises.
+    pub criterion: Criterion,
+    /// That minimum, in nats.
+    pub score: f64,
+    /// The code length of the data by context-tree weighting up to `max_depth`, in nats.
+    pub ctw_code_length: f64,
+    /// Its leaves.
+    pub contexts: Leaves,
+}
+
+/// The contexts of a tree. They are spelled as they are read, since there may be millions.
+#[derive(Clone, Debug)]
+pub struct Leaves {
+    /// The tree itself.
+    pub root: Node,
+    alphabet: Vec<String>,
+}
+
+impl Leaves {
+    /// The contexts, sorted by their newest symbol, then the one before it, and so on.
+    pub fn iter(&self) -> impl Iterator<Item = Leaf<'_>> {
+        self.root.leaves().map(|(symbols, counts)| Leaf {
+            context: names(&self.alphabet, &symbols),
+            count: counts.iter().sum(),
+            p: shares(counts),
+        })
+    }
+}
+
+impl serde::Serialize for Leaves {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+/// A context of a tree.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Leaf<'a> {
+    /// Its symbols, oldest first.
+    pub context: Vec<&'a str>,
+    /// How often a symbol follows it.
+    pub count: u64,
+    /// The probability of each symbol.
+    pub p: Vec<f64>,
+}
+
+/// Finds the context tree that minimises BIC or the KT code length.
+pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<Report<Tree>> {
+    let engine = &engine.for_call();
+    let (sequence, alphabet) = (sample.sequence(), sample.summary().alphabet.clone());
+    let max_depth = match options.max_depth {
+        Some(depth) => depth,
+        None if sample.summary().symbols <= DEEP_SYMBOLS => DEEP,
+        None => pilot(sequence.into(), |order| Ok(engine.count_orders(sequence, order)?))?.1,
+    };
+    let best = best_tree(sequence, max_depth, options.criterion, engine)?;
+    let tree = Tree {
+        depth: best.root.height(),
+        max_depth,
+        exhaustive: best.exhaustive,
+        criterion: options.criterion,
+        score: best.score,
+        ctw_code_length: best.ctw_code_length,
+        contexts: Leaves { root: best.root, alphabet },
+    };
+    Report::new(sample, engine, tree)
+}
+
+impl Report<Tree> {
+    /// The model, to save, simulate, check or predict with.
+    pub fn to_model(&self) -> Result<Model> {
+        let Leaves { root, alphabet } = &self.contexts;
+        let lags: Vec<u64> = (1..=self.depth as u64).collect();
+        let context = |(symbols, counts)| Ok(Context::estimated(symbols, counts));
+        let chain = Chain::contexts(alphabet.len(), &lags, root.leaves().map(context))?;
+        Ok(Model::new(alphabet.clone(), chain)?.cut_at(&self.input.breaks))
+    }
+}
