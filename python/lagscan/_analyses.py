@@ -84,8 +84,8 @@ def fit(
     With neither, both are estimated and the better by BIC is fitted. `output` saves the model.
     """
     own = {"order": order, "lags": lags, "model": model, "max_lag": max_lag, "skip": skip}
-    own |= {"confidence": confidence, "output": output, "plot": plot}
-    return Fit(run("fit", data, packed, options, **own))
+    more = {"confidence": confidence, "output": output, "plot": plot}
+    return Fit(run("fit", data, packed, options, **own, **more))
 
 
 def tree(
@@ -179,7 +179,9 @@ def simulate(
         model = Model.mtd([(_lag(lag), float(effect)) for lag, effect in pairs])
     model = Model.iid([float(p) for p in items(iid)]) if model is None else model
     if output is not None:
-        return Simulation(run("simulate", NO_DATA, False, options, model, packed=packed, output=output))
+        return Simulation(
+            run("simulate", NO_DATA, False, options, model, packed=packed, output=output)
+        )
     model = as_model(model)
     table = run("simulate", NO_DATA, False, options, model, packed=packed)[2]
     assert table, "a path that goes to no file comes back"

@@ -108,8 +108,10 @@ impl lagscan_report {
 
     /// Each string must be null or from [`Self::of`].
     pub(crate) unsafe fn free(&mut self) {
-        // SAFETY: the caller vouches for both.
-        unsafe { [&mut self.json, &mut self.text].map(|text| free_text(text)) };
+        for text in [&mut self.json, &mut self.text] {
+            // SAFETY: the caller vouches for it.
+            unsafe { free_text(text) };
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod text;
 
-use lagscan_scoring::check::{BlockFit, ContextFit, typicality};
 use lagscan_kernels::block_symbols;
+use lagscan_scoring::check::{BlockFit, ContextFit, typicality};
 
 use crate::runner::{Command, Files, Help, Job, Need};
 use crate::text::names;
