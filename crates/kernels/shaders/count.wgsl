@@ -2,7 +2,11 @@
 //
 // An invocation looks at the 32 bits of a word at once: those at which a block starts, narrowed to
 // those at which the prefix stands. Only these cost an atomic, so a pass that fills one shard of
-// many is little more than a read of the input.
+// many is little more than a read of the input. With two bits a symbol and the prefix 11:
+//
+//   word     11 01 11 11 00
+//   starts   10 10 10 10 10
+//   prefix   10 00 10 10 00    three atomics
 //
 // An invocation loops at most WORDS_PER_THREAD * (64 + 32 + 16 * 17) times, about 24,000. Mesa's
 // software adapter silently stops at 65,535.

@@ -58,8 +58,8 @@ pub fn symbol_width(alphabet: usize) -> usize {
 
 /// Symbols `0..alphabet`, oldest first, packed at [`symbol_width`] bits each with no padding.
 ///
-/// Records lie end to end, and a missing value keeps its place. Positions count from the start of
-/// the view.
+/// Records lie end to end, and a missing value keeps its position. Positions count from the start
+/// of the view.
 #[derive(Clone, Copy, Debug)]
 pub struct Sequence<'a> {
     bytes: &'a [u8],

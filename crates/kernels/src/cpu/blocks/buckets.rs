@@ -28,6 +28,9 @@ use crate::zeroed::Zeroed;
 const COUNTERS: RangeInclusive<u64> = 1 << 10..=1 << 32;
 /// The superblocks that hold a block are added up in 32 bits.
 const MAX_SUPERBLOCKS_PER_BLOCK: u64 = 1 << 16;
+/// A thread has up to 512 buckets, and twice as many for a huge table.
+const BUCKET_BITS: u32 = 9;
+const HUGE_TABLE_BITS: u32 = 30;
 const MIN_SLICE_BITS: u32 = 15;
 /// The offsets that a bucket holds at least: if memory allows, and in any case.
 const GOOD_CAPACITY: u64 = 1 << 15;
@@ -60,8 +63,8 @@ pub(super) fn plan(work: Work, size: TableSize) -> Option<(f64, u64, Partition)>
     }
     let counters = superblocks.div_ceil(passes);
     let bits = counters.next_power_of_two().ilog2();
-    // There are up to 512 slices, and 1,024 in a table of 2^30 counters or more.
-    let slice_bits = bits.saturating_sub(if bits < 30 { 9 } else { 10 }).max(MIN_SLICE_BITS);
+    let bucket_bits = BUCKET_BITS + u32::from(bits >= HUGE_TABLE_BITS);
+    let slice_bits = bits.saturating_sub(bucket_bits).max(MIN_SLICE_BITS);
     let buckets = counters.div_ceil(1 << slice_bits) * work.threads as u64;
     // Emptying a bucket loads its whole slice, which pays once a quarter of that is incremented.
     let wanted = GOOD_CAPACITY.max((1 << slice_bits) / 4);

@@ -30,8 +30,10 @@ use crate::zeroed::Zeroed;
 const MAX_UNDRAFTED: usize = 1 << 14;
 /// A draft, a 32-bit counter, and the sums that take the superblocks apart.
 const BYTES_PER_SUPERBLOCK: u64 = 8;
-/// The bytes of last-level cache that the tables of all threads may count on.
+/// The bytes of last-level cache that tables may count on, and how many threads are taken to share them.
 const SHARED_CACHE: u64 = 8 << 20;
+const MIN_SHARERS: usize = 2;
+const MAX_SHARERS: usize = 8;
 /// The cycles of an increment in a table of up to 2^13 counters, of up to 2^14, and so on. The larger
 /// ones are this fast only while other programs leave the last-level cache alone.
 const INCREMENT_CYCLES: [f64; 10] = [1.4, 1.65, 1.65, 2.0, 2.35, 2.35, 2.8, 3.4, 4.0, 5.6];
@@ -43,8 +45,7 @@ const CYCLES_PER_BLOCK_CELL: u64 = 6;
 /// The cycles, and the threads that have room for a table.
 pub(super) fn plan(work: Work, size: TableSize) -> Option<(f64, usize)> {
     let TableSize { stride, blocks, superblocks, memory } = size;
-    // Beyond eight threads, a CPU has another such cache.
-    if superblocks > SHARED_CACHE / work.threads.clamp(2, 8) as u64 {
+    if superblocks > SHARED_CACHE / work.threads.clamp(MIN_SHARERS, MAX_SHARERS) as u64 {
         return None;
     }
     let bytes = BYTES_PER_SUPERBLOCK * superblocks + size_of::<u64>() as u64 * blocks;

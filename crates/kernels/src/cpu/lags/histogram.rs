@@ -1,5 +1,5 @@
 //! Counts by one increment for each position and lag: best for a lag or two, or for a table that is
-//! about as large as the data.
+//! about as large as the data. With bits, context 2, lagged bit 0 and present bit 1 are cell `10 0 1`.
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};

@@ -1,5 +1,5 @@
 //! The source planes of recent frames, end to end, and copied at each shift within a byte, so that
-//! any history starts at a whole byte.
+//! any history starts at a whole byte: that of position 19 starts at byte 2 of the copy shifted by 3.
 
 use std::ops::{Add, BitAnd, Mul, Shr};
 

@@ -22,6 +22,11 @@ const OTHER_PLANES: f64 = 8.0;
 const FRAME_BYTES_PER_RECORD: f64 = 64.0;
 const TALLY_BYTES_PER_ROW: f64 = 96.0;
 
+/// Sparing a present symbol counts the spaces between records instead, so they must be this rare.
+const POSITIONS_PER_SPACE: usize = 8;
+/// With gaps and ends of records this far apart, most frames have nothing missing, and no plane 0.
+const RARE_BREAK_SPACING: usize = 1 << 18;
+
 /// How a scan is cut up.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
@@ -64,19 +69,19 @@ impl<'a> Problem<'a> {
         let lags = scan.lags.end.min(longest).saturating_sub(scan.lags.start) as usize;
         let positions = (scan.positions.end - scan.positions.start) as usize;
         let records = scan.target.slice(scan.positions.clone()).records().len();
-        // Sparing a present symbol counts the spaces between records instead, so they must be few.
+        let spaces = (records - 1).saturating_mul(lags);
         let (spared, spared_share) = if let Some((coarser, last)) = scan.usable_coarser() {
             let (symbol, share) = commonest(last.series.slice(scan.positions.clone()));
             (Spared::Given(symbol, coarser), share)
-        } else if scan.given.is_empty() && (records - 1).saturating_mul(lags) < positions / 8 {
+        } else if scan.given.is_empty() && spaces < positions / POSITIONS_PER_SPACE {
             let (symbol, share) = commonest(scan.target.slice(scan.positions.clone()));
             (Spared::Present(symbol), share)
         } else {
             (Spared::Nothing, 0.0)
         };
         let breaks = records + scan.source.runs().len();
-        // Plane 0 marks where the source is missing, which few frames see if breaks are this rare.
-        let planes = scan.source.alphabet() - usize::from(breaks <= 2 + (positions >> 18));
+        let planes =
+            scan.source.alphabet() - usize::from(breaks <= 2 + positions / RARE_BREAK_SPACING);
         let classes = scan.contexts() as usize * scan.target.alphabet();
         let share = 1.0 - spared_share;
         Self { level, scan, lags, classes, spared, share, positions, records, planes }

@@ -1,4 +1,7 @@
 //! The correlations that a worker has summed, and how they become the table of a scan.
+//!
+//! Of 10 positions of a class, let plane 1 have 6 at some lag, and plane 0, the missing, have 1. Then
+//! the class has 6 at symbol 1 of that lag, and 10 - 6 - 1 = 3 at symbol 0.
 
 use rayon::prelude::*;
 
