@@ -2,8 +2,8 @@
 //!
 //! The blocks form a tree: the parent of a block is the block without its newest symbol. Summing
 //! children gives their parent's count as a context, and adding its tails gives its count as a
-//! block. Each piece of the table climbs this tree on its own, in cache, for as long as all of a
-//! parent's children are in the piece. The few parents that straddle pieces are finished at the end.
+//! block. Each slice of the table climbs this tree on its own, in cache, for as long as all of a
+//! parent's children are in the slice. The few parents that straddle slices are finished at the end.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -40,7 +40,7 @@ struct Length {
     as_both: CountsOfCountsBuilder,
     head_contexts: CountsOfCountsBuilder,
     head_blocks: CountsOfCountsBuilder,
-    /// The sums so far of parents that straddle pieces.
+    /// The sums so far of parents that straddle slices.
     straddling: BTreeMap<u64, u64>,
 }
 
@@ -58,8 +58,8 @@ impl<'a> Fold<'a> {
     pub fn add(&mut self, job: Job, shard: &Shard) -> Result<()> {
         let ranges = shard.slice_ranges();
         let start = || Ok((vec![Length::default(); self.tree.k + 1], Vec::new()));
-        let parts = share(ranges.len(), usize::MAX, start, |(seen, scratch), piece| {
-            let codes = ranges[piece].clone();
+        let parts = share(ranges.len(), usize::MAX, start, |(seen, scratch), slice| {
+            let codes = ranges[slice].clone();
             let mut layer = match shard.slice(codes.clone(), scratch) {
                 CountSlice::Sparse(entries) => Layer::Sparse(entries.to_vec()),
                 CountSlice::Dense { first, .. } => {

@@ -100,6 +100,10 @@ pub fn with_random_scan(rng: &mut Rng, test: impl FnOnce(&mut Rng, &LagScan)) {
         scan.given = &scan.given[1..];
     }
     scan.lags.end = scan.lags.end.min(first + 2 + (1 << 20) / scan.bytes_per_lag());
+    // Some methods take seconds over a large table that is well filled.
+    if scan.cells_per_lag() > 1 << 12 {
+        scan.positions.end = scan.positions.end.min(start + 250);
+    }
     test(rng, &scan);
 }
 
