@@ -11,7 +11,7 @@
 //! let sample = Sample::from_tokens(weather, &ReadOptions::default(), &engine)?;
 //!
 //! let report = lagscan::order(&sample, &OrderOptions::default(), &engine)?;
-//! assert_eq!(report.order.bic, 2);
+//! assert_eq!(report.verdict.order, 2);
 //! println!("{report}");
 //! assert_eq!(lagscan::lags(&sample, &LagsOptions::default(), &engine)?.lags, [3]);
 //! # Ok::<(), lagscan::Error>(())

@@ -103,6 +103,11 @@ pub(crate) fn probability(p: f64) -> String {
     if p > 0.0 && p < 0.001 { format!("{p:.1e}") } else { format!("{p:.3}") }
 }
 
+/// The same, but for one too small to tell from 0.
+pub(crate) fn p_value(p: f64) -> String {
+    if p < 1e-15 { "<1e-15".into() } else { probability(p) }
+}
+
 /// The symbols whose probabilities a table or picture has room for, ascending: of two the second,
 /// and of more the most frequent.
 pub(crate) fn shown_symbols(frequencies: &[u64]) -> Vec<usize> {

@@ -146,3 +146,30 @@ fn nist_files_in_shared_have_their_known_orders() {
         assert_eq!(result["order"]["bic"], order, "{name}");
     }
 }
+
+#[test]
+fn kt_overrules_bic_on_a_sparse_alphabet_but_not_on_copies() {
+    let (folder, mut rng) = (Folder::new(), Xoshiro256PlusPlus::seed_from_u64(5));
+    let lines = |states: &[u8]| states.iter().map(|state| format!("{state}\n")).collect::<String>();
+    let mut walk = vec![0];
+    (0..2000).for_each(|now| walk.push((walk[now] + [1, 7, 18][rng.random_range(0..3)]) % 50));
+    let verdict = folder.write("walk", lines(&walk)).json("order walk")["verdict"].take();
+    let entropy = verdict["entropy"].as_f64().unwrap();
+    assert_eq!(
+        verdict,
+        json!({"order": 1, "by": "kt", "unit": "symbol", "given": null, "entropy": entropy})
+    );
+    assert!((entropy - 3f64.log2()).abs() < 0.1);
+    assert!(folder.text("order walk").starts_with("The Markov order is 1 by KT. BIC, whose"));
+    assert_eq!(folder.json("fit walk")["lags"], json!([1]));
+
+    let fair = Vec::from_iter((0..3000).map(|_| rng.random_range(0..20)));
+    for len in [6000, 7500, 10_000, 21_000] {
+        let result = folder.write("loop", lines(&fair.repeat(7)[..len])).json("order loop");
+        assert_eq!(
+            (&result["verdict"]["order"], distances(&result).len()),
+            (&json!(0), 1),
+            "{len}"
+        );
+    }
+}

@@ -28,7 +28,7 @@ def order(
     """Estimates the Markov order by BIC, KT and NML.
 
     `data` is a path or a list of paths, a NumPy array (`packed=True` for packed bits), a string, a
-    list, a Series or a DataFrame. Without `max_order`, every order that could win by BIC is examined.
+    list, a Series or a DataFrame. Without `max_order`, every order that could win is examined.
     """
     return Order(run("order", data, packed, options, max_order=max_order, plot=plot))
 

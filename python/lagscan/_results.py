@@ -97,9 +97,10 @@ class Analysis(Result):
 
 
 class Order(Analysis):
-    """The Markov order by each criterion: `order.bic`, `order.kt` and `order.nml`."""
+    """The Markov order: `verdict.order`, and by each criterion `order.bic`, `.kt` and `.nml`."""
 
     _table = "scores"
+    verdict: Fields
     order: Fields
     exhaustive: Fields
     deepest_detectable: int

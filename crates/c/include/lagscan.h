@@ -69,7 +69,7 @@ typedef struct lagscan_report {
 
 // The Markov order by each criterion.
 typedef struct lagscan_order_result {
-  // By BIC, which gives the verdict.
+  // By BIC.
   size_t bic;
   // By the Krichevsky-Trofimov mixture.
   size_t kt;
@@ -77,6 +77,8 @@ typedef struct lagscan_order_result {
   size_t nml;
   // Whether no order beyond those examined could win by BIC.
   bool exhaustive;
+  // The order to act on: BIC's, unless the report says why not.
+  uint32_t verdict;
   // How many findings break the model's assumptions; the report describes them.
   size_t findings;
   // The scores and the rest.

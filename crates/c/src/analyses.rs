@@ -14,7 +14,7 @@ use crate::sample::lagscan_sample;
 /// The Markov order by each criterion.
 #[repr(C)]
 pub struct lagscan_order_result {
-    /// By BIC, which gives the verdict.
+    /// By BIC.
     pub bic: usize,
     /// By the Krichevsky-Trofimov mixture.
     pub kt: usize,
@@ -22,6 +22,8 @@ pub struct lagscan_order_result {
     pub nml: usize,
     /// Whether no order beyond those examined could win by BIC.
     pub exhaustive: bool,
+    /// The order to act on: BIC's, unless the report says why not.
+    pub verdict: u32,
     /// How many findings break the model's assumptions; the report describes them.
     pub findings: usize,
     /// The scores and the rest.
@@ -126,6 +128,7 @@ pub unsafe extern "C" fn lagscan_order(
                 kt: found.order.kt,
                 nml: found.order.nml,
                 exhaustive: found.exhaustive.bic,
+                verdict: found.verdict.order as u32,
                 findings: found.findings.len(),
                 report: lagscan_report::of(found),
             })

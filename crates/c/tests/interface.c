@@ -31,7 +31,7 @@ static void results(void) {
 
     lagscan_order_result order;
     assert(!lagscan_order(sample, FLAGS("{\"max_order\": 4, \"memory\": \"1G\"}"), &order));
-    assert(order.bic == 2 && order.kt == 2 && strstr(order.report.text, "2 by BIC"));
+    assert(order.verdict == 2 && order.bic == 2 && order.kt == 2 && strstr(order.report.text, "2 by BIC"));
     lagscan_order_free(&order);
     lagscan_order_free(&order);
 

@@ -58,3 +58,13 @@ pub(crate) fn check_law(law: &mut [f64], len: usize, name: impl Fn() -> String) 
     };
     Err(Error::InvalidArgument(format!("{} {cause}", name())))
 }
+
+/// Minus the log of the probability of a sequence with these counts, if its law is drawn from a
+/// Dirichlet prior with this `weight` on each symbol.
+pub(crate) fn dirichlet_cost(counts: &[u64], weight: impl Fn(usize) -> f64) -> f64 {
+    let rising =
+        |weight: f64, count: u64| libm::lgamma(weight + count as f64) - libm::lgamma(weight);
+    let seen = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+    rising((0..counts.len()).map(&weight).sum(), counts.iter().sum())
+        - seen.map(|(symbol, &count)| rising(weight(symbol), count)).sum::<f64>()
+}

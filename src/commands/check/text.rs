@@ -6,12 +6,11 @@ use lagscan_scoring::check::ContextFit;
 
 use super::Check;
 use crate::Report;
-use crate::text::{Speller, Table, counted, probability};
+use crate::text::{self, Speller, Table, counted, probability};
 
 impl fmt::Display for Report<Check> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (level, ContextFit { seen, impossible, p_value }) = (self.level, self.contexts);
-        let shown = |p: f64| if p < 1e-15 { "<1e-15".into() } else { probability(p) };
         match self.blocks.iter().find(|blocks| !blocks.typical) {
             _ if self.typical => writeln!(f, "The data are typical of the model (level {level})."),
             Some(blocks) => writeln!(
@@ -36,7 +35,7 @@ impl fmt::Display for Report<Check> {
                 blocks.k.to_string(),
                 probability(blocks.max_ratio_error),
                 Speller::new(&blocks.block).context(&symbols),
-                shown(blocks.p_value),
+                text::p_value(blocks.p_value),
                 verdict(blocks.typical, blocks.impossible),
             ]);
         }
@@ -45,7 +44,7 @@ impl fmt::Display for Report<Check> {
             contexts,
             String::new(),
             String::new(),
-            shown(p_value),
+            text::p_value(p_value),
             verdict(p_value >= level, impossible),
         ]);
         writeln!(f, "\n{table}")?;

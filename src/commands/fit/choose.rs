@@ -2,6 +2,7 @@
 
 use lagscan_kernels::Transitions;
 use lagscan_scoring::fit::{Estimate, ModelClass};
+use lagscan_scoring::order::{KT_MARGIN, KT_VISITS};
 
 use super::FitOptions;
 use crate::{Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result, Sample};
@@ -17,6 +18,8 @@ pub struct Candidate {
     pub positions: u64,
     /// Its BIC on them.
     pub bic: f64,
+    /// Their KT code length, with a law for each context.
+    pub kt: f64,
 }
 
 #[derive(Default)]
@@ -32,7 +35,7 @@ pub(super) struct Choice {
 pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Choice> {
     let (sequence, symbols) = (sample.sequence(), sample.summary().symbols);
     let Order { estimate, findings, .. } = Order::of(sample, &OrderOptions::default(), engine)?;
-    let adjacent: Vec<u64> = (1..=estimate.order.bic as u64).collect();
+    let adjacent: Vec<u64> = (1..=estimate.verdict.order as u64).collect();
     let too_short = sequence.longest_record().len() < 16;
     let found = if (too_short || sequence.alphabet() == 1) && options.max_lag.is_none() {
         adjacent.clone()
@@ -51,12 +54,30 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
         let table = engine.count_transitions(sequence, &lags, Some(&shared))?;
         let (positions, estimate) =
             (table.positions(), Estimate::new(table, class, symbols, engine)?);
-        Ok((Candidate { from, lags, positions, bic: estimate.bic }, estimate.into_table()))
+        Ok((
+            Candidate { from, lags, positions, bic: estimate.bic, kt: estimate.kt_code_length() },
+            estimate.into_table(),
+        ))
     };
-    let ((order, order_table), (lags, lags_table)) =
-        (score("order", adjacent)?, score("lags", found)?);
-    let (best, table) =
-        if lags.bic < order.bic { (&lags, lags_table) } else { (&order, order_table) };
+    let mut rivals = [score("order", adjacent)?, score("lags", found)?];
+    let compared = rivals.iter().map(|rival| rival.0.clone()).collect();
+    rivals.sort_by(|a, b| a.0.bic.total_cmp(&b.0.bic));
+    let [first, second] = rivals;
+    let (best, table) = if overrules(&second, &first.0, class) { second } else { first };
     let table = (sequence.covered(&best.lags) == shared).then_some(table);
-    Ok(Choice { lags: best.lags.clone(), table, compared: vec![order, lags], findings })
+    Ok(Choice { lags: best.lags, table, compared, findings })
+}
+
+/// Whether KT shows decisively a larger model than BIC's `choice`, by the rule of `order`. It judges
+/// whole tables, so between MTDs it is heard only on whether to add lags.
+fn overrules(
+    (larger, table): &(Candidate, Transitions),
+    choice: &Candidate,
+    class: ModelClass,
+) -> bool {
+    let uniform = larger.positions as f64 * (table.alphabet() as f64).ln();
+    larger.lags.len() > choice.lags.len()
+        && (class != ModelClass::Mtd || choice.lags.iter().all(|lag| larger.lags.contains(lag)))
+        && larger.positions as f64 >= KT_VISITS * table.contexts().len() as f64
+        && larger.kt + KT_MARGIN <= choice.kt.min(uniform)
 }

@@ -60,6 +60,13 @@ impl fmt::Display for Report<Fit> {
                 lags.bic,
                 memory(&lags.lags)
             )?;
+            if self.lags != if lags.bic < order.bic { lags } else { order }.lags {
+                let lead = (order.kt - lags.kt).abs();
+                writeln!(
+                    f,
+                    "KT, which charges only for the contexts that occur, overrules that by {lead:.1}."
+                )?;
+            }
         }
         let view = View {
             fit: self,

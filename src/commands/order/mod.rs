@@ -5,8 +5,9 @@ mod text;
 
 use std::ops::Deref;
 
-use lagscan_kernels::RepeatSearch;
-use lagscan_scoring::order::{OrderEstimate, estimate};
+use lagscan_kernels::{Repeat, RepeatSearch};
+pub use lagscan_scoring::order::{Basis, Given, Unit, Verdict};
+use lagscan_scoring::order::{Extent, OrderEstimate, estimate};
 use serde::{Deserialize, Serialize};
 
 use crate::findings::{Found, findings};
@@ -18,7 +19,7 @@ use crate::{Engine, Finding, Report, Result, Sample};
 #[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct OrderOptions {
-    /// Examine orders 0 to K [default: every order that could win by BIC]
+    /// Examine orders 0 to K [default: every order that could win]
     #[arg(long, value_name = "K")]
     pub max_order: Option<usize>,
 }
@@ -55,24 +56,46 @@ pub struct Order {
 
 impl Order {
     pub(crate) fn of(sample: &Sample, options: &OrderOptions, engine: &Engine) -> Result<Self> {
-        let sequence = sample.sequence();
+        let (sequence, extent) = (sample.sequence(), sample.sequence().into());
         let count_orders = |max_order| Ok(engine.count_orders(sequence, max_order)?);
-        let search = || estimate(sequence.into(), options.max_order, count_orders);
-        let estimate = engine.with_resident(&[sequence], search)?;
-        Self::new(estimate, options, |order, search| findings(sample, order, search, engine))
+        let search = || estimate(extent, options.max_order, count_orders);
+        let mut estimate = engine.with_resident(&[sequence], search)?;
+        let quiet = engine.quiet();
+        estimate.sharpen_p_values(extent, |k| Ok(quiet.count_blocks(sequence, k)?))?;
+        Self::new(estimate, extent, options, |order, search| {
+            findings(sample, order, search, engine)
+        })
     }
 
-    /// Completes an estimate with the [`findings`] that `find` gives.
+    /// Completes an estimate with the [`findings`] that `find` gives. KT's verdict must hold without
+    /// the copies that they show.
     pub(crate) fn new(
-        estimate: OrderEstimate,
+        mut estimate: OrderEstimate,
+        extent: Extent,
         options: &OrderOptions,
-        find: impl FnOnce(usize, RepeatSearch) -> Found,
+        find: impl Fn(usize, RepeatSearch) -> Found,
     ) -> Result<Self> {
         // Beside a count of short blocks, a thorough search would take as long again.
         let search = options.max_order.map_or(RepeatSearch::Thorough, |_| RepeatSearch::Quick);
-        let (findings, leading) = find(estimate.order.bic, search)?;
+        let first = estimate.verdict.order;
+        let (mut findings, mut leading) = find(first, search)?;
+        estimate.discount_copies(copies(&findings, extent.symbols));
+        if estimate.verdict.order != first {
+            (findings, leading) = find(estimate.verdict.order, search)?;
+        }
         Ok(Self { estimate, findings, leading })
     }
+}
+
+/// How many times a sample of so many `symbols` holds its content, as far as `findings` tell.
+fn copies(findings: &[Finding], symbols: u64) -> f64 {
+    let fresh = findings.iter().find_map(|finding| match *finding {
+        // A repeat is followed only so far. One that long is taken to go on to the end.
+        Finding::Repeats { distance, length } if length >= Repeat::LONGEST => Some(distance),
+        Finding::Repeats { distance, length } => Some(symbols.saturating_sub(length).max(distance)),
+        _ => None,
+    });
+    fresh.map_or(1.0, |fresh| (symbols as f64 / fresh as f64).max(1.0))
 }
 
 impl Deref for Order {

@@ -3,6 +3,7 @@
 use lagscan_scoring::order::{Criteria, Score};
 
 use super::Order;
+use super::text::headline;
 use crate::Report;
 use crate::plot::{Axis, Chart, Mark, Plot, Series};
 
@@ -15,7 +16,7 @@ impl Plot for Report<Order> {
         };
         let Criteria { bic, kt, nml } = self.order;
         let chart = Chart {
-            title: format!("The Markov order is {bic} by BIC"),
+            title: headline(&self.verdict),
             x: Axis::whole("order k"),
             y: Axis::log_from_zero("nats above the criterion's best"),
             series: vec![
@@ -23,7 +24,7 @@ impl Plot for Report<Order> {
                 curve("KT", kt, |score| score.kt),
                 curve("NML", nml, |score| score.nml),
             ],
-            marks: vec![Mark { label: String::new(), at: (bic as f64, 0.0) }],
+            marks: vec![Mark { label: String::new(), at: (self.verdict.order as f64, 0.0) }],
         };
         chart.svg()
     }

@@ -4,13 +4,20 @@ use std::fmt;
 
 use lagscan_scoring::order::OrderEstimate;
 
-use super::Order;
-use crate::text::Table;
+use super::{Basis, Order, Verdict};
+use crate::text::{Table, p_value};
 use crate::{Finding, Report};
+
+/// The verdict as a sentence, without its full stop.
+pub(super) fn headline(verdict: &Verdict) -> String {
+    let by = if verdict.by == Basis::Bic { "BIC" } else { "KT" };
+    format!("The Markov order is {} by {by}", verdict.order)
+}
 
 impl fmt::Display for Report<Order> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let OrderEstimate { order, exhaustive, deepest_detectable, scores } = &self.estimate;
+        let OrderEstimate { verdict, order, exhaustive, deepest_detectable, scores, .. } =
+            &self.estimate;
         let (leading, explained) = self.findings.split_at(self.leading);
         for finding in leading {
             writeln!(f, "{finding}")?;
@@ -20,11 +27,15 @@ impl fmt::Display for Report<Order> {
             [Finding::Repeats { .. }] => ", which does not explain that",
             _ => ", which may reflect that and not memory",
         };
-        writeln!(
-            f,
-            "The Markov order is {} by BIC{caveat}. KT gives {} and NML {}.",
-            order.bic, order.kt, order.nml
-        )?;
+        write!(f, "{}{caveat}. ", headline(verdict))?;
+        match verdict.by {
+            Basis::Bic => writeln!(f, "KT gives {} and NML {}.", order.kt, order.nml),
+            _ => writeln!(
+                f,
+                "BIC, whose penalty hides it, gives {}, and NML {}.",
+                order.bic, order.nml
+            ),
+        }?;
         for finding in explained {
             writeln!(f, "{finding}")?;
         }
@@ -34,9 +45,19 @@ impl fmt::Display for Report<Order> {
         } else {
             write!(f, "Orders past {last} were not examined, and one of them could win.")?;
         }
-        writeln!(f, " This much data can show orders up to {deepest_detectable}.\n")?;
+        let deepest = verdict.order.max(*deepest_detectable);
+        writeln!(f, " This much data can show orders up to {deepest}.\n")?;
 
-        let mut table = Table::new(["order", "bits/symbol", "gain", "BIC", "KT", "NML"]);
+        let mut table = Table::new([
+            "order",
+            "bits/symbol",
+            "gain",
+            "BIC",
+            "KT",
+            "NML",
+            "posterior",
+            "p-value",
+        ]);
         let best = [scores[order.bic].bic, scores[order.kt].kt, scores[order.nml].nml];
         for score in scores {
             let gain = if score.k == 0 { String::new() } else { format!("{:.6}", score.gain) };
@@ -50,9 +71,15 @@ impl fmt::Display for Report<Order> {
             table.row(
                 [score.k.to_string(), format!("{:.6}", score.entropy_rate), gain]
                     .into_iter()
-                    .chain(criteria),
+                    .chain(criteria)
+                    .chain([format!("{:.3}", score.posterior)])
+                    .chain(score.p_value.map(p_value)),
             );
         }
-        writeln!(f, "{table}\nScores are in nats above the best.\n{}", self.input)
+        writeln!(
+            f,
+            "{table}\nScores are in nats above the best. Each p-value is against the order before.\n{}",
+            self.input
+        )
     }
 }

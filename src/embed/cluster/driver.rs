@@ -130,11 +130,12 @@ impl<'a> Driver<'a> {
 
     /// As [`order`](crate::order()).
     pub fn order(&self, options: &OrderOptions) -> Result<Report<Order>> {
-        let estimate = estimate(self.extent, options.max_order, |max_order| {
-            Ok(self.blocks(max_order + 1).map_err(for_scoring)?.order_counts(self.engine)?)
-        })?;
-        Ok(self
-            .report(Order::new(estimate, options, |order, search| self.findings(order, search))?))
+        let blocks = |k| self.blocks(k).map_err(for_scoring);
+        let count_orders = |max_order| Ok(blocks(max_order + 1)?.order_counts(self.engine)?);
+        let mut estimate = estimate(self.extent, options.max_order, count_orders)?;
+        estimate.sharpen_p_values(self.extent, |k| Ok(blocks(k)?.finish(false, self.engine)?))?;
+        let find = |order, search| self.findings(order, search);
+        Ok(self.report(Order::new(estimate, self.extent, options, find)?))
     }
 
     /// As [`lags`](crate::lags()).

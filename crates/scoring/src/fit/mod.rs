@@ -12,8 +12,8 @@ pub use minimal::Class;
 
 use crate::Result;
 use crate::chain::{Chain, Context};
-use crate::law::row_cost;
 pub use crate::law::shares;
+use crate::law::{dirichlet_cost, row_cost};
 use crate::mtd::{MtdCells, MtdFit, identifiable_parameters};
 
 /// How the laws of the contexts are tied together.
@@ -171,6 +171,11 @@ impl Estimate {
         let (low, high) =
             p.iter().zip(trials).map(|(&p, trials)| intervals.bounds(p, trials)).unzip();
         Law { count, p, low, high }
+    }
+
+    /// The KT code length of the table's positions, with a law for each context, in nats.
+    pub fn kt_code_length(&self) -> f64 {
+        self.table.rows().map(|(_, counts)| dirichlet_cost(counts, |_| 0.5)).sum()
     }
 
     /// The model, to simulate, check or predict with.

@@ -1,42 +1,37 @@
 //! The Markov order by BIC, KT and NML (Csiszár and Shields, Annals of Statistics, 2000).
 
+mod extent;
 mod likelihood;
 pub mod nml;
+mod significance;
+mod verdict;
 
 use std::f64::consts::{LN_2, PI};
 
-use lagscan_kernels::{OrderCounts, Sequence, longest_block, symbol_width};
+pub use extent::Extent;
+use lagscan_kernels::{BlockCounts, OrderCounts, symbol_width};
+use likelihood::{kt_floor, kt_regret, log_ratio};
 use serde::Serialize;
+pub use verdict::{Basis, Given, KT_MARGIN, KT_VISITS, Unit, Verdict};
+use verdict::{Support, overruling};
 
-use self::likelihood::{kt_floor, kt_regret, log_ratio};
-use crate::{Error, Result};
+use crate::Result;
+use crate::law::normalise;
 
 /// The bits in a block of the first, cheap count, which bounds how deep the second must go.
 const PILOT_BITS: usize = 6;
-
-/// What the criteria need to know of a sample besides its counts.
-#[derive(Clone, Copy, Debug)]
-pub struct Extent {
-    /// The size of the alphabet.
-    pub alphabet: usize,
-    /// The number of symbols.
-    pub symbols: u64,
-    /// The number of runs: stretches of one record with nothing missing.
-    pub runs: u64,
-    /// The symbols in the longest run.
-    pub longest_run: u64,
-}
-
-impl From<Sequence<'_>> for Extent {
-    fn from(sequence: Sequence) -> Self {
-        Self::of_runs(sequence.alphabet(), sequence.runs().map(|run| run.symbols()))
-    }
-}
+/// The tables behind sparse orders' p-values may cost as much as sorting this many symbols, or a
+/// sixteenth of the sample.
+const P_VALUE_SYMBOLS: u64 = 1 << 21;
+/// A table of at most this many cells is counted that many times faster.
+const SMALL_TABLE: (u64, u64) = (1 << 16, 32);
+/// A bound on a p-value that is under this is not worth sharpening.
+const DECISIVE_P: f64 = 1e-12;
 
 /// A value for each criterion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Criteria<T> {
-    /// The Bayesian information criterion, which gives the verdict.
+    /// The Bayesian information criterion.
     pub bic: T,
     /// The Krichevsky-Trofimov mixture.
     pub kt: T,
@@ -61,13 +56,22 @@ pub struct Score {
     pub nml_error: f64,
     /// The empirical entropy of a symbol given the `k` before it, in bits.
     pub entropy_rate: f64,
-    /// How many bits a symbol that is under the entropy rate of the order before.
+    /// How many bits a symbol it saves over the order before.
     pub gain: f64,
+    /// Its probability given the data, by KT's code lengths.
+    pub posterior: f64,
+    /// How likely the order before is to let this one fit so much better.
+    pub p_value: Option<f64>,
+    /// Whether `p_value` is only an upper bound.
+    #[serde(skip)]
+    is_bound: bool,
 }
 
 /// The order of a sample by each criterion.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct OrderEstimate {
+    /// The order to act on.
+    pub verdict: Verdict,
     /// The order of least score; of equals, the smallest.
     pub order: Criteria<usize>,
     /// Whether no order beyond those in `scores` could win.
@@ -76,11 +80,17 @@ pub struct OrderEstimate {
     pub deepest_detectable: usize,
     /// The scores of orders 0, 1, and so on.
     pub scores: Vec<Score>,
+    #[serde(skip)]
+    support: Vec<Support>,
+    /// The cost of the sample under the uniform law.
+    #[serde(skip)]
+    uniform: f64,
 }
 
-/// Scores orders `0..=max_order`, or without a bound every order that could win by BIC.
+/// Scores orders `0..=max_order`, or without a bound every order that could win by BIC, and those
+/// with which KT could overrule it.
 ///
-/// `count_orders(k)` gives the counts of orders `0..=k`. It is called at most twice.
+/// `count_orders(k)` gives the counts of orders `0..=k`. With a bound it is called once.
 pub fn estimate(
     extent: Extent,
     max_order: Option<usize>,
@@ -89,13 +99,10 @@ pub fn estimate(
     extent.check(max_order.unwrap_or(0))?;
     let counts = match max_order {
         Some(max_order) => count_orders(max_order)?,
-        None => {
-            let (pilot, needed) = pilot(extent, &mut count_orders)?;
-            if needed < pilot.len() { pilot } else { count_orders(needed)? }
-        }
+        None => search(extent, count_orders)?,
     };
 
-    let scores = extent.scores(&counts);
+    let (mut scores, support) = scores(extent, &counts);
     let order = Criteria {
         bic: least(&scores, |score| score.bic),
         kt: least(&scores, |score| score.kt),
@@ -115,12 +122,77 @@ pub fn estimate(
         kt: is_final(start + kt_floor(&deepest.contexts, extent.alphabet), scores[order.kt].kt),
         nml: is_final(start + normaliser.nats - normaliser.error, scores[order.nml].nml),
     };
-    Ok(OrderEstimate {
-        order,
-        exhaustive,
-        deepest_detectable: extent.deepest_under(scores[0].bic),
-        scores,
-    })
+    let deepest_detectable = extent.deepest_under(scores[0].bic);
+    // KT's failure on orders that neither criterion can judge is kept out of the posterior.
+    let judged = support.iter().rposition(Support::is_well_visited).unwrap_or(0);
+    let uniform = extent.uniform_cost();
+    weigh(&mut scores[..=judged.max(deepest_detectable).min(last)], uniform);
+    let verdict = verdict(&scores, &support, uniform, 1.0);
+    Ok(OrderEstimate { verdict, order, exhaustive, deepest_detectable, scores, support, uniform })
+}
+
+impl OrderEstimate {
+    /// Decides anew, knowing that the sample is so many `copies` of a shorter one.
+    pub fn discount_copies(&mut self, copies: f64) {
+        self.verdict = verdict(&self.scores, &self.support, self.uniform, copies);
+    }
+
+    /// The deepest order whose contexts occur often enough for KT to be heard.
+    pub fn deepest_well_visited(&self) -> usize {
+        self.support.iter().rposition(Support::is_well_visited).unwrap_or(0)
+    }
+
+    /// Replaces the p-values that are only bounds, as those of sparse tables are, from the lowest
+    /// order up for as long as that is cheap. `count_blocks(k)` gives the counts of the `k`-blocks.
+    pub fn sharpen_p_values(
+        &mut self,
+        extent: Extent,
+        mut count_blocks: impl FnMut(usize) -> Result<BlockCounts>,
+    ) -> Result<()> {
+        let mut budget = P_VALUE_SYMBOLS.max(extent.symbols / 16);
+        for score in self.scores.iter_mut().filter(|s| s.is_bound && s.p_value > Some(DECISIVE_P)) {
+            let speed = if extent.blocks_of(score.k) <= SMALL_TABLE.0 { SMALL_TABLE.1 } else { 1 };
+            let Some(left) = budget.checked_sub(extent.symbols / speed) else { break };
+            let blocks = count_blocks(score.k + 1)?;
+            score.p_value = Some(significance::of_blocks(&blocks, extent.alphabet, score.k));
+            (score.is_bound, budget) = (false, left);
+        }
+        Ok(())
+    }
+}
+
+fn verdict(scores: &[Score], support: &[Support], uniform: f64, copies: f64) -> Verdict {
+    let bic = least(scores, |score| score.bic);
+    let (order, by) =
+        overruling(uniform, support, bic, copies).map_or((bic, Basis::Bic), |k| (k, Basis::Kt));
+    Verdict { order, by, unit: Unit::Symbol, given: None, entropy: scores[order].entropy_rate }
+}
+
+/// Sets the posteriors. Half of the prior of order 0 lies on the uniform law, whose cost is given.
+fn weigh(scores: &mut [Score], uniform: f64) {
+    let uniform = uniform + prior_cost(0);
+    let best = scores[least(scores, |score| score.kt)].kt.min(uniform);
+    let mut weights: Vec<f64> = scores.iter().map(|score| libm::exp(best - score.kt)).collect();
+    weights[0] = (weights[0] + libm::exp(best - uniform)) / 2.0;
+    normalise(&mut weights);
+    scores.iter_mut().zip(weights).for_each(|(score, weight)| score.posterior = weight);
+}
+
+/// The counts of every order that the verdict needs.
+fn search(
+    extent: Extent,
+    mut count_orders: impl FnMut(usize) -> Result<Vec<OrderCounts>>,
+) -> Result<Vec<OrderCounts>> {
+    let (pilot, needed) = pilot(extent, &mut count_orders)?;
+    let mut counts = if needed < pilot.len() { pilot } else { count_orders(needed)? };
+    let kt = |counts: &[OrderCounts]| least(&scores(extent, counts).0, |score| score.kt);
+    while let Some(deeper) = extent.deeper_for_kt(&counts, || kt(&counts)) {
+        let last = counts.len() - 1;
+        counts = count_orders(deeper)?;
+        let enough = (last..deeper).find(|&order| !extent.kt_needs_next(order, &counts[order]));
+        counts.truncate(enough.unwrap_or(deeper) + 1);
+    }
+    Ok(counts)
 }
 
 /// The counts of the lowest orders, and the deepest order that could beat them by BIC.
@@ -129,10 +201,10 @@ pub fn pilot(
     count_orders: impl FnOnce(usize) -> Result<Vec<OrderCounts>>,
 ) -> Result<(Vec<OrderCounts>, usize)> {
     // No likelihood is negative, so an order whose penalty reaches the best score is out.
-    let worst = extent.symbols as f64 * libm::log(extent.alphabet as f64) + extent.penalty(0);
+    let worst = extent.uniform_cost() + extent.penalty(0);
     let pilot_order = (PILOT_BITS / symbol_width(extent.alphabet)).saturating_sub(1);
     let pilot = count_orders(pilot_order.min(extent.deepest_under(worst)))?;
-    let scores = extent.scores(&pilot);
+    let (scores, _) = scores(extent, &pilot);
     let needed = extent.deepest_under(scores[least(&scores, |score| score.bic)].bic);
     Ok((pilot, needed))
 }
@@ -142,78 +214,50 @@ pub fn neg_log_likelihood(counts: &OrderCounts) -> f64 {
     log_ratio(&counts.contexts, &counts.blocks, |count| count)
 }
 
-impl Extent {
-    /// The extent of runs of these lengths.
-    pub fn of_runs(alphabet: usize, lengths: impl IntoIterator<Item = u64>) -> Self {
-        let empty = Self { alphabet, symbols: 0, runs: 0, longest_run: 0 };
-        lengths.into_iter().fold(empty, |sum, len| Self {
-            alphabet,
-            symbols: sum.symbols + len,
-            runs: sum.runs + 1,
-            longest_run: sum.longest_run.max(len),
-        })
-    }
+fn scores(extent: Extent, counts: &[OrderCounts]) -> (Vec<Score>, Vec<Support>) {
+    let (mut scores, mut support) = (Vec::<Score>::new(), Vec::new());
+    let is_one_run = extent.runs == 1;
+    // What the first k symbols of all runs cost, each by the frequencies of its shorter context.
+    let mut heads = 0.0;
+    // Of the order before: the cost of all symbols, those included, and KT's regret.
+    let (mut cost_before, mut regret_before) = (0.0, 0.0);
+    for (k, own) in counts.iter().enumerate() {
+        // With one run, Csiszár and Shields leave them free in the likelihood, and uniform in the codes.
+        let uniform = k as f64 * libm::log(extent.alphabet as f64);
+        let (free_start, coded_start) = if is_one_run { (0.0, uniform) } else { (heads, heads) };
+        let (fit, transitions) = (neg_log_likelihood(own), own.blocks.total());
+        let (coded, regret) = (fit + coded_start + prior_cost(k), kt_regret(own, extent.alphabet));
+        let normaliser = nml::normaliser(extent.alphabet, k, transitions);
+        let entropy_rate = fit / transitions as f64 / LN_2;
 
-    fn check(self, max_order: usize) -> Result<()> {
-        let Self { alphabet, longest_run, .. } = self;
-        let limit = longest_block(alphabet) - 1;
-        let cause = if longest_run == 0 {
-            "there are no symbols".into()
-        } else if max_order > limit {
-            format!(
-                "order {max_order} is past the limit of {limit} for {alphabet} different symbols; lower `max_order`"
-            )
-        } else if max_order as u64 >= longest_run {
-            format!(
-                "order {max_order} needs more than {max_order} symbols in a row, but the longest unbroken stretch has {longest_run}; lower `max_order`"
-            )
-        } else {
-            return Ok(());
+        let saved = (cost_before - (fit + heads)).max(0.0);
+        let gain = match scores.last() {
+            Some(before) if is_one_run => (before.entropy_rate - entropy_rate).max(0.0),
+            _ => saved / extent.symbols as f64 / LN_2,
         };
-        Err(Error::InvalidArgument(cause))
+        let shorter = counts[..k].last().filter(|_| is_one_run);
+        let full =
+            shorter.and_then(|before| significance::of_full_tables(2.0 * saved, before, own));
+        // Under the shorter order, no code beats its likelihood by x nats more often than e^-x.
+        let bound = libm::exp(regret + if is_one_run { 0.0 } else { regret_before } - saved);
+        scores.push(Score {
+            k,
+            neg_log_likelihood: fit + free_start,
+            bic: fit + free_start + extent.penalty(k),
+            kt: coded + regret,
+            nml: coded + normaliser.nats,
+            nml_error: normaliser.error,
+            entropy_rate,
+            gain,
+            posterior: 0.0,
+            p_value: (k > 0).then(|| full.unwrap_or(bound.min(1.0))),
+            is_bound: full.is_none(),
+        });
+        support.push(Support::new(own, fit + coded_start, regret + prior_cost(k), support.last()));
+        (cost_before, regret_before) = (fit + heads, regret);
+        heads += log_ratio(&own.head_contexts, &own.head_blocks, |_| 1);
     }
-
-    /// BIC's penalty.
-    fn penalty(self, order: usize) -> f64 {
-        let alphabet = self.alphabet as f64;
-        libm::pow(alphabet, order as f64) * (alphabet - 1.0) / 2.0 * libm::log(self.symbols as f64)
-    }
-
-    /// The deepest order that some run can show and whose penalty is under `score`, or else 0.
-    fn deepest_under(self, score: f64) -> usize {
-        (1..self.longest_run as usize).take_while(|&order| self.penalty(order) < score).count()
-    }
-
-    fn scores(self, counts: &[OrderCounts]) -> Vec<Score> {
-        let mut scores = Vec::<Score>::with_capacity(counts.len());
-        // What the first k symbols of all runs cost, each by the frequencies of its shorter context.
-        let mut heads = 0.0;
-        for (k, counts) in counts.iter().enumerate() {
-            // With one run, Csiszár and Shields leave them free in the likelihood, and uniform in the codes.
-            let (free_start, coded_start) = match self.runs {
-                1 => (0.0, k as f64 * libm::log(self.alphabet as f64)),
-                _ => (heads, heads),
-            };
-            let (fit, transitions) = (neg_log_likelihood(counts), counts.blocks.total());
-            let coded = fit + coded_start + prior_cost(k);
-            let normaliser = nml::normaliser(self.alphabet, k, transitions);
-            let entropy_rate = fit / transitions as f64 / LN_2;
-            scores.push(Score {
-                k,
-                neg_log_likelihood: fit + free_start,
-                bic: fit + free_start + self.penalty(k),
-                kt: coded + kt_regret(counts, self.alphabet),
-                nml: coded + normaliser.nats,
-                nml_error: normaliser.error,
-                entropy_rate,
-                gain: scores
-                    .last()
-                    .map_or(0.0, |before| (before.entropy_rate - entropy_rate).max(0.0)),
-            });
-            heads += log_ratio(&counts.head_contexts, &counts.head_blocks, |_| 1);
-        }
-        scores
-    }
+    (scores, support)
 }
 
 /// -ln of the prior 6 / (π² (k + 1)²).
