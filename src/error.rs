@@ -34,6 +34,9 @@ pub enum Error {
     #[error("{0}")]
     Flag(String),
 
+    #[error("{0}")]
+    Strict(String),
+
     #[error("cannot write {path}: {source}")]
     WriteFile { path: PathBuf, source: io::Error },
 
@@ -48,7 +51,7 @@ pub enum ErrorKind {
     Flag,
     /// An option is out of range, or does not suit the data.
     Argument,
-    /// The data cannot be read as symbols.
+    /// The data cannot be read as symbols, or fail a `strict` check.
     Data,
     /// A file cannot be read or written.
     Io(io::ErrorKind),
@@ -81,7 +84,7 @@ impl Error {
             Self::Input(Input::InvalidArgument(_))
             | Self::Scoring(_)
             | Self::InvalidArgument(_) => ErrorKind::Argument,
-            Self::Input(_) => ErrorKind::Data,
+            Self::Input(_) | Self::Strict(_) => ErrorKind::Data,
             Self::Disagreement(_) => ErrorKind::System,
             Self::Flag(_) => ErrorKind::Flag,
         }

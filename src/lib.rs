@@ -53,7 +53,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use lagscan_input::{Element, Format, ReadOptions, Sample, SharedBytes, Summary};
 pub use lagscan_kernels::{Backend, BitOrder, Engine, Monitor, Settings};
 pub use lagscan_scoring::Finding;
-pub use model::Model;
+pub use model::{Column, Model};
 pub use output::{spare_inputs, write_file};
 pub use report::Report;
 

@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 /// A sample of each version must stay readable for good.
 const TREE: &str = include_str!("models/version-1-tree.json");
 const MTD: &str = include_str!("models/version-1-mtd.json");
+const PANEL: &str = include_str!("models/version-2-panel.json");
+const SOURCES: &str = include_str!("models/version-2-sources.json");
 
 fn weather(days: &str) -> String {
     let day = |day| match day {
@@ -22,8 +24,8 @@ fn weather(days: &str) -> String {
 }
 
 #[test]
-fn version_1_is_written_as_it_is_read() {
-    for sample in [TREE, MTD] {
+fn each_version_is_written_as_it_is_read() {
+    for sample in [TREE, MTD, PANEL, SOURCES] {
         let mut written = Vec::new();
         Model::from_json(&format!("\u{feff}{sample}")).unwrap().write_json(&mut written).unwrap();
         assert_eq!(String::from_utf8(written).unwrap(), sample);
@@ -94,7 +96,7 @@ fn faulty_models_are_refused() {
     for (sample, from, to, expected) in [
         (TREE, "\n]\n}", "", "not a valid model file"),
         (TREE, "lagscan-model", "other", "\"format\""),
-        (TREE, "\"version\": 1", "\"version\": 2", "upgrade lagscan"),
+        (TREE, "\"version\": 1", "\"version\": 3", "upgrade lagscan"),
         (TREE, "[0.75,0.25]", "[0.75,0.35]", "context 1 must sum to 1, not 1.1"),
         (TREE, "[0.75,0.25]", "[1.25,-0.25]", "between 0 and 1"),
         (TREE, "[0.75,0.25]", "[1.0]", "must be 2 numbers"),
@@ -189,4 +191,26 @@ fn other_data_must_be_cut_where_the_model_was() {
         folder.text("predict new --breaks=32.5,65.5 --model model.json");
         folder.text("check old --bins 3 --model model.json");
     }
+}
+
+#[test]
+fn version_2_predicts_by_its_start_its_longest_context_and_its_sources() {
+    let folder = Folder::new();
+    folder.write("panel.json", PANEL).write("sources.json", SOURCES);
+    for (days, wet) in [("w", 0.875), ("d", 1.0 / 3.0), ("wd", 0.375), ("dd", 0.25), ("ww", 0.5)] {
+        let result = folder
+            .write("x.txt", weather(days))
+            .json("predict x.txt --model panel.json --format table --header no");
+        assert!((result["next"][1].as_f64().unwrap() - wet).abs() < 1e-12, "{days}: {result}");
+    }
+    for (wind, wet) in [("west", 0.875), ("east", 0.375), ("NA", 0.625)] {
+        folder.write("t.csv", format!("day,wind\ndry,{wind}\nwet,calm\n"));
+        let result = folder.json("predict t.csv --column day --source wind --model sources.json");
+        assert_eq!(result["next"][1], wet, "{wind}");
+    }
+    folder.write("later.json", PANEL.replace("\"nested\"", "\"seasons\""));
+    folder.refuses("predict x.txt --model later.json", "requires \"seasons\"");
+    // Version 1 knows no start, and ignores the field.
+    let stray = Model::from_json(&TREE.replace("\"lags\"", "\"start\": 1900,\n\"lags\"")).unwrap();
+    assert!(stray.chain().start().is_empty());
 }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._data import Input
-from ._flags import LagsOptions, Options, Path, RunOptions, items
+from ._flags import LagsOptions, Options, Path, RunOptions, SourceOptions, items
 from ._native import Model
 from ._results import Check, Counts, Fit, Lags, Order, Prediction, Simulation, Tree, from_native
 from ._run import NO_DATA, ModelLike, as_model, run
@@ -70,21 +70,23 @@ def fit(
     order: int | None = None,
     *,
     lags: Iterable[int] | None = None,
-    model: Literal["full", "mtd", "minimal"] = "full",
+    model: Literal["auto", "full", "mtd", "minimal", "ctw"] = "auto",
     max_lag: int | None = None,
     skip: int | None = None,
     confidence: float | None = None,
+    holdout: float | None = None,
     packed: bool = False,
     output: Path | None = None,
     plot: Path | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SourceOptions],
 ) -> Fit:
     """Estimates transition probabilities on an `order` or on `lags`. `data` is as for `order`.
 
-    With neither, both are estimated and the better by BIC is fitted. `output` saves the model.
+    With neither, both are estimated and the better is fitted. `holdout` keeps that share of the
+    data out of the fit, to measure the loss on. `output` saves the model.
     """
     own = {"order": order, "lags": lags, "model": model, "max_lag": max_lag, "skip": skip}
-    more = {"confidence": confidence, "output": output, "plot": plot}
+    more = {"confidence": confidence, "holdout": holdout, "output": output, "plot": plot}
     return Fit(run("fit", data, packed, options, **own, **more))
 
 
@@ -92,7 +94,7 @@ def tree(
     data: Input,
     max_depth: int | None = None,
     *,
-    criterion: Literal["bic", "kt"] = "bic",
+    criterion: Literal["auto", "bic", "kt"] = "auto",
     packed: bool = False,
     output: Path | None = None,
     plot: Path | None = None,
@@ -105,15 +107,21 @@ def tree(
 
 def check(
     data: Input,
-    model: ModelLike,
+    model: ModelLike | None = None,
     max_order: int | None = None,
     *,
+    iid: Iterable[float] | None = None,
     level: float | None = None,
+    strict: bool = False,
     packed: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[SourceOptions],
 ) -> Check:
-    """Checks whether `data` is typical of a model, a model file, or a result of `fit` or `tree`."""
-    return Check(run("check", data, packed, options, model, max_order=max_order, level=level))
+    """Checks whether `data` is typical of a model, a model file, or a result of `fit` or `tree`.
+
+    `iid` gives independent symbols instead. With `strict`, data that are not raise `ValueError`.
+    """
+    own = {"max_order": max_order, "iid": iid, "level": level, "strict": strict}
+    return Check(run("check", data, packed, options, model, **own))
 
 
 def predict(
@@ -123,7 +131,7 @@ def predict(
     probabilities: bool = False,
     packed: bool = False,
     output: Path | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SourceOptions],
 ) -> Prediction:
     """Predicts the next symbol, and measures how well `model` predicts `data`.
 
@@ -139,6 +147,7 @@ def simulate(
     model: ModelLike | None = None,
     *,
     n: int,
+    records: int | None = None,
     mtd: Effects | None = None,
     iid: Iterable[float] | None = None,
     seed: int | None = None,
@@ -150,6 +159,7 @@ def simulate(
     model: ModelLike | None = None,
     *,
     n: int,
+    records: int | None = None,
     mtd: Effects | None = None,
     iid: Iterable[float] | None = None,
     seed: int | None = None,
@@ -169,7 +179,8 @@ def simulate(
     """Draws `n` symbols of a `model`, of an `mtd` such as `{1: 0.16, 15: 0.16}`, or `iid`.
 
     The array holds numbers if the symbols are whole numbers, and otherwise their names; with
-    `packed=True` it holds packed bits. With `output`, the path goes to that file, in `format`.
+    `packed=True` it holds packed bits, and with `records` it has a row for each. With `output`,
+    the path goes to that file, in `format`.
     """
     if [model is None, mtd is None, iid is None].count(False) != 1 or "n" not in options:
         raise TypeError("give n, and one of model, mtd and iid")
@@ -186,6 +197,8 @@ def simulate(
     table = run("simulate", NO_DATA, False, options, model, packed=packed)[2]
     assert table, "a path that goes to no file comes back"
     ranks = from_native(table[0], np.uint8)
+    if options.get("records") is not None:
+        ranks = ranks.reshape(int(options["records"]), -1)
     return ranks if packed else _named(ranks, model.alphabet)
 
 

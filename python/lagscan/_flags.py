@@ -43,6 +43,12 @@ class Options(RunOptions, SymbolOptions, total=False):
     limit: int | None
 
 
+class SourceOptions(Options, total=False):
+    """The flags of an analysis that may read other columns too."""
+
+    source: Iterable[str | int] | None
+
+
 class SearchOptions(TypedDict, total=False):
     """How to search for lags."""
 
@@ -56,10 +62,8 @@ class SearchOptions(TypedDict, total=False):
     threshold: Literal["symmetric", "binary"] | None
 
 
-class LagsOptions(Options, SearchOptions, total=False):
+class LagsOptions(SourceOptions, SearchOptions, total=False):
     """The flags of `lags`."""
-
-    source: Iterable[str | int] | None
 
 
 def call(options: Mapping[str, Any], **more: object) -> tuple[str, Progress | None]:
@@ -117,6 +121,7 @@ _CONVERTERS: dict[str, Callable[[Any], object]] = {
     "breaks": _numbers,
     "column": token,
     "group": token,
+    "iid": _numbers,
     "lags": _numbers,
     "missing": _tokens,
     "source": _tokens,

@@ -1,8 +1,9 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from typing import Any, Protocol, TypeAlias, final
 
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 _Path: TypeAlias = str | PathLike[str]
 # The JSON of the flags, and who hears of progress.
@@ -43,6 +44,16 @@ class Model:
     @staticmethod
     def mtd(effects: Sequence[tuple[int, float]]) -> Model:
         """Balanced bits in which a 1 at each lag moves P(1) by the given amount."""
+    @staticmethod
+    def from_matrix(
+        matrix: ArrayLike | pd.DataFrame, states: Iterable[object] | None = None
+    ) -> Model:
+        """The chain of order 1 that goes from the state of each row to that of each column.
+
+        The states are called as a DataFrame's columns, or else 0, 1, ..., unless they are given.
+        """
+    def transition_matrix(self) -> pd.DataFrame:
+        """A row for each context on the lags, oldest symbol first, and a column for each symbol."""
     @property
     def alphabet(self) -> list[str]:
         """The name of each symbol."""

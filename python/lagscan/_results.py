@@ -210,6 +210,10 @@ class Estimate(Analysis):
         """The model alone."""
         return self._model
 
+    def transition_matrix(self) -> "pd.DataFrame":
+        """A row for each context on the lags, oldest symbol first, and a column for each symbol."""
+        return self._model.transition_matrix()
+
 
 class Fit(Estimate):
     """Transition probabilities on an order or a set of lags."""
@@ -220,7 +224,14 @@ class Fit(Estimate):
     log_likelihood: float
     bic: float
     oscillations: list[float]
+    stationary: list[float]
+    entropy_rate: float
+    entropy_rate_interval: list[float]
+    min_entropy: float
+    most_predictable: list[str]
     transitions: list[Fields]
+    #: Only where a share was held out.
+    holdout: Fields
 
 
 class Tree(Estimate):
@@ -238,6 +249,7 @@ class Check(Analysis):
 
     _table = "blocks"
     typical: bool
+    fitted: bool
     p_value: float
     blocks: list[Fields]
 
@@ -267,6 +279,7 @@ class Simulation(Result):
     """What `simulate` wrote to a file."""
 
     symbols: int
+    records: int
     seed: int
     format: str
 

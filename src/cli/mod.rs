@@ -17,7 +17,7 @@ use self::flags::Utility;
 use self::progress::Progress;
 use crate::commands::offer_all;
 use crate::output::is_stdout;
-use crate::runner::{Command, FrontEnd, Input, Output, Printable, Request, RunOptions};
+use crate::runner::{Command, FrontEnd, Input, Outcome, Output, Printable, Request, RunOptions};
 use crate::{Error, ErrorKind, ReadOptions, Result, Settings};
 
 /// Runs the command, whose name is the first argument, and returns its exit code. For `--help` and
@@ -26,8 +26,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let matches = flags::lagscan().get_matches_from(arguments);
     let mut line = Line { matches: &matches, outcome: None };
     offer_all(&mut line);
-    match line.outcome.unwrap_or_else(|| run_utility(parsed(&matches))) {
-        Ok(()) => 0,
+    match line.outcome.unwrap_or_else(|| run_utility(parsed(&matches)).map(|()| 0)) {
+        Ok(code) => code,
         Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => 0,
         Err(error) => {
             progress::clear();
@@ -41,7 +41,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 /// A command line, which runs the command that it names.
 struct Line<'a> {
     matches: &'a ArgMatches,
-    outcome: Option<Result<()>>,
+    outcome: Option<Result<u8>>,
 }
 
 impl FrontEnd for Line<'_> {
@@ -52,7 +52,8 @@ impl FrontEnd for Line<'_> {
     }
 }
 
-fn run<C: Command>(flags: &ArgMatches) -> Result<()> {
+/// Gives the exit code.
+fn run<C: Command>(flags: &ArgMatches) -> Result<u8> {
     let (command, json): (C, _) = (parsed(flags), flags.get_flag("json"));
     let files: Vec<PathBuf> = values(flags, "files");
     let mut request = Request {
@@ -71,13 +72,15 @@ fn run<C: Command>(flags: &ArgMatches) -> Result<()> {
     let takes_stdout = request.output.iter().chain(&request.plot).any(|path| is_stdout(path));
     let monitor = Some(Arc::new(Progress::new(takes_stdout)) as _);
     let settings = Settings { monitor, ..parsed::<RunOptions>(flags).into() };
-    let report = request.run(&command, settings, |job| command.run(job))?.report;
+    let Outcome { report, fails, .. } = request.run(&command, settings, |job| command.run(job))?;
     progress::clear();
-    match takes_stdout && !json {
+    let printed = match takes_stdout && !json {
         false => print(&*report, json),
         true if command.reports_beside_table() => Ok(write!(io::stderr(), "{report}")?),
         true => Ok(()),
-    }
+    };
+    // A closed pipe must not turn a failure into a success.
+    if fails { Ok(1) } else { printed.map(|()| 0) }
 }
 
 fn run_utility(utility: Utility) -> Result<()> {

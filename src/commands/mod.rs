@@ -31,7 +31,7 @@ pub(crate) fn offer_all(to: &mut impl FrontEnd) {
     to.offer::<FitOptions>();
     to.offer::<TreeOptions>();
     to.offer::<SimulateCommand>();
-    to.offer::<CheckOptions>();
+    to.offer::<CheckCommand>();
     to.offer::<PredictCommand>();
     to.offer::<bench::BenchCommand>();
 }

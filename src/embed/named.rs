@@ -49,7 +49,12 @@ impl Call {
         if C::FILES.plot.is_some() {
             request.plot = self.flags.take_path("plot")?;
         }
-        self.watched(symbols, |settings| request.run(&command, settings, |job| work(&command, job)))
+        let run = |settings| request.run(&command, settings, |job| work(&command, job));
+        let outcome = self.watched(symbols, run)?;
+        if outcome.fails {
+            return Err(Error::Strict(outcome.report.to_string().trim_end().into()));
+        }
+        Ok(outcome)
     }
 }
 

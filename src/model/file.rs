@@ -4,18 +4,21 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use lagscan_scoring::chain::{Chain, Context, Rule};
+use lagscan_scoring::chain::{Chain, Context, Rule, Source};
 use lagscan_scoring::mtd::Mtd;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Model;
+use super::{Column, Model};
 use crate::text::names;
 use crate::{Error, Result, write_file};
 
 const FORMAT: &str = "lagscan-model";
-/// The version that is written, and the newest that is read.
-const VERSION: u64 = 1;
+/// The newest version. A model that needs none of its features is written as version 1.
+const VERSION: u64 = 2;
+/// What a file of version 2 may require of its reader. A new feature takes a new name here, so that
+/// older readers refuse the files that have it, and no others.
+const FEATURES: [&str; 3] = ["start", "nested", "sources"];
 
 /// What every version has.
 #[derive(Deserialize)]
@@ -34,6 +37,24 @@ struct Version1<'a> {
     #[serde(borrow)]
     contexts: Option<Vec<&'a RawValue>>,
     mtd: Option<MtdEntry>,
+}
+
+/// What version 2 adds. In a file of version 1, these are unknown fields.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Version2<'a> {
+    requires: Vec<String>,
+    #[serde(borrow)]
+    start: Vec<&'a RawValue>,
+    sources: Vec<SourceEntry>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct SourceEntry {
+    #[serde(flatten)]
+    column: Column,
+    lags: Vec<u64>,
+    shares: Vec<f64>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -84,24 +105,36 @@ impl Model {
             None | Some(0) => return Err(malformed(&"it needs a \"version\" from 1 up")),
             Some(_) => {}
         }
+        let Version2 { requires, start, sources } = match version {
+            Some(1) => Version2::default(),
+            _ => serde_json::from_str(text).map_err(|e| malformed(&e))?,
+        };
+        if let Some(feature) = requires.iter().find(|name| !FEATURES.contains(&name.as_str())) {
+            return Err(Error::InvalidArgument(format!(
+                "the model file requires {feature:?}, which is newer than this lagscan; upgrade lagscan"
+            )));
+        }
         let Version1 { alphabet, breaks, lags, contexts, mtd } =
             serde_json::from_str(text).map_err(|e| malformed(&e))?;
+        let source = |SourceEntry { column, lags, shares }| (column, Source { lags, shares });
+        let (columns, sources): (Vec<_>, Vec<_>) = sources.into_iter().map(source).unzip();
         let chain = match (contexts, mtd) {
-            (Some(contexts), None) => {
-                let numbers: HashMap<&str, u8> =
-                    alphabet.iter().map(|name| &**name).zip(0..=u8::MAX).collect();
-                let parsed = contexts.iter().zip(1..).map(|(entry, place)| {
-                    let refuse = |cause| {
-                        lagscan_scoring::Error::InvalidArgument(format!("context {place}: {cause}"))
-                    };
-                    parse_context(entry, &numbers).map_err(refuse)
-                });
-                Chain::contexts(alphabet.len(), &lags, parsed)?
+            (Some(_), None) if !sources.is_empty() => {
+                return Err(malformed(&"only an \"mtd\" has \"sources\""));
             }
-            (None, Some(MtdEntry { count, mtd })) => Chain::mtd(&lags, mtd)?.estimated_from(count),
+            (Some(entries), None) => {
+                let read =
+                    if version == Some(1) { Chain::contexts } else { Chain::nested_contexts };
+                read(alphabet.len(), &lags, parse_contexts(&entries, &alphabet, "context"))?
+            }
+            (None, Some(MtdEntry { count, mtd })) => {
+                Chain::joint_mtd(&lags, sources, mtd)?.estimated_from(count)
+            }
             _ => return Err(malformed(&"it needs either \"contexts\" or \"mtd\"")),
         };
-        Ok(Self::new(alphabet, chain)?.cut_at(&breaks))
+        let start = parse_contexts(&start, &alphabet, "beginning")
+            .collect::<lagscan_scoring::Result<_>>()?;
+        Ok(Self::with_sources(alphabet, chain.starting_with(start)?, columns)?.cut_at(&breaks))
     }
 
     /// Writes a model file.
@@ -111,28 +144,73 @@ impl Model {
 
     /// Writes the text of a model file, one context a line.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{{\n\"format\": \"{FORMAT}\",\n\"version\": {VERSION},")?;
+        let is_nested = matches!(self.chain.rule(), Rule::Contexts(all) if all.is_nested());
+        let used = [!self.chain.start().is_empty(), is_nested, !self.sources.is_empty()];
+        let requires =
+            FEATURES.into_iter().zip(used).filter_map(|(name, used)| used.then_some(name));
+        let requires: Vec<&str> = requires.collect();
+        let version = if requires.is_empty() { 1 } else { VERSION };
+        writeln!(out, "{{\n\"format\": \"{FORMAT}\",\n\"version\": {version},")?;
+        if !requires.is_empty() {
+            writeln!(out, "\"requires\": {},", serde_json::to_string(&requires)?)?;
+        }
         writeln!(out, "\"alphabet\": {},", serde_json::to_string(&self.alphabet)?)?;
         if !self.breaks.is_empty() {
             writeln!(out, "\"breaks\": {},", serde_json::to_string(&self.breaks)?)?;
         }
         writeln!(out, "\"lags\": {},", serde_json::to_string(self.chain.lags())?)?;
+        if !self.sources.is_empty() {
+            let sources = self.sources.iter().cloned().zip(self.chain.sources().iter().cloned());
+            let entries = sources.map(|(column, Source { lags, shares })| SourceEntry {
+                column,
+                lags,
+                shares,
+            });
+            writeln!(out, "\"sources\": {},", serde_json::to_string(&Vec::from_iter(entries))?)?;
+        }
+        if !self.chain.start().is_empty() {
+            self.write_contexts("start", self.chain.start().iter().cloned(), out)?;
+            writeln!(out, ",")?;
+        }
         match self.chain.rule() {
             Rule::Mtd(mtd, count) => {
                 let entry = MtdEntry { count: *count, mtd: mtd.clone() };
-                writeln!(out, "\"mtd\": {}\n}}", serde_json::to_string(&entry)?)
+                write!(out, "\"mtd\": {}", serde_json::to_string(&entry)?)?;
             }
-            Rule::Contexts(contexts) => {
-                let mut before = "\"contexts\": [";
-                for Context { symbols, count, p } in contexts.iter() {
-                    let entry = ContextEntry { context: names(&self.alphabet, &symbols), count, p };
-                    write!(out, "{before}\n  {}", serde_json::to_string(&entry)?)?;
-                    before = ",";
-                }
-                writeln!(out, "\n]\n}}")
-            }
+            Rule::Contexts(contexts) => self.write_contexts("contexts", contexts.iter(), out)?,
         }
+        writeln!(out, "\n}}")
     }
+
+    fn write_contexts(
+        &self,
+        field: &str,
+        contexts: impl Iterator<Item = Context>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        write!(out, "\"{field}\": ")?;
+        let mut before = "[";
+        for Context { symbols, count, p } in contexts {
+            let entry = ContextEntry { context: names(&self.alphabet, &symbols), count, p };
+            write!(out, "{before}\n  {}", serde_json::to_string(&entry)?)?;
+            before = ",";
+        }
+        write!(out, "\n]")
+    }
+}
+
+/// Errors call an entry `what`, with its number.
+fn parse_contexts(
+    entries: &[&RawValue],
+    alphabet: &[String],
+    what: &str,
+) -> impl Iterator<Item = lagscan_scoring::Result<Context>> {
+    let numbers: HashMap<&str, u8> = alphabet.iter().map(|name| &**name).zip(0..=u8::MAX).collect();
+    entries.iter().zip(1..).map(move |(entry, number)| {
+        let refuse =
+            |cause| lagscan_scoring::Error::InvalidArgument(format!("{what} {number}: {cause}"));
+        parse_context(entry, &numbers).map_err(refuse)
+    })
 }
 
 fn parse_context(

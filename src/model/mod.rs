@@ -2,12 +2,16 @@
 //! `predict` take.
 
 mod file;
+mod matched;
 
-use lagscan_kernels::{PackedSequence, Sequence};
-use lagscan_scoring::chain::Chain;
+use lagscan_kernels::block_symbols;
+use lagscan_scoring::chain::{Chain, Context, Forecaster};
 
-use crate::text::listed;
-use crate::{Engine, Error, Format, Result, Sample};
+use self::matched::Matched;
+use crate::text::names;
+use crate::{Engine, Error, Result, Sample};
+
+const MAX_MATRIX_CELLS: u64 = 1 << 22;
 
 /// A Markov chain over named symbols.
 #[derive(Clone, Debug)]
@@ -16,24 +20,64 @@ pub struct Model {
     chain: Chain,
     /// Where numbers were cut into the symbols, if they were.
     breaks: Vec<f64>,
+    /// The names of the chain's sources.
+    sources: Vec<Column>,
+}
+
+/// Another column that a model reads.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Column {
+    /// Its name in the table.
+    pub name: String,
+    /// The name of each of its symbols.
+    pub alphabet: Vec<String>,
 }
 
 impl Model {
     /// A chain with a name for each of its symbols.
     pub fn new(alphabet: Vec<String>, chain: Chain) -> Result<Self> {
-        let twice = alphabet.iter().enumerate().find(|&(i, name)| alphabet[..i].contains(name));
-        let cause = match twice {
-            Some((_, name)) => format!("the alphabet has {name:?} twice"),
-            None if alphabet.len() == chain.alphabet() => {
-                return Ok(Self { alphabet, chain, breaks: Vec::new() });
-            }
-            None => format!(
-                "the alphabet has {} symbols, and the probabilities are for {}",
-                alphabet.len(),
-                chain.alphabet()
-            ),
-        };
-        Err(Error::InvalidArgument(cause))
+        Self::with_sources(alphabet, chain, Vec::new())
+    }
+
+    /// The same, with a column for each of the chain's sources.
+    pub fn with_sources(alphabet: Vec<String>, chain: Chain, sources: Vec<Column>) -> Result<Self> {
+        check_names(&alphabet, chain.alphabet())?;
+        if sources.len() != chain.sources().len() {
+            return Err(Error::InvalidArgument("name each series that the chain reads".into()));
+        }
+        for (column, source) in sources.iter().zip(chain.sources()) {
+            check_names(&column.alphabet, source.shares.len())?;
+        }
+        Ok(Self { alphabet, chain, breaks: Vec::new(), sources })
+    }
+
+    /// The chain of order 1 that goes from the state of each row to that of each column.
+    pub fn from_matrix(states: Vec<String>, rows: Vec<Vec<f64>>) -> Result<Self> {
+        if rows.len() != states.len() || rows.iter().any(|row| row.len() != rows.len()) {
+            let cause =
+                format!("the matrix needs a row and a column for each of {} states", states.len());
+            return Err(Error::InvalidArgument(cause));
+        }
+        let row = |(state, p)| Ok(Context { symbols: vec![state], count: None, p });
+        let chain = Chain::contexts(states.len(), &[1], (0..=u8::MAX).zip(rows).map(row))?;
+        Self::new(states, chain)
+    }
+
+    /// Independent symbols with these probabilities. They are called 0, 1, 2 and so on, unless
+    /// `sample` has as many symbols with other names.
+    pub fn iid_for(sample: &Sample, probabilities: &[f64]) -> Result<Self> {
+        let (model, own) = (Self::from(Chain::iid(probabilities)?), &sample.summary().alphabet);
+        if own.len() == probabilities.len() {
+            return Self::new(own.clone(), model.chain);
+        } else if own.iter().all(|name| model.alphabet.contains(name)) {
+            return Ok(model);
+        }
+        Err(Error::InvalidArgument(format!(
+            "{} has {} different symbols, and `iid` gives {} probabilities; give one for each, in the order of the alphabet",
+            sample.name(),
+            own.len(),
+            probabilities.len()
+        )))
     }
 
     /// The same model, of numbers that were cut into its symbols at `breaks`.
@@ -51,16 +95,37 @@ impl Model {
         &self.chain
     }
 
-    /// Gives `work` the sample with its symbols numbered as in the model. They are matched by name,
-    /// and the sample need not have them all.
-    pub(crate) fn with_symbols_of<T>(
+    /// The other columns that the model reads.
+    pub fn sources(&self) -> &[Column] {
+        &self.sources
+    }
+
+    /// Each context on the model's lags, oldest symbol first, with the law that follows it. A model
+    /// of order 0 gives the square matrix of order 1.
+    pub fn transition_matrix(&self) -> Result<Vec<(Vec<&str>, Vec<f64>)>> {
+        let (alphabet, len) = (self.alphabet.len(), self.chain.lags().len().max(1));
+        let rows = (alphabet as u64).saturating_pow(len as u32);
+        if !self.sources.is_empty() || rows.saturating_mul(alphabet as u64) > MAX_MATRIX_CELLS {
+            return Err(Error::InvalidArgument(format!(
+                "a transition matrix has at most {MAX_MATRIX_CELLS} cells, and no other series in its contexts; read the fit's `transitions`"
+            )));
+        }
+        let contexts = (0..rows).map(|code| block_symbols(code, alphabet, len));
+        Ok(contexts
+            .map(|past| (names(&self.alphabet, &past), self.chain.law_after(&past)))
+            .collect())
+    }
+
+    /// Gives `work` the forecasts of `chain`, which is the model's or that smoothed, for `sample`.
+    pub(crate) fn forecasting<T>(
         &self,
+        chain: &Chain,
         sample: &Sample,
         engine: &Engine,
-        work: impl FnOnce(Sequence) -> Result<T>,
+        work: impl FnOnce(&Forecaster) -> Result<T>,
     ) -> Result<T> {
-        let (summary, sequence) = (sample.summary(), sample.sequence());
-        if !summary.breaks.is_empty() && !self.breaks.is_empty() && summary.breaks != self.breaks {
+        let cuts = &sample.summary().breaks;
+        if !cuts.is_empty() && !self.breaks.is_empty() && *cuts != self.breaks {
             let breaks: Vec<_> = self.breaks.iter().map(f64::to_string).collect();
             return Err(Error::InvalidArgument(format!(
                 "{} was cut into other classes than the model's; read it with `breaks={}`",
@@ -68,28 +133,30 @@ impl Model {
                 breaks.join(",")
             )));
         }
-        if summary.alphabet == self.alphabet {
-            return work(sequence);
-        }
-        let refuse = |what: String| {
-            let alphabet = listed(self.alphabet.iter().map(|name| name.escape_debug()), 12);
-            Error::InvalidArgument(format!(
-                "{} {what}, but the model's alphabet is {alphabet}; use a model of such data, and read both with the same flags",
-                sample.name()
-            ))
+        let source = |Column { name, alphabet }: &Column| {
+            let found = sample.sources().iter().find(|source| source.name() == name);
+            Matched::new(found.ok_or_else(|| self.lacking_sources())?, alphabet, engine)
         };
-        let number = |name| {
-            let number = self.alphabet.iter().position(|own| own == name);
-            number.map(|at| at as u8).ok_or_else(|| refuse(format!("has the symbol {name:?}")))
-        };
-        let numbers: Vec<u8> = summary.alphabet.iter().map(number).collect::<Result<_>>()?;
-        // Packed bits cannot lack a third symbol by chance.
-        if summary.format == Format::Bits && self.alphabet.len() != 2 {
-            return Err(refuse("is packed bits".into()));
+        let sources: Vec<_> = self.sources.iter().map(source).collect::<Result<_>>()?;
+        let sources: Vec<_> = sources.iter().map(Matched::sequence).collect();
+        let own = Matched::new(sample, &self.alphabet, engine)?;
+        work(&Forecaster::with_sources(chain, own.sequence(), &sources))
+    }
+
+    /// Gives notice of each source of `sample` that the model has no use for.
+    pub(crate) fn note_unread_sources(&self, sample: &Sample, engine: &Engine) {
+        for name in sample.sources().iter().map(Sample::name) {
+            if self.sources.iter().all(|column| column.name != name) {
+                engine
+                    .monitor()
+                    .notice(&format!("the model reads no lag of the `source` {name:?}"));
+            }
         }
-        let width = lagscan_kernels::symbol_width(self.alphabet.len()) as u64;
-        engine.reserve("the data in the model's alphabet", sequence.len() * width / 8)?;
-        work(renumbered(sequence, &numbers, self.alphabet.len())?.view())
+    }
+
+    fn lacking_sources(&self) -> Error {
+        let names = Vec::from_iter(self.sources.iter().map(|column| &*column.name)).join(",");
+        Error::InvalidArgument(format!("the model reads other columns too; give `source={names}`"))
     }
 }
 
@@ -100,27 +167,18 @@ impl From<Chain> for Model {
             alphabet: (0..chain.alphabet()).map(|symbol| symbol.to_string()).collect(),
             chain,
             breaks: Vec::new(),
+            sources: Vec::new(),
         }
     }
 }
 
-fn renumbered(sequence: Sequence, numbers: &[u8], alphabet: usize) -> Result<PackedSequence> {
-    const PIECE: u64 = 1 << 16;
-    let (mut packed, mut symbols) = (PackedSequence::new(alphabet)?, Vec::new());
-    for positions in sequence.records() {
-        let (record, mut done) = (sequence.slice(positions), 0);
-        packed.end_record();
-        for run in record.runs() {
-            packed.push_missing(run.start - done);
-            for start in (run.start..run.end).step_by(PIECE as usize) {
-                let piece = start..run.end.min(start + PIECE);
-                symbols.clear();
-                symbols.extend(piece.map(|position| numbers[usize::from(record.symbol(position))]));
-                packed.push(&symbols)?;
-            }
-            done = run.end;
-        }
-        packed.push_missing(record.len() - done);
-    }
-    Ok(packed)
+fn check_names(names: &[String], symbols: usize) -> Result<()> {
+    let cause = if names.len() != symbols {
+        format!("the alphabet has {} symbols, and the probabilities are for {symbols}", names.len())
+    } else if let Some(i) = (0..symbols).find(|&i| names[..i].contains(&names[i])) {
+        format!("the alphabet has {:?} twice", names[i])
+    } else {
+        return Ok(());
+    };
+    Err(Error::InvalidArgument(cause))
 }

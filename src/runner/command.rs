@@ -32,6 +32,11 @@ pub(crate) trait Command: clap::Args + DeserializeOwned + Send + Sync + 'static 
 
     fn run(&self, job: &mut Job) -> Result<Self::Report>;
 
+    /// Whether the caller asked for such an answer to count as a failure.
+    fn fails(&self, _report: &Self::Report) -> bool {
+        false
+    }
+
     /// Whether the report is worth a word beside a table that went to standard output.
     fn reports_beside_table(&self) -> bool {
         true

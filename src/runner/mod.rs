@@ -119,6 +119,8 @@ pub struct Outcome {
     pub model: Option<Model>,
     /// Its table, if it makes one and that went to no file.
     pub kept: Option<Kept>,
+    /// Whether the answer counts as a failure.
+    pub(crate) fails: bool,
 }
 
 impl Request<'_> {
@@ -152,7 +154,12 @@ impl Request<'_> {
         sample.as_ref().map(Sample::check_unchanged).transpose()?;
         let report = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         let model = self.save::<C>(&report)?;
-        Ok(Outcome { report: Box::new(report), model, kept: job.kept })
+        Ok(Outcome {
+            fails: command.fails(&report),
+            report: Box::new(report),
+            model,
+            kept: job.kept,
+        })
     }
 
     /// Finds what is wrong with the request before any work is done.

@@ -81,7 +81,7 @@ pub(crate) unsafe fn run_on(
 }
 
 impl lagscan_result {
-    fn of(Outcome { report, model, kept }: Outcome) -> Result<Self, Failure> {
+    fn of(Outcome { report, model, kept, .. }: Outcome) -> Result<Self, Failure> {
         let mut json = Vec::new();
         model.iter().try_for_each(|model| model.write_json(&mut json)).map_err(Error::from)?;
         let bytes = kept.map(|kept| match kept {

@@ -75,7 +75,7 @@ pub(crate) fn present<'a>(
 }
 
 /// The positions that lie in both of two ascending lists of ranges.
-fn intersect(
+pub(crate) fn intersect(
     mut first: &[Range<u64>],
     second: impl Iterator<Item = Range<u64>>,
 ) -> Vec<Range<u64>> {

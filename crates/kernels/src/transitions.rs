@@ -10,17 +10,24 @@
 //! Adjacent lags are counted as blocks, and others by a lag scan, both on the engine's back end.
 //! A table with more cells than there are positions is made by sorting the positions' codes.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::blocks::count_codes;
-use crate::{Engine, Entry, Error, LagScan, Lagged, Layout, Result, Run, Sequence, longest_block};
+use crate::cover::{covered, intersect};
+use crate::{
+    Engine, Entry, Error, LagScan, Lagged, Layout, MAX_BLOCK_BITS, Result, Run, Sequence,
+    longest_block,
+};
 
-/// The contexts that occur, and what follows them. A context's code is its value in base
-/// `alphabet`, the symbol at the largest lag the most significant digit.
+/// The contexts that occur, and what follows them. A context's code has a digit for each lag, the
+/// largest lag the most significant; the digits of other series stand above the sequence's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Transitions {
     alphabet: usize,
     lags: Vec<u64>,
+    bases: Vec<usize>,
     contexts: Vec<u64>,
     counts: Vec<u64>,
 }
@@ -34,21 +41,44 @@ impl Engine {
         lags: &[u64],
         only: Option<&[Run]>,
     ) -> Result<Transitions> {
+        self.count_joint_transitions(sequence, lags, &[], only)
+    }
+
+    /// The same with lags of `others`, which are as long as `sequence`, in the context too. The last
+    /// is its most significant digit. A position counts only if it has them all.
+    pub fn count_joint_transitions(
+        &self,
+        sequence: Sequence,
+        lags: &[u64],
+        others: &[Lagged],
+        only: Option<&[Run]>,
+    ) -> Result<Transitions> {
         let alphabet = sequence.alphabet();
         Transitions::check_size(alphabet, lags.len())?;
+        let own = lags.iter().map(|&lag| Lagged { series: sequence, lag });
+        let past: Vec<Lagged> = own.chain(others.iter().copied()).rev().collect();
+        let bits = past.iter().fold(sequence.width(), |bits, lagged| bits + lagged.series.width());
+        if bits > MAX_BLOCK_BITS {
+            return Err(Error::InvalidArgument(format!(
+                "these lags and the present symbol take {bits} bits, and a table has at most {MAX_BLOCK_BITS}; give fewer lags"
+            )));
+        } else if others.iter().any(|other| other.series.len() != sequence.len()) {
+            return Err(Error::InvalidArgument("the series must be equally long".into()));
+        }
+        let bases = past.iter().map(|lagged| lagged.series.alphabet()).collect();
         let (contexts, counts) = Default::default();
-        let mut table = Transitions { alphabet, lags: lags.to_vec(), contexts, counts };
-        let cells = (alphabet as u64).saturating_pow(lags.len() as u32 + 1);
+        let mut table = Transitions { alphabet, lags: lags.to_vec(), bases, contexts, counts };
         if only.is_some_and(<[Run]>::is_empty) {
             return Ok(table);
-        } else if lags.last().is_none_or(|&last| last == lags.len() as u64) {
+        } else if others.is_empty() && lags.last().is_none_or(|&last| last == lags.len() as u64) {
             table.count_blocks(sequence, only, self)?;
-        } else if cells <= sequence.len() {
-            table.scan(sequence, only, self)?;
-        } else if let Some(positions) = only {
-            table.gather(sequence, positions, self)?;
+        } else if table.context_space().saturating_mul(alphabet as u64) <= sequence.len() {
+            table.scan(sequence, &past, only, self)?;
         } else {
-            table.gather(sequence, &sequence.covered(lags), self)?;
+            let own = only.map_or_else(|| sequence.covered(lags), <[Run]>::to_vec);
+            let own = own.into_iter().map(|run| run.start..run.end);
+            let positions = intersect(&covered(sequence, others, &(0..sequence.len())), own);
+            table.gather(sequence, &past, positions, self)?;
         }
         Ok(table)
     }
@@ -84,10 +114,16 @@ impl Transitions {
         })
     }
 
-    /// Scans the smallest lag, with the others as its context.
-    fn scan(&mut self, sequence: Sequence, only: Option<&[Run]>, engine: &Engine) -> Result<()> {
-        let given = self.lags[1..].iter().rev().map(|&lag| Lagged { series: sequence, lag });
-        let given: Vec<Lagged> = given.collect();
+    /// Scans the last of `past`, with the others as its context.
+    fn scan(
+        &mut self,
+        sequence: Sequence,
+        past: &[Lagged],
+        only: Option<&[Run]>,
+        engine: &Engine,
+    ) -> Result<()> {
+        let (&Lagged { series: source, lag }, given) =
+            past.split_last().expect("no lags make blocks");
         let offset = sequence.offset();
         let shifted = |run: &Run| Run { start: run.start + offset, end: run.end + offset };
         let breaks = || sequence.records().skip(1).map(|record| record.start + offset).collect();
@@ -98,9 +134,9 @@ impl Transitions {
             target: layout.as_ref().map_or(sequence, |(runs, record_breaks)| {
                 sequence.with_layout(Layout { runs, record_breaks })
             }),
-            given: &given,
-            source: sequence,
-            lags: self.lags[0]..self.lags[0] + 1,
+            given,
+            source,
+            lags: lag..lag + 1,
             positions: only
                 .map_or(0..sequence.len(), |runs| runs[0].start..runs[runs.len() - 1].end),
             coarser: None,
@@ -109,15 +145,23 @@ impl Transitions {
         self.extend(cells.map(|(code, count)| Entry { code, count }), engine)
     }
 
-    fn gather(&mut self, sequence: Sequence, positions: &[Run], engine: &Engine) -> Result<()> {
-        let total: u64 = positions.iter().map(|run| run.symbols()).sum();
+    fn gather(
+        &mut self,
+        sequence: Sequence,
+        past: &[Lagged],
+        positions: Vec<Range<u64>>,
+        engine: &Engine,
+    ) -> Result<()> {
+        let total: u64 = positions.iter().map(|range| range.end - range.start).sum();
         // Each position has a code, and may come to have a cell.
         engine.reserve("the table of these lags", 24 * total)?;
+        let digits = [past, &[Lagged { series: sequence, lag: 0 }]].concat();
         let code = |now: &mut u64| {
-            let symbols = self.lags.iter().rev().chain([&0]).map(|lag| sequence.symbol(*now - lag));
-            *now = symbols.fold(0, |code, symbol| code * self.alphabet as u64 + u64::from(symbol));
+            *now = digits.iter().fold(0, |code, Lagged { series, lag }| {
+                code * series.alphabet() as u64 + u64::from(series.symbol(*now - lag))
+            });
         };
-        let mut codes: Vec<u64> = positions.iter().flat_map(|run| run.start..run.end).collect();
+        let mut codes: Vec<u64> = positions.into_iter().flatten().collect();
         let cells = engine.install(|| {
             codes.par_iter_mut().with_min_len(1 << 14).for_each(code);
             count_codes(codes, u64::MAX)
@@ -148,7 +192,21 @@ impl Transitions {
         self.alphabet
     }
 
-    /// The lags, ascending.
+    /// The base of each digit of a context, from the most significant down.
+    pub fn bases(&self) -> &[usize] {
+        &self.bases
+    }
+
+    /// The symbols of the context with this code, from the most significant down.
+    pub fn symbols(&self, mut code: u64) -> Vec<u8> {
+        let mut symbols = vec![0; self.bases.len()];
+        for (symbol, &base) in symbols.iter_mut().zip(&self.bases).rev() {
+            (*symbol, code) = ((code % base as u64) as u8, code / base as u64);
+        }
+        symbols
+    }
+
+    /// The sequence's own lags, ascending.
     pub fn lags(&self) -> &[u64] {
         &self.lags
     }
@@ -160,7 +218,7 @@ impl Transitions {
 
     /// The number of contexts that could occur.
     pub fn context_space(&self) -> u64 {
-        (self.alphabet as u64).pow(self.lags.len() as u32)
+        self.bases.iter().map(|&base| base as u64).product()
     }
 
     /// How often each symbol follows the context that is number `row` of [`Self::contexts`].

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use common::{Gathered, Rng, cases, levels, random_bytes};
 use lagscan_kernels::yardstick::rolling_count;
 use lagscan_kernels::{
-    Backend, BitOrder, Engine, Error, Monitor, PackedSequence, Sequence, Settings, longest_block,
-    reference, seams,
+    Backend, BitOrder, Engine, Error, Lagged, Monitor, PackedSequence, Sequence, Settings,
+    longest_block, reference, seams,
 };
 use rand::{RngExt, SeedableRng};
 
@@ -255,5 +255,23 @@ fn shorter_blocks_and_single_symbols_match_the_reference() {
         };
         Engine::default().visit_lengths(sequence, longest, check).unwrap();
         assert!(lengths.into_iter().eq((1..=longest).rev()));
+    }
+}
+
+#[test]
+fn joint_transitions_match_a_plain_lag_scan_as_a_scan_and_by_sorting() {
+    let mut rng = Rng::seed_from_u64(13);
+    for (lengths, alphabet) in [(&[700, 900][..], 3), (&[700, 2, 60], 40)] {
+        let [own, other] =
+            [2, alphabet].map(|size| common::series(&mut rng, size, lengths, 0.0, 0.02));
+        let (own, series) = (own.view(), other.view());
+        let lagged =
+            [(series, 4), (series, 1), (own, 3)].map(|(series, lag)| Lagged { series, lag });
+        let expected = reference::scan_lags(&common::plain(own, &lagged, 1..2)).counts;
+        let table = Engine::default()
+            .count_joint_transitions(own, &[1, 3], &[lagged[1], lagged[0]], None)
+            .unwrap();
+        let occurs = |&(_, count): &(u64, u64)| count > 0;
+        assert!(table.cells().filter(occurs).eq((0..).zip(expected).filter(occurs)), "{alphabet}");
     }
 }

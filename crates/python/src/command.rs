@@ -28,7 +28,7 @@ pub fn run(
     call.detached(py, |call| call.command(name, inputs).map(answer))
 }
 
-pub fn answer(Outcome { report, model, kept }: Outcome) -> Answer {
+pub fn answer(Outcome { report, model, kept, .. }: Outcome) -> Answer {
     let table = kept.map(|kept| match kept {
         Kept::Counts(counts) => Array::of_counts(counts),
         Kept::Bytes(bytes) => (Array::new(bytes), false),

@@ -37,6 +37,41 @@ impl Model {
         Self::of(Chain::binary_mtd(&effects))
     }
 
+    /// The chain of order 1 that goes from the state of each row to that of each column.
+    #[staticmethod]
+    #[pyo3(signature = (matrix, states = None))]
+    fn from_matrix<'py>(
+        mut matrix: Bound<'py, PyAny>,
+        mut states: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Self> {
+        if let Some(columns) = matrix.getattr_opt("columns")? {
+            // A DataFrame's rows are matched to its columns by their labels.
+            matrix = matrix.getattr("loc")?.get_item(&columns)?.call_method0("to_numpy")?;
+            states.get_or_insert(columns);
+        }
+        let rows: Vec<Vec<f64>> = matrix.extract()?;
+        let states = match states {
+            Some(states) => states
+                .try_iter()?
+                .map(|state| Ok(state?.str()?.to_string()))
+                .collect::<PyResult<_>>()?,
+            None => (0..rows.len()).map(|state| state.to_string()).collect(),
+        };
+        lagscan::Model::from_matrix(states, rows).map(Self).map_err(exception)
+    }
+
+    /// A DataFrame with a row for each context on the lags, and a column for each symbol.
+    fn transition_matrix<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let (contexts, rows): (Vec<_>, Vec<_>) =
+            self.0.transition_matrix().map_err(exception)?.into_iter().unzip();
+        let pandas = py.import("pandas")?;
+        let index = match contexts[0].len() {
+            1 => self.alphabet().into_pyobject(py)?,
+            _ => pandas.getattr("MultiIndex")?.call_method1("from_tuples", (contexts,))?,
+        };
+        pandas.call_method1("DataFrame", (rows, index, self.alphabet()))
+    }
+
     /// The name of each symbol.
     #[getter]
     fn alphabet(&self) -> &[String] {

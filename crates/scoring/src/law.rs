@@ -59,6 +59,23 @@ pub(crate) fn check_law(law: &mut [f64], len: usize, name: impl Fn() -> String) 
     Err(Error::InvalidArgument(format!("{} {cause}", name())))
 }
 
+/// If `law` was estimated from `count` positions and rules a symbol out, adds one observation: half
+/// of it spread evenly, and half as in `prior`.
+pub(crate) fn smooth(law: &mut [f64], count: Option<u64>, prior: &[f64]) {
+    let Some(count) = count.filter(|_| law.contains(&0.0)) else { return };
+    let (count, even) = (count as f64, 1.0 / law.len() as f64);
+    for (p, prior) in law.iter_mut().zip(prior) {
+        *p = (count * *p + (prior + even) / 2.0) / (count + 1.0);
+    }
+}
+
+/// The entropy of a law in nats, and the variance of a symbol's surprise about it.
+pub(crate) fn entropy(law: &[f64]) -> (f64, f64) {
+    let surprises = law.iter().filter(|&&p| p > 0.0).map(|&p| (p, -libm::log(p.min(1.0))));
+    let (mean, square) = surprises.fold((0.0, 0.0), |(m, s), (p, x)| (m + p * x, s + p * x * x));
+    (mean, (square - mean * mean).max(0.0))
+}
+
 /// Minus the log of the probability of a sequence with these counts, if its law is drawn from a
 /// Dirichlet prior with this `weight` on each symbol.
 pub(crate) fn dirichlet_cost(counts: &[u64], weight: impl Fn(usize) -> f64) -> f64 {

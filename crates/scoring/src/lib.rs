@@ -2,6 +2,7 @@
 
 pub mod chain;
 pub mod check;
+pub mod ctw;
 mod error;
 mod finding;
 pub mod fit;

@@ -3,9 +3,9 @@
 mod text;
 
 use lagscan_kernels::block_symbols;
-use lagscan_scoring::check::{BlockFit, ContextFit, typicality};
+use lagscan_scoring::check::{BlockFit, ContextFit, typicality_by};
 
-use crate::runner::{Command, Files, Help, Job, Need};
+use crate::runner::{Command, Files, Flags, Help, Job, Need};
 use crate::text::names;
 use crate::{Engine, Error, Model, Report, Result, Sample};
 
@@ -21,7 +21,22 @@ pub struct CheckOptions {
     pub level: Option<f64>,
 }
 
-impl Command for CheckOptions {
+#[derive(Default, serde::Deserialize, clap::Args)]
+#[serde(default)]
+pub(crate) struct CheckCommand {
+    /// Instead of a model: independent symbols with these probabilities, in the order of the alphabet
+    #[arg(long, value_name = "P,P,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(conflicts_with = "model_file")]
+    iid: Option<Vec<f64>>,
+    #[command(flatten)]
+    #[serde(skip)]
+    options: CheckOptions,
+    /// Exit with status 1 if the data are not typical
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Command for CheckCommand {
     type Report = Report<Check>;
 
     const HELP: Help = Help {
@@ -29,12 +44,29 @@ impl Command for CheckOptions {
         about: "Check whether data are typical of a model",
         examples: "Examples:
   lagscan fit song.txt --order 1 -o model.json
-  lagscan check song.txt --model model.json",
+  lagscan check song.txt --model model.json
+  lagscan check dump.bin --iid 0.5,0.5 --strict",
     };
-    const FILES: Files<Self::Report> = Files { model: Need::Required, ..Files::SAMPLE };
+    const FILES: Files<Self::Report> =
+        Files { sources: true, model: Need::Optional, ..Files::SAMPLE };
+
+    fn take(flags: &mut Flags) -> Result<Self> {
+        Ok(Self { options: flags.take()?, ..flags.take()? })
+    }
 
     fn run(&self, job: &mut Job) -> Result<Self::Report> {
-        check(job.sample()?, job.model()?, self, job.engine)
+        let (sample, options) = (job.sample()?, &self.options);
+        match (job.model, &self.iid) {
+            (Some(model), None) => check(sample, model, options, job.engine),
+            (None, Some(shares)) => {
+                check(sample, &Model::iid_for(sample, shares)?, options, job.engine)
+            }
+            _ => Err(Error::Flag("give one of `model` and `iid`".into())),
+        }
+    }
+
+    fn fails(&self, report: &Self::Report) -> bool {
+        self.strict && !report.typical
     }
 }
 
@@ -49,6 +81,8 @@ pub struct Check {
     pub level: f64,
     /// Whether the blocks' probabilities were simulated, not solved for.
     pub simulated: bool,
+    /// Whether the model is an estimate, whose own error the p-values allow for.
+    pub fitted: bool,
     /// The blocks of each length.
     pub blocks: Vec<BlockCheck>,
     /// What follows the model's own contexts.
@@ -72,7 +106,8 @@ pub struct BlockCheck {
     pub typical: bool,
 }
 
-/// Checks whether the sample is typical of `model`, which is taken to be exact.
+/// Checks whether the sample is typical of `model`. Probabilities with a count are taken as
+/// estimates, and all others as exact.
 pub fn check(
     sample: &Sample,
     model: &Model,
@@ -86,8 +121,9 @@ pub fn check(
             "`level` must lie between 0 and 1, not {level}"
         )));
     }
-    let found = model.with_symbols_of(sample, engine, |sequence| {
-        Ok(typicality(model.chain(), sequence, options.max_order, engine)?)
+    model.note_unread_sources(sample, engine);
+    let found = model.forecasting(model.chain(), sample, engine, |forecaster| {
+        Ok(typicality_by(forecaster, options.max_order, engine)?)
     })?;
     let block = |(k, BlockFit { max_ratio_error, worst, impossible, p_value })| {
         let block = names(alphabet, &block_symbols(worst, alphabet.len(), k))
@@ -99,5 +135,9 @@ pub fn check(
     let blocks: Vec<BlockCheck> = (1..).zip(found.blocks).map(block).collect();
     let p_value = blocks.iter().map(|block| block.p_value).fold(found.contexts.p_value, f64::min);
     let (typical, simulated, contexts) = (p_value >= level, !found.solved, found.contexts);
-    Report::new(sample, engine, Check { typical, p_value, level, simulated, blocks, contexts })
+    Report::new(
+        sample,
+        engine,
+        Check { typical, p_value, level, simulated, fitted: found.fitted, blocks, contexts },
+    )
 }

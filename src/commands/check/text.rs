@@ -58,6 +58,9 @@ impl fmt::Display for Report<Check> {
                 "The blocks' probabilities are simulated, and the p-values allow for that too."
             )?;
         }
+        if self.fitted {
+            writeln!(f, "The model is an estimate, and the p-values allow for its own error.")?;
+        }
         if seen == 0 {
             writeln!(
                 f,

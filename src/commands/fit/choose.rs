@@ -5,7 +5,7 @@ use lagscan_scoring::fit::{Estimate, ModelClass};
 use lagscan_scoring::order::{KT_MARGIN, KT_VISITS};
 
 use super::FitOptions;
-use crate::{Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result, Sample};
+use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result, Sample};
 
 /// A set of lags, scored on the positions that it shares with its rival.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -43,8 +43,9 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
         let options = LagsOptions { max_lag: options.max_lag, ..LagsOptions::default() };
         Lags::of(sample, &options, engine)?.selection.lags
     };
-    if found == adjacent {
-        return Ok(Choice { lags: found, findings, ..Choice::default() });
+    // KT has weighed the lower orders already, on all positions.
+    if found == adjacent || estimate.verdict.by == Basis::Kt && adjacent.starts_with(&found) {
+        return Ok(Choice { lags: adjacent, findings, ..Choice::default() });
     }
 
     let shared = sequence.covered(&[&adjacent[..], &found].concat());

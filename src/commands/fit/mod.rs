@@ -1,50 +1,30 @@
 //! `fit`: transition probabilities on an order or a set of lags.
 
 mod choose;
+mod holdout;
+mod options;
 mod plot;
+mod sources;
 mod text;
 mod transitions;
 
-use lagscan_kernels::{Run, Sequence, Transitions};
-use lagscan_scoring::chain::MAX_LAG;
+use lagscan_kernels::Transitions;
+use lagscan_scoring::ctw::{self, Weighting};
 pub use lagscan_scoring::fit::ModelClass;
-use lagscan_scoring::fit::{Estimate, Intervals, shares};
+use lagscan_scoring::fit::{Beginnings, Class, Estimate, Summary, bic, shares};
 use lagscan_scoring::mtd::Mtd;
 use serde::Serialize;
 
-pub use choose::Candidate;
-pub use transitions::{Transition, TransitionTable};
-
+pub use self::choose::Candidate;
+use self::choose::{Choice, choose};
+pub use self::holdout::Holdout;
+pub use self::options::FitOptions;
+pub use self::sources::FittedSource;
+use self::transitions::Laws;
+pub use self::transitions::{Transition, TransitionTable};
 use crate::plot::Plot;
 use crate::runner::{Command, Files, Help, Job, Output};
-use crate::text::word;
-use crate::{Engine, Error, Finding, Model, Report, Result, Sample};
-
-/// What to fit. With neither an order nor lags, both are estimated and the better by BIC is fitted.
-#[derive(Clone, Debug, Default, serde::Deserialize, clap::Args)]
-#[serde(default, deny_unknown_fields)]
-pub struct FitOptions {
-    /// Fit on the last K symbols
-    #[arg(long, value_name = "K")]
-    pub order: Option<usize>,
-    /// Fit on the symbols at these lags
-    #[arg(long, value_name = "1,5", value_delimiter = ',')]
-    pub lags: Option<Vec<u64>>,
-    /// full: a law for each context. mtd: each lag adds a term. minimal: contexts share laws where
-    /// BIC prefers that
-    #[arg(long, value_name = "CLASS", default_value = "full", value_parser = word::<ModelClass>)]
-    pub model: ModelClass,
-    /// The largest lag to look for, when the lags are estimated [default: as for lags]
-    #[arg(long, value_name = "D")]
-    pub max_lag: Option<u64>,
-    /// Leave out the first D symbols of each unbroken stretch, so that fits on any lags up to D
-    /// score the same positions
-    #[arg(long, value_name = "D")]
-    pub skip: Option<u64>,
-    /// The level of the intervals [default: 0.95]
-    #[arg(long)]
-    pub confidence: Option<f64>,
-}
+use crate::{Engine, Error, Finding, Lags, LagsOptions, Model, Report, Result, Sample};
 
 impl Command for FitOptions {
     type Report = Report<Fit>;
@@ -52,15 +32,17 @@ impl Command for FitOptions {
     const HELP: Help = Help {
         name: "fit",
         about: "Estimate transition probabilities, on an order or on a set of lags",
-        examples:
-            "With neither --order nor --lags, both are estimated and the better by BIC is fitted.
+        examples: "With neither --order nor --lags, both are estimated and the better is fitted.
 
 Examples:
   lagscan fit song.txt
   lagscan fit genome.fa --order 3 --model minimal
+  lagscan fit song.txt --model ctw --holdout 0.3
+  lagscan fit neurons.csv --column A --source B,C
   lagscan fit weather.csv --column state --lags 1,364 --model mtd -o model.json",
     };
     const FILES: Files<Self::Report> = Files {
+        sources: true,
         output: Output::Model(Self::Report::to_model),
         plot: Some(Plot::svg),
         ..Files::SAMPLE
@@ -82,6 +64,9 @@ pub struct Fit {
     pub model: ModelClass,
     /// Its lags, ascending.
     pub lags: Vec<u64>,
+    /// Those of the other columns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<FittedSource>,
     /// The number of positions that have all the lags, which the scores are over.
     pub positions: u64,
     /// The number of free parameters.
@@ -96,6 +81,20 @@ pub struct Fit {
     pub confidence: f64,
     /// The number of contexts that never occur.
     pub unseen: u64,
+    /// The stationary law, the entropy rate and the min-entropy.
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// The context that has the min-entropy.
+    pub most_predictable: Vec<String>,
+    /// The share of the records that begin with each symbol, if there are many.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<Vec<f64>>,
+    /// The loss on the part of the data that was held out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<Holdout>,
+    /// The prior of a mixture of trees.
+    #[serde(flatten)]
+    pub weighting: Option<Weighting>,
     /// What follows each context.
     pub transitions: TransitionTable,
     /// An MTD's parameters.
@@ -110,6 +109,8 @@ pub struct Fit {
     /// What was found to break the model's assumptions while the order and lags were estimated.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
+    #[serde(skip)]
+    beginnings: Beginnings,
 }
 
 /// An MTD in its [identifiable](Mtd::identifiable) form, and how EM ended.
@@ -135,120 +136,150 @@ pub struct ContextClass {
     pub p: Vec<f64>,
 }
 
-impl FitOptions {
-    /// Refuses what is wrong whatever the data, so that no large file need be read first.
-    pub fn check(&self) -> Result<()> {
-        self.intervals()?;
-        let (mut lags, given) =
-            (self.lags.iter().flatten(), self.order.is_some() || self.lags.is_some());
-        let cause = if self.order.is_some() && self.lags.is_some() {
-            "give `order` or `lags`, not both".into()
-        } else if let Some(lag) = lags.find(|lag| !(1..=MAX_LAG).contains(lag)) {
-            format!("`lags` lie between 1, the previous symbol, and {MAX_LAG}; {lag} does not")
-        } else if given && self.max_lag.is_some() {
-            "`max_lag` bounds the search for lags, so it goes with neither `order` nor `lags`"
-                .into()
-        } else {
-            return Ok(());
-        };
-        Err(Error::InvalidArgument(cause))
-    }
-
-    fn intervals(&self) -> Result<(f64, Intervals)> {
-        let confidence = self.confidence.unwrap_or(0.95);
-        Ok((confidence, Intervals::new(confidence)?))
-    }
-
-    /// The lags that were asked for, ascending.
-    fn given_lags(&self, alphabet: usize) -> Result<Option<Vec<u64>>> {
-        if let Some(order) = self.order {
-            Transitions::check_size(alphabet, order)?;
-            return Ok(Some((1..=order as u64).collect()));
-        }
-        let mut lags = self.lags.clone();
-        lags.iter_mut().for_each(|lags| lags.sort_unstable());
-        lags.iter_mut().for_each(Vec::dedup);
-        Ok(lags)
-    }
-
-    /// The positions that `skip` leaves, if it is set.
-    fn positions(&self, sequence: Sequence, lags: &[u64]) -> Result<Option<Vec<Run>>> {
-        let Some(skip) = self.skip else { return Ok(None) };
-        if let Some(lag) = lags.last().filter(|&&lag| lag > skip) {
-            let cause =
-                format!("`skip={skip}` is less than the largest lag; make it {lag} or more");
-            return Err(Error::InvalidArgument(cause));
-        }
-        let long = sequence.runs().filter(|run| run.symbols() > skip);
-        Ok(Some(long.map(|run| Run { start: run.start + skip, ..run }).collect()))
-    }
-}
-
 /// Estimates the transition probabilities of a chain.
 pub fn fit(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Report<Fit>> {
     options.check()?;
     let engine = &engine.for_call();
-    let (sequence, summary) = (sample.sequence(), sample.summary());
-    let choose::Choice { lags, table, compared, findings } =
-        match options.given_lags(sequence.alphabet())? {
-            Some(lags) => choose::Choice { lags, ..Default::default() },
-            None => choose::choose(sample, options, engine)?,
+    let cut = options.holdout.map(|share| holdout::cut(sample, share)).transpose()?;
+    let fit =
+        Fit::of(&cut.map_or_else(|| sample.clone(), |cut| sample.slice(0..cut)), options, engine)?;
+    let mut report = Report::new(sample, engine, fit)?;
+    if let Some(cut) = cut {
+        report.result.holdout = Some(Holdout::of(&report.to_model()?, sample, cut, engine)?);
+        sample.check_unchanged()?;
+    }
+    Ok(report)
+}
+
+impl Fit {
+    fn of(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Self> {
+        let (sequence, model) = (sample.sequence(), options.class(!sample.sources().is_empty())?);
+        let (laws, choice, sources) = if model == ModelClass::Ctw {
+            let mixture = ctw::fit(sequence, options.order, engine)?;
+            let choice = Choice { lags: mixture.lags(), ..Choice::default() };
+            (Laws::Mixture(mixture), choice, Vec::new())
+        } else {
+            let (mut choice, sources) = lags_to_fit(sample, options, engine)?;
+            let table = count(sample, options, &mut choice, &sources, engine)?;
+            let estimate = Estimate::new(table, model, sample.summary().symbols, engine)?;
+            (Laws::Table(Box::new(estimate)), choice, sources)
         };
-    let only = options.positions(sequence, &lags)?;
-    let table = match table.filter(|_| only.is_none()) {
+        let (confidence, intervals) = options.intervals()?;
+        let (log_likelihood, parameters, summary, weighting) = match &laws {
+            Laws::Table(own) => {
+                (own.log_likelihood, own.parameters, own.summary(&intervals)?, None)
+            }
+            Laws::Mixture(own) => {
+                (own.log_likelihood, own.parameters, own.summary(&intervals)?, Some(own.weighting))
+            }
+        };
+        let others =
+            sources.iter().rev().flat_map(|own| vec![own.alphabet.clone(); own.lags.len()]);
+        let alphabet = sample.summary().alphabet.clone();
+        let transitions = TransitionTable { laws, intervals, alphabet, others: others.collect() };
+        let spell = |code: u64| transitions.context(code).into_iter().map(String::from).collect();
+        let estimate = transitions.estimate();
+        let class = |class: &Class| ContextClass {
+            contexts: class.contexts.iter().copied().map(spell).collect(),
+            count: class.counts.iter().sum(),
+            p: shares(&class.counts),
+        };
+        let (most_predictable, _) =
+            transitions.counts().nth(summary.most_predictable).unwrap_or_default();
+        let Choice { lags, compared, findings, .. } = choice;
+        let beginnings = Beginnings::count(sequence, reach(&lags, &sources), engine)?;
+        let symbols = sample.summary().symbols;
+        Ok(Self {
+            model,
+            lags,
+            sources,
+            positions: estimate.map_or(symbols, |estimate| estimate.table().positions()),
+            parameters,
+            log_likelihood,
+            bic: bic(log_likelihood, parameters, symbols),
+            oscillations: estimate.map_or(Vec::new(), |estimate| estimate.oscillations(engine)),
+            confidence,
+            unseen: transitions.unseen(),
+            summary,
+            most_predictable: spell(most_predictable),
+            start: beginnings.first_shares(sequence.alphabet()),
+            holdout: None,
+            weighting,
+            mtd: estimate.and_then(Estimate::mtd).map(|fit| MtdParameters {
+                mtd: fit.mtd.clone(),
+                iterations: fit.iterations,
+                converged: fit.converged,
+            }),
+            classes: estimate
+                .and_then(Estimate::classes)
+                .map(|all| all.iter().map(class).collect()),
+            transitions,
+            compared,
+            findings,
+            beginnings,
+        })
+    }
+}
+
+/// Lags that are given hold for every column.
+fn lags_to_fit(
+    sample: &Sample,
+    options: &FitOptions,
+    engine: &Engine,
+) -> Result<(Choice, Vec<FittedSource>)> {
+    let sources = sample.sources().iter();
+    if let Some(lags) = options.given_lags(sample.sequence().alphabet())? {
+        let sources = sources.map(|source| FittedSource::new(source, lags.clone())).collect();
+        return Ok((Choice { lags, ..Choice::default() }, sources));
+    } else if sample.sources().is_empty() {
+        return Ok((choose(sample, options, engine)?, Vec::new()));
+    }
+    let options = LagsOptions { max_lag: options.max_lag, ..LagsOptions::default() };
+    let Lags { selection, findings, .. } = Lags::of(sample, &options, engine)?;
+    let sources =
+        sources.zip(selection.sources).map(|(source, own)| FittedSource::new(source, own.lags));
+    Ok((Choice { lags: selection.lags, findings, ..Choice::default() }, sources.collect()))
+}
+
+/// The largest lag of any column.
+fn reach(lags: &[u64], sources: &[FittedSource]) -> u64 {
+    sources.iter().flat_map(|source| &source.lags).chain(lags).copied().max().unwrap_or(0)
+}
+
+/// The table of the chosen lags, unless `choice` has it already.
+fn count(
+    sample: &Sample,
+    options: &FitOptions,
+    choice: &mut Choice,
+    sources: &[FittedSource],
+    engine: &Engine,
+) -> Result<Transitions> {
+    let (sequence, reach) = (sample.sequence(), reach(&choice.lags, sources));
+    let (only, others) = (options.positions(sequence, &[reach])?, sources::lagged(sources, sample));
+    let table = match choice.table.take().filter(|_| only.is_none()) {
         Some(table) => table,
-        None => engine.count_transitions(sequence, &lags, only.as_deref())?,
+        None => engine.count_joint_transitions(sequence, &choice.lags, &others, only.as_deref())?,
     };
-    let (positions, unseen) =
-        (table.positions(), table.context_space() - table.contexts().len() as u64);
-    if positions == 0 {
+    if table.contexts().is_empty() {
         return Err(Error::InvalidArgument(format!(
             "{} has no symbol with a past of {} in its record, the lags all present; use shorter lags or more data",
             sample.name(),
-            options.skip.or(lags.last().copied()).unwrap_or(0)
+            options.skip.unwrap_or(reach)
         )));
     }
-    let estimate = Estimate::new(table, options.model, summary.symbols, engine)?;
-    let (confidence, intervals) = options.intervals()?;
-    let Estimate { log_likelihood, parameters, bic, .. } = estimate;
-    let transitions = TransitionTable { estimate, intervals, alphabet: summary.alphabet.clone() };
-    let mtd = transitions.estimate.mtd().map(|fit| MtdParameters {
-        mtd: fit.mtd.clone(),
-        iterations: fit.iterations,
-        converged: fit.converged,
-    });
-    let classes = transitions.estimate.classes().map(|classes| {
-        let spell = |&code: &u64| transitions.context(code).into_iter().map(String::from).collect();
-        let named = classes.iter().map(|class| ContextClass {
-            contexts: class.contexts.iter().map(spell).collect(),
-            count: class.counts.iter().sum(),
-            p: shares(&class.counts),
-        });
-        named.collect()
-    });
-    let fit = Fit {
-        model: options.model,
-        lags,
-        positions,
-        parameters,
-        log_likelihood,
-        bic,
-        oscillations: transitions.estimate.oscillations(engine),
-        confidence,
-        unseen,
-        transitions,
-        mtd,
-        classes,
-        compared,
-        findings,
-    };
-    Report::new(sample, engine, fit)
+    Ok(table)
 }
 
 impl Report<Fit> {
     /// The model, to save, simulate, check or predict with.
     pub fn to_model(&self) -> Result<Model> {
-        let model = Model::new(self.input.alphabet.clone(), self.transitions.estimate.chain()?)?;
-        Ok(model.cut_at(&self.input.breaks))
+        let (columns, sources) = sources::for_model(&self.sources);
+        let chain = match &self.transitions.laws {
+            Laws::Table(estimate) => estimate.chain_reading(sources)?,
+            Laws::Mixture(mixture) => mixture.chain()?,
+        };
+        let chain = self.beginnings.start(chain)?;
+        Ok(Model::with_sources(self.input.alphabet.clone(), chain, columns)?
+            .cut_at(&self.input.breaks))
     }
 }

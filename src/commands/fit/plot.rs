@@ -14,9 +14,9 @@ impl Plot for Report<Fit> {
         let symbols = shown_symbols(&self.transitions.frequencies());
         let row = |&code: &u64| {
             let law = self.transitions.law(code);
-            let known = symbols.iter().filter(|_| law.count > 0 || self.mtd.is_some());
+            let known = symbols.iter().filter(|_| self.transitions.is_known(&law));
             Row {
-                label: shortened(&speller.context(&self.transitions.symbols(code)), 40),
+                label: shortened(&self.transitions.spell(code, &speller), 40),
                 count: law.count,
                 dots: known
                     .map(|&symbol| [law.low[symbol], law.p[symbol], law.high[symbol]])

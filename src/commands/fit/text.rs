@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use lagscan_scoring::fit::{Law, ModelClass};
+use lagscan_scoring::fit::{Estimate, Law, ModelClass};
 
+use super::transitions::spell;
 use super::{Fit, MtdParameters};
 use crate::Report;
 use crate::text::{Speller, Table, counted, listed, probability, shown_symbols};
@@ -25,12 +26,23 @@ impl Fit {
     /// What kind of model this is, such as `MTD on lags 1, 5`.
     pub(crate) fn title(&self) -> String {
         let class = match self.model {
-            ModelClass::Full => "Markov chain",
+            ModelClass::Ctw => {
+                return format!("mixture of context trees of depth {}", self.lags.len());
+            }
+            ModelClass::Auto | ModelClass::Full => "Markov chain",
             ModelClass::Mtd => "MTD",
             ModelClass::Minimal => "minimal Markov model",
         };
         let memory = memory(&self.lags);
-        format!("{class} {} {memory}", if memory.starts_with("order") { "of" } else { "on" })
+        let sources = self.sources.iter().filter(|source| !source.lags.is_empty()).map(|source| {
+            let plural = if source.lags.len() > 1 { "s" } else { "" };
+            format!(" and lag{plural} {} of {:?}", listed(&source.lags, usize::MAX), source.name)
+        });
+        let sources: String = sources.collect();
+        format!(
+            "{class} {} {memory}{sources}",
+            if memory.starts_with("order") { "of" } else { "on" }
+        )
     }
 }
 
@@ -39,17 +51,39 @@ impl fmt::Display for Report<Fit> {
         for finding in &self.findings {
             writeln!(f, "{finding}")?;
         }
-        let classes = self.classes.as_ref().map(|classes| counted(classes.len() as u64, "class"));
-        writeln!(
-            f,
-            "The fitted {} has {}{} and BIC {:.1}: log-likelihood {:.1} over {}.",
-            self.title(),
-            classes.map_or(String::new(), |classes| classes + ", "),
-            counted(self.parameters, "parameter"),
-            self.bic,
-            self.log_likelihood,
-            counted(self.positions, "position"),
-        )?;
+        if let Some(weighting) = &self.weighting {
+            writeln!(
+                f,
+                "The fitted {} codes {} in {:.1} nats. The evidence chose branching {} and Dirichlet weight {}, on trees up to depth {}.",
+                self.title(),
+                counted(self.positions, "symbol"),
+                weighting.code_length,
+                weighting.branching,
+                probability(weighting.dirichlet),
+                weighting.max_depth,
+            )?;
+        } else {
+            let classes =
+                self.classes.as_ref().map(|classes| counted(classes.len() as u64, "class"));
+            writeln!(
+                f,
+                "The fitted {} has {}{} and BIC {:.1}: log-likelihood {:.1} over {}.",
+                self.title(),
+                classes.map_or(String::new(), |classes| classes + ", "),
+                counted(self.parameters, "parameter"),
+                self.bic,
+                self.log_likelihood,
+                counted(self.positions, "position"),
+            )?;
+        }
+        if let Some(holdout) = &self.holdout {
+            writeln!(
+                f,
+                "On the newest {}, which it was not fitted to, it loses {:.4} bits a symbol.",
+                counted(holdout.symbols, "symbol"),
+                holdout.bits_per_symbol
+            )?;
+        }
         if let [order, lags] = &self.compared[..] {
             writeln!(
                 f,
@@ -79,7 +113,7 @@ impl fmt::Display for Report<Fit> {
         }
         match &self.mtd {
             Some(mtd) => view.terms(mtd, f)?,
-            None if self.lags.is_empty() => {}
+            None if self.oscillations.is_empty() => {}
             None => {
                 let sizes = self.lags.iter().zip(&self.oscillations);
                 let sizes: Vec<_> =
@@ -87,6 +121,7 @@ impl fmt::Display for Report<Fit> {
                 writeln!(f, "Oscillation by lag: {}.", sizes.join(", "))?;
             }
         }
+        view.summary(f)?;
         if self.input.alphabet.len() > view.symbols.len().max(2) {
             writeln!(f, "Only the most frequent symbols are shown; --json has them all.")?;
         }
@@ -109,7 +144,7 @@ impl View<'_> {
     }
 
     fn spell(&self, code: u64) -> String {
-        self.speller.context(&self.fit.transitions.symbols(code))
+        self.fit.transitions.spell(code, &self.speller)
     }
 
     fn estimates(&self, law: &Law) -> impl Iterator<Item = String> {
@@ -129,7 +164,14 @@ impl View<'_> {
     fn legend(&self, shown: usize, all: usize, f: &mut fmt::Formatter) -> fmt::Result {
         let Fit { confidence, lags, unseen, .. } = self.fit;
         write!(f, "In brackets, {} % intervals.", (100.0 * confidence) as f32)?;
-        if let [first, .., last] = lags[..] {
+        if self.fit.weighting.is_some() {
+            write!(
+                f,
+                " Contexts run from the oldest symbol, and a past takes the longest that it has."
+            )?;
+        } else if !self.fit.transitions.others.is_empty() {
+            write!(f, " Contexts run from the last term below to the first.")?;
+        } else if let [first, .., last] = lags[..] {
             write!(f, " Contexts run from lag {last} to lag {first}.")?;
         }
         if shown < all {
@@ -141,25 +183,51 @@ impl View<'_> {
         writeln!(f)
     }
 
+    fn summary(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Fit { summary, most_predictable, start, .. } = self.fit;
+        let shares = |law: &[f64]| {
+            let counts = Vec::from_iter(law.iter().map(|p| (p * 1e9) as u64));
+            let shown =
+                shown_symbols(&counts).into_iter().filter(|&s| law.len() == 2 || law[s] >= 5e-4);
+            let shares =
+                shown.map(|s| format!("P({}) = {}", self.speller.name(s), probability(law[s])));
+            listed(shares, usize::MAX)
+        };
+        if let Some(start) = start {
+            writeln!(f, "Records begin with {}.", shares(start))?;
+        }
+        let (rate, [low, high]) = (summary.entropy_rate, summary.entropy_rate_interval);
+        writeln!(
+            f,
+            "In the long run {}, and the entropy rate is {rate:.4} bits a symbol ({low:.4}-{high:.4}).",
+            shares(&summary.stationary)
+        )?;
+        write!(f, "The min-entropy is {:.4} bits", summary.min_entropy)?;
+        if !most_predictable.is_empty() {
+            write!(f, ", in the most predictable context, {}", spell(most_predictable))?;
+        }
+        writeln!(f, ". This is no SP 800-90B assessment.")
+    }
+
     fn contexts(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (transitions, mut table) = (&self.fit.transitions, self.header(&["context", "count"]));
         let shown = transitions.shown(ROWS);
         for &code in &shown {
             let law = transitions.law(code);
             let count = if law.count > 0 { law.count.to_string() } else { "never seen".into() };
-            let known = law.count > 0 || self.fit.mtd.is_some();
+            let known = transitions.is_known(&law);
             table.row(
                 [self.spell(code), count].into_iter().chain(self.estimates(&law).filter(|_| known)),
             );
         }
         writeln!(f, "\n{table}")?;
-        self.legend(shown.len(), transitions.estimate.table().contexts().len(), f)
+        self.legend(shown.len(), transitions.counts().len(), f)
     }
 
     fn classes(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const MEMBERS: usize = 4;
         let (transitions, mut table) = (&self.fit.transitions, self.header(&["contexts", "count"]));
-        let classes = transitions.estimate.classes().unwrap_or_default().iter();
+        let classes = transitions.estimate().and_then(Estimate::classes).unwrap_or_default().iter();
         let mut classes: Vec<_> =
             classes.map(|class| (class.counts.iter().sum::<u64>(), &class.contexts)).collect();
         classes.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
@@ -188,19 +256,24 @@ impl View<'_> {
             );
         };
         row(["none".into(), probability(mtd.weights[0]), String::new(), String::new()], &mtd.base);
-        let first_of_two = (mtd.base.len() == 2).then_some(0);
-        for (term, lag) in self.fit.lags.iter().enumerate() {
-            let mut lead = [
-                lag.to_string(),
-                probability(mtd.weights[term + 1]),
-                probability(self.fit.oscillations[term]),
-            ];
-            for symbol in first_of_two.into_iter().chain(self.symbols.iter().copied()) {
+        let own = self.fit.lags.iter().map(u64::to_string);
+        let others = self.fit.sources.iter().flat_map(|source| {
+            source.lags.iter().map(move |lag| format!("{lag} of {:?}", source.name))
+        });
+        let alphabets = self.fit.transitions.others.iter().rev().map(Some);
+        for (term, (lag, alphabet)) in
+            own.map(|lag| (lag, None)).chain(others.zip(alphabets)).enumerate()
+        {
+            let mut lead =
+                [lag, probability(mtd.weights[term + 1]), probability(self.fit.oscillations[term])];
+            let speller = Speller::new(alphabet.unwrap_or(&self.fit.transitions.alphabet));
+            let after = match mtd.matrices[term].len() {
+                rows if rows == 2 || alphabet.is_some() => (0..rows.min(ROWS)).collect(),
+                _ => self.symbols.clone(),
+            };
+            for symbol in after {
                 let [lag, weight, size] = std::mem::take(&mut lead);
-                row(
-                    [lag, weight, size, self.speller.name(symbol).into()],
-                    &mtd.matrices[term][symbol],
-                );
+                row([lag, weight, size, speller.name(symbol).into()], &mtd.matrices[term][symbol]);
             }
         }
         writeln!(f, "\n{table}")?;

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use lagscan_kernels::block_symbols;
+use lagscan_scoring::ctw::Mixture;
 use lagscan_scoring::fit::{Estimate, Intervals, Law};
 use serde::{Serialize, Serializer};
 
-use crate::text::names;
+use crate::text::Speller;
 
 /// Contexts that never occur are listed too, if there are at most this many in all.
 const MAX_LISTED: u64 = 1 << 12;
@@ -15,15 +15,25 @@ const MAX_LISTED: u64 = 1 << 12;
 /// What follows each context of a fit.
 #[derive(Clone, Debug)]
 pub struct TransitionTable {
-    pub(super) estimate: Estimate,
+    pub(super) laws: Laws,
     pub(super) intervals: Intervals,
     pub(super) alphabet: Vec<String>,
+    /// The alphabet of each symbol of a context that is another column's. These come first.
+    pub(super) others: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Laws {
+    Table(Box<Estimate>),
+    /// The code of a context is its index.
+    Mixture(Mixture),
 }
 
 /// What follows one context.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Transition<'a> {
-    /// The symbols at the lags, from the largest lag to the smallest.
+    /// The symbols at the lags, from the largest lag to the smallest; before them those of any sources,
+    /// from the last to the first.
     pub context: Vec<&'a str>,
     /// Whether it occurs.
     pub seen: bool,
@@ -42,22 +52,58 @@ impl TransitionTable {
     }
 
     fn codes(&self) -> impl Iterator<Item = u64> {
-        let table = self.estimate.table();
-        let space = table.context_space();
-        let (all, seen) =
-            if space <= MAX_LISTED { (0..space, &[][..]) } else { (0..0, table.contexts()) };
+        let (all, seen) = match &self.laws {
+            Laws::Table(estimate) if self.space() > MAX_LISTED => {
+                (0..0, estimate.table().contexts())
+            }
+            _ => (0..self.space(), &[][..]),
+        };
         all.chain(seen.iter().copied())
+    }
+
+    /// The number of contexts, whether they occur or not.
+    fn space(&self) -> u64 {
+        match &self.laws {
+            Laws::Table(estimate) => estimate.table().context_space(),
+            Laws::Mixture(mixture) => mixture.contexts.len() as u64,
+        }
+    }
+
+    /// The code and the count of each context that has an estimate of its own.
+    pub(super) fn counts(&self) -> Box<dyn ExactSizeIterator<Item = (u64, u64)> + '_> {
+        match &self.laws {
+            Laws::Table(estimate) => {
+                Box::new(estimate.table().rows().map(|(code, row)| (code, row.iter().sum())))
+            }
+            Laws::Mixture(mixture) => {
+                let contexts = mixture.contexts.iter().enumerate();
+                Box::new(contexts.map(|(code, context)| (code as u64, context.count.unwrap_or(0))))
+            }
+        }
+    }
+
+    /// The number of contexts that never occur.
+    pub(super) fn unseen(&self) -> u64 {
+        self.space() - self.counts().len() as u64
+    }
+
+    pub(super) fn estimate(&self) -> Option<&Estimate> {
+        if let Laws::Table(estimate) = &self.laws { Some(estimate) } else { None }
+    }
+
+    /// Whether the probabilities of `law` mean anything.
+    pub(super) fn is_known(&self, law: &Law) -> bool {
+        law.count > 0 || self.estimate().is_none_or(|estimate| estimate.mtd().is_some())
     }
 
     /// The codes of all contexts if they are at most `most`, and otherwise of the most frequent.
     pub(crate) fn shown(&self, most: usize) -> Vec<u64> {
-        let table = self.estimate.table();
-        if table.context_space() <= most as u64 {
+        if self.space() <= most as u64 {
             return self.codes().collect();
         }
         let mut kept = BinaryHeap::new();
-        for (code, counts) in table.rows() {
-            let row = (Reverse(counts.iter().sum::<u64>()), code);
+        for (code, count) in self.counts() {
+            let row = (Reverse(count), code);
             if kept.len() < most {
                 kept.push(row);
             } else if let Some(mut rarest) = kept.peek_mut().filter(|rarest| row < **rarest) {
@@ -70,23 +116,53 @@ impl TransitionTable {
     /// How often each symbol is the present one.
     pub(crate) fn frequencies(&self) -> Vec<u64> {
         let mut sums = vec![0; self.alphabet.len()];
-        for (_, counts) in self.estimate.table().rows() {
-            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+        match &self.laws {
+            Laws::Table(estimate) => {
+                for (_, counts) in estimate.table().rows() {
+                    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+                }
+            }
+            Laws::Mixture(mixture) => sums.clone_from(&mixture.frequencies),
         }
         sums
     }
 
     pub(crate) fn law(&self, code: u64) -> Law {
-        self.estimate.law(code, &self.intervals)
+        match &self.laws {
+            Laws::Table(estimate) => estimate.law(code, &self.intervals),
+            Laws::Mixture(mixture) => mixture.law(code as usize, &self.intervals),
+        }
     }
 
-    pub(crate) fn symbols(&self, code: u64) -> Vec<u8> {
-        block_symbols(code, self.alphabet.len(), self.estimate.table().lags().len())
+    fn symbols(&self, code: u64) -> Vec<u8> {
+        match &self.laws {
+            Laws::Table(estimate) => estimate.table().symbols(code),
+            Laws::Mixture(mixture) => mixture.contexts[code as usize].symbols.clone(),
+        }
     }
 
     pub(super) fn context(&self, code: u64) -> Vec<&str> {
-        names(&self.alphabet, &self.symbols(code))
+        let alphabets = self.others.iter().chain(std::iter::repeat(&self.alphabet));
+        alphabets
+            .zip(self.symbols(code))
+            .map(|(names, symbol)| &*names[usize::from(symbol)])
+            .collect()
     }
+
+    /// The context as text. `speller` has the fit's alphabet.
+    pub(super) fn spell(&self, code: u64, speller: &Speller) -> String {
+        if self.others.is_empty() {
+            speller.context(&self.symbols(code))
+        } else {
+            spell(&self.context(code))
+        }
+    }
+}
+
+/// A context that is given by the names of its symbols.
+pub(super) fn spell(context: &[impl ToString]) -> String {
+    let names = Vec::from_iter(context.iter().map(ToString::to_string));
+    Speller::new(&names).context(&Vec::from_iter(0..names.len() as u8))
 }
 
 impl Serialize for TransitionTable {

@@ -34,6 +34,7 @@ impl Command for PredictCommand {
   lagscan predict test.txt --model model.json -o probabilities.tsv",
     };
     const FILES: Files<Self::Report> = Files {
+        sources: true,
         model: Need::Required,
         output: Output::Table {
             help: "Write the probabilities at every position: as an array to an .npy file, as TSV to any other",
@@ -152,11 +153,12 @@ fn predict_and(
 ) -> Result<Report<Prediction>> {
     let engine = &engine.for_call();
     let (chain, symbols) = (model.chain().smoothed(), sample.summary().symbols as f64);
-    let prediction = model.with_symbols_of(sample, engine, |sequence| {
-        let (forecaster, mut next) = (Forecaster::new(&chain, sequence), Vec::new());
-        forecaster.each(sequence.len()..sequence.len() + 1, |forecast, _| next = forecast.p.into());
+    model.note_unread_sources(sample, engine);
+    let prediction = model.forecasting(&chain, sample, engine, |forecaster| {
+        let (len, mut next) = (sample.sequence().len(), Vec::new());
+        forecaster.each(len..len + 1, |forecast, _| next = forecast.p.into());
         let loss = forecaster.loss(engine)?;
-        also(&forecaster)?;
+        also(forecaster)?;
         Ok(Prediction {
             alphabet: model.alphabet().into(),
             next,

@@ -26,13 +26,14 @@ pub enum PathFormat {
     Bits,
     /// One symbol a byte.
     Bytes,
-    /// One line, one character a symbol.
+    /// One line a record, one character a symbol.
     Text,
-    /// A column called `symbol`.
+    /// A column called `symbol`; of several records, a row for each.
     Table,
-    /// One record.
+    /// A sequence for each record.
     Fasta,
     /// A NumPy array of `uint8` if that holds the symbols, and otherwise of `int64` or `float64`.
+    /// Several records are its rows.
     Npy,
 }
 
@@ -67,6 +68,8 @@ impl PathFormat {
 /// A path that is about to be written.
 pub(super) struct Draw<'a> {
     pub alphabet: &'a [String],
+    pub records: u64,
+    /// The symbols of each record.
     pub n: u64,
     pub seed: u64,
 }
@@ -95,17 +98,21 @@ impl Encoding {
             PathFormat::Auto | PathFormat::Readable => &[PathFormat::Text, PathFormat::Table],
             _ => &[asked],
         };
-        let mut tried =
-            Vec::from_iter(start.symbols(&mut Vec::new()).iter().take(TRIED_SYMBOLS).copied());
-        if draw.n > TRIED_SYMBOLS as u64 {
-            tried.extend((0..=u8::MAX).take(draw.alphabet.len()).flat_map(|symbol| [symbol; 8]));
+        if draw.records > 1 && matches!(asked, PathFormat::Bits | PathFormat::Bytes) {
+            return Err(refusal("bits and bytes hold one record".into()));
         }
+        let tried = tried_records(draw, start);
         let mut refusal = refusal("the model's symbols would read back as others".into());
-        for (names_format, names_alphabet) in [(false, false), (true, false), (true, true)] {
+        let tries = [(false, false), (true, false), (true, true)].into_iter();
+        let lines = &[false, true][..if draw.records > 1 { 2 } else { 1 }];
+        for ((names_format, names_alphabet), &per_line) in
+            tries.flat_map(|names| lines.iter().map(move |line| (names, line)))
+        {
             for &format in formats {
                 let how = ReadOptions {
                     format: if names_format { format.as_input() } else { Format::Auto },
                     alphabet: if names_alphabet { draw.alphabet.into() } else { Vec::new() },
+                    per_line,
                     ..ReadOptions::default()
                 };
                 match Self::new(format, draw) {
@@ -113,6 +120,9 @@ impl Encoding {
                         if names_alphabet {
                             let notice = "to read this path, name its symbols with `alphabet`";
                             engine.monitor().notice(notice);
+                        }
+                        if per_line {
+                            engine.monitor().notice("read these records with `per_line`");
                         }
                         return Ok(encoding);
                     }
@@ -125,7 +135,7 @@ impl Encoding {
     }
 
     fn new(format: PathFormat, draw: &Draw) -> Result<Self> {
-        let Draw { alphabet, n, .. } = *draw;
+        let Draw { alphabet, records, n, .. } = *draw;
         let bytes = || numbers(alphabet, u8::to_ne_bytes);
         let mut npy_header: fn(&mut dyn Write, &[u64]) -> _ = write_npy_header::<u8>;
         let spellings = match format {
@@ -148,7 +158,10 @@ impl Encoding {
                     numbers(alphabet, f64::to_ne_bytes)
                 })
                 .map_err(|name| format!("an array holds numbers, and the symbol {name:?} is none")),
-            PathFormat::Table => Ok(alphabet.iter().map(|name| row(name)).collect()),
+            PathFormat::Table => Ok(alphabet
+                .iter()
+                .map(|name| cell(name, if records > 1 { ',' } else { '\n' }))
+                .collect()),
             _ => alphabet.iter().map(|name| character(name)).collect(),
         };
         Ok(Self { format, spellings: spellings.map_err(refusal)?, npy_header })
@@ -156,17 +169,28 @@ impl Encoding {
 
     pub fn write_start(&self, draw: &Draw, out: &mut dyn Write) -> Result<()> {
         match self.format {
-            PathFormat::Table => writeln!(out, "symbol")?,
-            PathFormat::Fasta => writeln!(out, ">simulated seed={}", draw.seed)?,
-            PathFormat::Npy => (self.npy_header)(out, &[draw.n])?,
+            PathFormat::Table if draw.records == 1 => writeln!(out, "symbol")?,
+            PathFormat::Npy if draw.records == 1 => (self.npy_header)(out, &[draw.n])?,
+            PathFormat::Npy => (self.npy_header)(out, &[draw.records, draw.n])?,
             _ => {}
         }
         Ok(())
     }
 
-    pub fn write(&self, stretch: Stretch, out: &mut dyn Write) -> Result<()> {
+    /// Writes the stretch that follows so many `drawn` symbols.
+    pub fn write(
+        &self,
+        stretch: Stretch,
+        drawn: u64,
+        draw: &Draw,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         if self.format == PathFormat::Bits {
             return Ok(out.write_all(&stretch.bits())?);
+        }
+        if self.format == PathFormat::Fasta && drawn.is_multiple_of(draw.n) {
+            let record = (draw.records > 1).then(|| format!("_{}", drawn / draw.n + 1));
+            writeln!(out, ">simulated{} seed={}", record.unwrap_or_default(), draw.seed)?;
         }
         let mut scratch = Vec::new();
         let symbols = stretch.symbols(&mut scratch).iter().map(|&symbol| usize::from(symbol));
@@ -176,30 +200,50 @@ impl Encoding {
             Some(single) => bytes.extend(symbols.map(|symbol| single[symbol])),
             None => symbols.for_each(|symbol| bytes.extend_from_slice(&self.spellings[symbol])),
         }
+        if (drawn + stretch.count() as u64).is_multiple_of(draw.n) {
+            match self.format {
+                PathFormat::Text | PathFormat::Fasta => bytes.push(b'\n'),
+                PathFormat::Table => *bytes.last_mut().expect("a stretch has a symbol") = b'\n',
+                _ => {}
+            }
+        }
         Ok(out.write_all(&bytes)?)
     }
 
-    pub fn write_end(&self, out: &mut dyn Write) -> Result<()> {
-        if matches!(self.format, PathFormat::Text | PathFormat::Fasta) {
-            writeln!(out)?;
+    /// Whether a file of these `records`, read as `how` says, gives them again.
+    fn reads_back(&self, records: &[Vec<u8>], draw: &Draw, how: &ReadOptions) -> Result<bool> {
+        let (mut file, n) = (Vec::new(), records[0].len() as u64);
+        let draw = &Draw { records: records.len() as u64, n, ..*draw };
+        self.write_start(draw, &mut file)?;
+        for (record, symbols) in (0..).zip(records) {
+            self.write(Stretch::Symbols(symbols), record * n, draw, &mut file)?;
         }
-        Ok(())
-    }
-
-    /// Whether a file of these `symbols`, read as `how` says, gives them again.
-    fn reads_back(&self, symbols: &[u8], draw: &Draw, how: &ReadOptions) -> Result<bool> {
-        let mut file = Vec::new();
-        self.write_start(&Draw { n: symbols.len() as u64, ..*draw }, &mut file)?;
-        self.write(Stretch::Symbols(symbols), &mut file)?;
-        self.write_end(&mut file)?;
         let Ok(sample) = Sample::from_content(&file, how, &Engine::default()) else {
             return Ok(false);
         };
         let (read, names) = (sample.sequence(), &sample.summary().alphabet);
         let found = (0..read.len()).map(|at| &names[usize::from(read.symbol(at))]);
-        let drawn = symbols.iter().map(|&symbol| &draw.alphabet[usize::from(symbol)]);
-        Ok(read.is_unbroken() && found.eq(drawn))
+        let drawn = records.iter().flatten().map(|&symbol| &draw.alphabet[usize::from(symbol)]);
+        // Records of one symbol look like a column, however they are written.
+        let is_cut_alike =
+            n == 1 || read.runs().map(|run| run.symbols()).eq(vec![n; records.len()]);
+        Ok(is_cut_alike && read.symbols() == read.len() && found.eq(drawn))
     }
+}
+
+/// What is read back to try a format: the `start` of the path, and if there is more, every symbol.
+fn tried_records(draw: &Draw, start: Stretch) -> Vec<Vec<u8>> {
+    let mut first =
+        Vec::from_iter(start.symbols(&mut Vec::new()).iter().take(TRIED_SYMBOLS).copied());
+    let all = (0..=u8::MAX).take(draw.alphabet.len()).flat_map(|symbol| [symbol; 8]);
+    if draw.records == 1 {
+        first.extend(all.filter(|_| draw.n > TRIED_SYMBOLS as u64));
+        return vec![first];
+    }
+    let (len, mut all) = (first.len(), all.cycle());
+    let others =
+        (0..(8 * draw.alphabet.len()).div_ceil(len)).map(|_| all.by_ref().take(len).collect());
+    [first].into_iter().chain(others).collect()
 }
 
 fn refusal(cause: String) -> Error {
@@ -208,10 +252,14 @@ fn refusal(cause: String) -> Error {
 
 /// A few bytes, or monotonous ones, can look like text or like one symbol a byte.
 fn is_plainly_bits(draw: &Draw, start: Stretch) -> bool {
-    draw.alphabet == ["0", "1"] && draw.n >= 1024 && draw.n.is_multiple_of(8) && {
-        let bytes = start.bits();
-        bytes.iter().any(|&byte| byte < 8) && str::from_utf8(&bytes).is_err()
-    }
+    draw.records == 1
+        && draw.alphabet == ["0", "1"]
+        && draw.n >= 1024
+        && draw.n.is_multiple_of(8)
+        && {
+            let bytes = start.bits();
+            bytes.iter().any(|&byte| byte < 8) && str::from_utf8(&bytes).is_err()
+        }
 }
 
 /// The bytes of each name as a number of type `T`, or the first name that is none.
@@ -228,10 +276,10 @@ fn character(name: &str) -> std::result::Result<Vec<u8>, String> {
     is_one.then(|| name.into()).ok_or_else(|| format!("the symbol {name:?} is not one character"))
 }
 
-fn row(name: &str) -> Vec<u8> {
+fn cell(name: &str, end: char) -> Vec<u8> {
     let cell = escape_formula(name);
     match cell.contains(|c: char| c.is_whitespace() || ",;\"#".contains(c)) {
-        true => format!("\"{}\"\n", cell.replace('"', "\"\"")).into(),
-        false => format!("{cell}\n").into(),
+        true => format!("\"{}\"{end}", cell.replace('"', "\"\"")).into(),
+        false => format!("{cell}{end}").into(),
     }
 }

@@ -45,6 +45,9 @@ pub(crate) struct SimulateCommand {
     #[command(flatten)]
     #[serde(skip)]
     path: SimulateOptions,
+    /// Draw R independent records of N symbols each, one a line or a row [default: 1]
+    #[arg(long, value_name = "R")]
+    records: Option<u64>,
     /// bits, bytes, text, table, fasta or npy [default: by the file's extension, and one that reads
     /// back with no flags]
     #[arg(long, value_name = "F", value_parser = word::<PathFormat>)]
@@ -60,11 +63,12 @@ impl Command for SimulateCommand {
 
     const HELP: Help = Help {
         name: "simulate",
-        about: "Draw a stationary path of a model",
+        about: "Draw a path of a model",
         examples: "Examples:
   lagscan simulate --mtd 1:0.16,15:0.16 -n 8192 --seed 1 | lagscan lags -
   lagscan simulate --iid 0.99,0.01 -n 1e9 -o spikes.bin
-  lagscan simulate --model model.json -n 100000 -o surrogate.txt",
+  lagscan simulate --model model.json -n 100000 -o surrogate.txt
+  lagscan simulate --model lives.json -n 16 --records 2000 -o panel.csv",
     };
     const FILES: Files<Simulation> = Files {
         sample: Need::Never,
@@ -79,6 +83,7 @@ impl Command for SimulateCommand {
 
     fn run(&self, job: &mut Job) -> Result<Simulation> {
         let (model, engine) = (self.model(job)?, job.engine);
+        let records = self.records.unwrap_or(1);
         let format = self.format.filter(|&format| format != PathFormat::Auto);
         match (job.output, format, self.packed) {
             (Some(_), Some(other), true) if other != PathFormat::Bits => {
@@ -87,11 +92,13 @@ impl Command for SimulateCommand {
             (Some(file), _, packed) => {
                 let usual = if packed { PathFormat::Bits } else { PathFormat::of_file(file) };
                 let format = format.unwrap_or(usual);
-                write_file(file, |out| write_simulation(&model, &self.path, engine, format, out))
+                write_file(file, |out| {
+                    write_records(&model, &self.path, records, engine, format, out)
+                })
             }
             (None, None, packed) if job.keeps => {
-                let draw = self.path.draw(&model)?;
-                let bytes = if packed { draw.n / 8 } else { draw.n };
+                let draw = self.path.draw(&model, records)?;
+                let bytes = records * if packed { draw.n / 8 } else { draw.n };
                 engine.reserve("the path", bytes)?;
                 let mut path = Vec::with_capacity(bytes as usize);
                 let ranks = |_: Stretch| Encoding::of_ranks(&draw, packed);
@@ -132,6 +139,8 @@ fn effect(text: &str) -> std::result::Result<(u64, f64), &'static str> {
 pub struct Simulation {
     /// The number of symbols.
     pub symbols: u64,
+    /// The number of records that they are in.
+    pub records: u64,
     /// The seed that draws them again.
     pub seed: u64,
     /// The format, never one that leaves a choice.
@@ -139,21 +148,39 @@ pub struct Simulation {
 }
 
 impl SimulateOptions {
-    fn draw(self, model: &Model) -> Result<Draw<'_>> {
-        if !(1..=MAX_SYMBOLS).contains(&self.n) {
-            let cause = format!("a path has 1 to 2^48 symbols, not {}; change n", self.n);
-            return Err(Error::InvalidArgument(cause));
-        }
-        let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 32);
-        Ok(Draw { alphabet: model.alphabet(), n: self.n, seed })
+    fn draw(self, model: &Model, records: u64) -> Result<Draw<'_>> {
+        let cause = if !model.sources().is_empty() {
+            "the model reads other columns, which cannot be drawn; fit it without `source`".into()
+        } else if records == 0 {
+            "`records` must be at least 1".into()
+        } else if let symbols = self.n.saturating_mul(records)
+            && !(1..=MAX_SYMBOLS).contains(&symbols)
+        {
+            format!("a path has 1 to 2^48 symbols, not {symbols}; change n")
+        } else {
+            let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 32);
+            return Ok(Draw { alphabet: model.alphabet(), records, n: self.n, seed });
+        };
+        Err(Error::InvalidArgument(cause))
     }
 }
 
-/// A stationary path of `model`, in memory.
+/// A path of `model`, in memory. It begins as the model's records do, or else is stationary.
 pub fn simulate(model: &Model, options: &SimulateOptions, engine: &Engine) -> Result<Sample> {
-    let Draw { alphabet, n, seed } = options.draw(model)?;
-    engine.reserve("the path", n * lagscan_kernels::symbol_width(alphabet.len()) as u64 / 8)?;
-    let path = engine.install(|| model.chain().sample(n, seed));
+    simulate_records(model, options, 1, engine)
+}
+
+/// So many independent paths, each a record.
+pub fn simulate_records(
+    model: &Model,
+    options: &SimulateOptions,
+    records: u64,
+    engine: &Engine,
+) -> Result<Sample> {
+    let Draw { alphabet, n, seed, .. } = options.draw(model, records)?;
+    let width = lagscan_kernels::symbol_width(alphabet.len()) as u64;
+    engine.reserve("the path", records * (n * width / 8 + 24))?;
+    let path = engine.install(|| model.chain().sample_records(records, n, seed));
     Ok(Sample::from_packed(path, alphabet.to_vec()))
 }
 
@@ -166,7 +193,19 @@ pub fn write_simulation(
     format: PathFormat,
     out: &mut (dyn Write + Send),
 ) -> Result<Simulation> {
-    let draw = options.draw(model)?;
+    write_records(model, options, 1, engine, format, out)
+}
+
+/// The same for [`simulate_records`].
+pub fn write_records(
+    model: &Model,
+    options: &SimulateOptions,
+    records: u64,
+    engine: &Engine,
+    format: PathFormat,
+    out: &mut (dyn Write + Send),
+) -> Result<Simulation> {
+    let draw = options.draw(model, records)?;
     write_path(model, &draw, engine, |start| Encoding::choose(format, &draw, start, engine), out)
 }
 
@@ -178,8 +217,8 @@ fn write_path(
     choose: impl Fn(Stretch) -> Result<Encoding> + Sync,
     out: &mut (dyn Write + Send),
 ) -> Result<Simulation> {
-    let mut chosen = None;
-    engine.monitor().begin("simulating", draw.n);
+    let (&Draw { records, n, seed, .. }, mut chosen, mut drawn) = (draw, None, 0);
+    engine.monitor().begin("simulating", records * n);
     let write = |stretch: Stretch| -> Result<()> {
         engine.advance(stretch.count() as u64)?;
         let encoding = match &chosen {
@@ -190,17 +229,22 @@ fn write_path(
                 encoding
             }
         };
-        encoding.write(stretch, out)
+        encoding.write(stretch, drawn, draw, out)?;
+        drawn += stretch.count() as u64;
+        Ok(())
     };
-    engine.install(|| model.chain().stream(draw.n, draw.seed, write))?;
-    let encoding = chosen.expect("a path has a first stretch");
-    encoding.write_end(out)?;
-    Ok(Simulation { symbols: draw.n, seed: draw.seed, format: encoding.format })
+    engine.install(|| model.chain().stream_records(records, n, seed, write))?;
+    let format = chosen.expect("a path has a first stretch").format;
+    Ok(Simulation { symbols: records * n, records, seed, format })
 }
 
 impl fmt::Display for Simulation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Wrote {} symbols as ", self.symbols)?;
+        write!(f, "Wrote {} symbols ", self.symbols)?;
+        if self.records > 1 {
+            write!(f, "in {} records ", self.records)?;
+        }
+        write!(f, "as ")?;
         serde::Serialize::serialize(&self.format, &mut *f)?;
         writeln!(f, ", from seed {}.", self.seed)
     }

@@ -5,15 +5,15 @@ mod plot;
 mod text;
 
 use lagscan_scoring::chain::{Chain, Context};
-use lagscan_scoring::fit::shares;
-use lagscan_scoring::order::pilot;
+use lagscan_scoring::fit::{Beginnings, shares};
+use lagscan_scoring::order::{KT_MARGIN, pilot};
 pub use lagscan_scoring::tree::Criterion;
-use lagscan_scoring::tree::{Node, best_tree};
+use lagscan_scoring::tree::{BestTree, Node, best_tree};
 
 use crate::plot::Plot;
 use crate::runner::{Command, Files, Help, Job, Output};
 use crate::text::{names, word};
-use crate::{Engine, Model, Report, Result, Sample};
+use crate::{Basis, Engine, Model, Order, OrderOptions, Report, Result, Sample};
 
 /// The default depth for up to [`DEEP_SYMBOLS`] symbols.
 const DEEP: usize = 100;
@@ -26,8 +26,8 @@ pub struct TreeOptions {
     /// The longest context [default: 100 for up to 10^7 symbols; for more, as deep as order looks]
     #[arg(long, value_name = "D")]
     pub max_depth: Option<usize>,
-    /// What the tree minimises: bic or kt
-    #[arg(long, default_value = "bic", value_parser = word::<Criterion>)]
+    /// What the tree minimises: bic, kt, or auto, which is bic unless KT overrules it as in order
+    #[arg(long, default_value = "auto", value_parser = word::<Criterion>)]
     pub criterion: Criterion,
 }
 
@@ -69,6 +69,8 @@ pub struct Tree {
     pub ctw_code_length: f64,
     /// Its leaves.
     pub contexts: Leaves,
+    #[serde(skip)]
+    beginnings: Beginnings,
 }
 
 /// The contexts of a tree. They are spelled as they are read, since there may be millions.
@@ -114,22 +116,45 @@ pub struct Leaf<'a> {
 pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<Report<Tree>> {
     let engine = &engine.for_call();
     let (sequence, alphabet) = (sample.sequence(), sample.summary().alphabet.clone());
-    let max_depth = match options.max_depth {
+    let mut max_depth = match options.max_depth {
         Some(depth) => depth,
         None if sample.summary().symbols <= DEEP_SYMBOLS => DEEP,
         None => pilot(sequence.into(), |order| Ok(engine.count_orders(sequence, order)?))?.1,
     };
-    let best = best_tree(sequence, max_depth, options.criterion, engine)?;
+    let mut criterion =
+        if options.criterion == Criterion::Kt { Criterion::Kt } else { Criterion::Bic };
+    let mut best = best_tree(sequence, max_depth, criterion, engine)?;
+    if options.criterion == Criterion::Auto
+        && let Some(depth) = depth_for_kt(sample, &best, engine)?
+    {
+        (criterion, max_depth) =
+            (Criterion::Kt, options.max_depth.map_or(depth, |most| most.min(depth)));
+        best = best_tree(sequence, max_depth, criterion, engine)?;
+    }
     let tree = Tree {
+        beginnings: Beginnings::count(sequence, best.root.height() as u64, engine)?,
         depth: best.root.height(),
         max_depth,
         exhaustive: best.exhaustive,
-        criterion: options.criterion,
+        criterion,
         score: best.score,
         ctw_code_length: best.ctw_code_length,
         contexts: Leaves { root: best.root, alphabet },
     };
     Report::new(sample, engine, tree)
+}
+
+/// How deep KT is to search, if it overrules BIC's `tree`. BIC charges a leaf for every symbol, also
+/// for those that never follow it, so of two symbols it misses little.
+fn depth_for_kt(sample: &Sample, tree: &BestTree, engine: &Engine) -> Result<Option<usize>> {
+    // No tree has a shorter KT code than the mixture of all.
+    if sample.sequence().alphabet() <= 2
+        || tree.root.kt_code_length() < tree.ctw_code_length + KT_MARGIN
+    {
+        return Ok(None);
+    }
+    let order = Order::of(sample, &OrderOptions::default(), engine)?;
+    Ok((order.verdict.by == Basis::Kt).then(|| order.deepest_well_visited()))
 }
 
 impl Report<Tree> {
@@ -139,6 +164,6 @@ impl Report<Tree> {
         let lags: Vec<u64> = (1..=self.depth as u64).collect();
         let context = |(symbols, counts)| Ok(Context::estimated(symbols, counts));
         let chain = Chain::contexts(alphabet.len(), &lags, root.leaves().map(context))?;
-        Ok(Model::new(alphabet.clone(), chain)?.cut_at(&self.input.breaks))
+        Ok(Model::new(alphabet.clone(), self.beginnings.start(chain)?)?.cut_at(&self.input.breaks))
     }
 }

@@ -2,8 +2,11 @@
 //!
 //! Every node has a law. A context's is given; any other node's is the mean of those below it, and
 //! serves a past that matches no context or is partly missing.
+//!
+//! Where contexts are *nested*, one may end in another, and the longest that matches holds. The
+//! shorter is then a leaf of its own, which takes the pasts that its node has no child for.
 
-use crate::law::{check_law, normalise, shares};
+use crate::law::{check_law, normalise, shares, smooth};
 use crate::{Error, Result};
 
 /// A past, and what follows it.
@@ -30,6 +33,8 @@ pub struct Contexts {
     alphabet: usize,
     /// For each node and symbol, the child, or 0.
     children: Vec<u32>,
+    /// For each node, where a past ends up that it has no child for: there, or in a leaf.
+    others: Vec<u32>,
     /// For each node, whether it is a context.
     ends: Vec<bool>,
     counts: Vec<Option<u64>>,
@@ -40,10 +45,11 @@ impl Contexts {
     pub(super) fn new(
         alphabet: usize,
         lags: usize,
+        nested: bool,
         contexts: impl IntoIterator<Item = Result<Context>>,
     ) -> Result<Self> {
-        let (children, ends, counts, laws) = Default::default();
-        let mut trie = Self { alphabet, children, ends, counts, laws };
+        let (children, others, ends, counts, laws) = Default::default();
+        let mut trie = Self { alphabet, children, others, ends, counts, laws };
         trie.add_node();
         let mut number = 0;
         for context in contexts {
@@ -57,7 +63,7 @@ impl Contexts {
             if symbols.iter().any(|&symbol| usize::from(symbol) >= alphabet) {
                 return Err(refuse("has a symbol outside the alphabet"));
             }
-            let node = trie.add_path(&symbols).ok_or_else(|| {
+            let node = trie.add_path(&symbols, nested).ok_or_else(|| {
                 refuse("covers some of the same pasts as an earlier one; give each past one law")
             })?;
             (trie.ends[node], trie.counts[node]) = (true, count);
@@ -66,6 +72,7 @@ impl Contexts {
         if number == 0 {
             return Err(Error::InvalidArgument("the model has no context".into()));
         }
+        trie.detach_inner_contexts();
         trie.average_upwards();
         Ok(trie)
     }
@@ -73,16 +80,17 @@ impl Contexts {
     fn add_node(&mut self) -> usize {
         self.children.resize(self.children.len() + self.alphabet, 0);
         self.laws.resize(self.children.len(), 0.0);
+        self.others.push(self.ends.len() as u32);
         self.counts.push(None);
         self.ends.push(false);
         self.ends.len() - 1
     }
 
-    /// The node for a new context, unless it ends in an earlier one or an earlier one in it.
-    fn add_path(&mut self, symbols: &[u8]) -> Option<usize> {
+    /// The node for a new context, unless it clashes with an earlier one.
+    fn add_path(&mut self, symbols: &[u8], nested: bool) -> Option<usize> {
         let mut node = 0;
         for &symbol in symbols.iter().rev() {
-            if self.ends[node] {
+            if self.ends[node] && !nested {
                 return None;
             }
             let link = node * self.alphabet + usize::from(symbol);
@@ -91,7 +99,31 @@ impl Contexts {
             }
             node = self.children[link] as usize;
         }
-        (!self.ends[node] && self.children_of(node).next().is_none()).then_some(node)
+        (!self.ends[node] && (nested || self.children_of(node).next().is_none())).then_some(node)
+    }
+
+    /// Moves each context that a longer one ends in to a leaf of its own.
+    fn detach_inner_contexts(&mut self) {
+        for node in 0..self.nodes() {
+            if self.ends[node] && self.children_of(node).next().is_some() {
+                let (leaf, law) = (self.add_node(), node * self.alphabet);
+                self.laws.copy_within(law..law + self.alphabet, leaf * self.alphabet);
+                self.counts.swap(node, leaf);
+                self.ends.swap(node, leaf);
+                self.others[node] = leaf as u32;
+            }
+        }
+    }
+
+    /// The children of `node`, and the leaf for all other pasts if it has one.
+    fn below(&self, node: usize) -> impl Iterator<Item = usize> {
+        let other = Some(self.others[node] as usize).filter(|&other| other != node);
+        self.children_of(node).map(|(_, child)| child).chain(other)
+    }
+
+    /// Whether a context ends in another.
+    pub fn is_nested(&self) -> bool {
+        (0..).zip(&self.others).any(|(node, &other)| other != node)
     }
 
     fn children_of(&self, node: usize) -> impl DoubleEndedIterator<Item = (u8, usize)> {
@@ -106,7 +138,7 @@ impl Contexts {
         for node in (0..self.nodes()).rev().filter(|&node| !self.ends[node]) {
             mean.fill(0.0);
             let mut total = Some(0u64);
-            for (_, child) in self.children_of(node) {
+            for child in self.below(node) {
                 let weight = self.counts[child].unwrap_or(1).max(1) as f64;
                 mean.iter_mut().zip(self.law(child)).for_each(|(mean, p)| *mean += weight * p);
                 total = total.zip(self.counts[child]).map(|(sum, count)| sum.saturating_add(count));
@@ -117,19 +149,15 @@ impl Contexts {
         }
     }
 
-    /// Adds one observation to each estimated law that rules a symbol out: half of it spread
-    /// evenly, and half as in the law of the context's more recent part.
+    /// Smooths each law towards that of the context's more recent part.
     pub(super) fn smooth(&mut self) {
         let uniform = vec![1.0 / self.alphabet as f64; self.alphabet];
         let mut pending = vec![(0, None)];
         while let Some((node, parent)) = pending.pop() {
-            if let Some(count) = self.counts[node].filter(|_| self.law(node).contains(&0.0)) {
-                let shorter = parent.map_or(&uniform[..], |parent| self.law(parent)).to_vec();
-                for (p, shorter) in self.laws[node * self.alphabet..].iter_mut().zip(shorter) {
-                    *p = (count as f64 * *p + (shorter + uniform[0]) / 2.0) / (count as f64 + 1.0);
-                }
-            }
-            pending.extend(self.children_of(node).map(|(_, child)| (child, Some(node))));
+            let shorter = parent.map_or(&uniform[..], |parent| self.law(parent)).to_vec();
+            let law = &mut self.laws[node * self.alphabet..][..self.alphabet];
+            smooth(law, self.counts[node], &shorter);
+            pending.extend(self.below(node).map(|child| (child, Some(node))));
         }
     }
 
@@ -139,15 +167,13 @@ impl Contexts {
         std::iter::from_fn(move || {
             loop {
                 let (node, symbols) = pending.pop()?;
-                if self.ends[node] {
-                    return Some(Context {
-                        symbols,
-                        count: self.counts[node],
-                        p: self.law(node).into(),
-                    });
-                }
                 let longer = |(symbol, child)| (child, [&[symbol], &symbols[..]].concat());
                 pending.extend(self.children_of(node).rev().map(longer));
+                let own = self.others[node] as usize;
+                if self.ends[own] {
+                    let (count, p) = (self.counts[own], self.law(own).into());
+                    return Some(Context { symbols, count, p });
+                }
             }
         })
     }
@@ -158,18 +184,29 @@ impl Contexts {
     pub(super) fn descend(&self, mut node: usize, past: impl Iterator<Item = u8>) -> (usize, bool) {
         for symbol in past {
             match self.children[node * self.alphabet + usize::from(symbol)] {
-                0 => return (node, true),
+                0 => return (self.others[node] as usize, true),
                 child => node = child as usize,
             }
         }
         (node, self.ends[node])
     }
 
-    pub(super) fn nodes(&self) -> usize {
+    /// The positions that the law of `node` was estimated from, if it was. A node that is no
+    /// context stands for pasts that never occurred.
+    pub(crate) fn observations(&self, node: usize) -> Option<u64> {
+        self.counts[node].map(|count| if self.ends[node] { count } else { 0 })
+    }
+
+    /// Those of all contexts together.
+    pub(crate) fn total_observations(&self) -> Option<u64> {
+        self.counts[0]
+    }
+
+    pub(crate) fn nodes(&self) -> usize {
         self.ends.len()
     }
 
-    pub(super) fn law(&self, node: usize) -> &[f64] {
+    pub(crate) fn law(&self, node: usize) -> &[f64] {
         &self.laws[node * self.alphabet..][..self.alphabet]
     }
 

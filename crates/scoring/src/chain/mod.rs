@@ -11,12 +11,16 @@
 mod bits;
 mod contexts;
 mod forecast;
+mod forecaster;
 mod rule;
 mod sample;
+mod start;
 mod stationary;
 mod symbols;
 
 pub use contexts::{Context, Contexts};
-pub use forecast::{Forecast, Forecaster, Loss};
-pub use rule::{Chain, MAX_LAG, Rule};
+pub use forecast::Forecast;
+pub(crate) use forecaster::Observed;
+pub use forecaster::{Forecaster, Loss};
+pub use rule::{Chain, MAX_LAG, Rule, Source};
 pub use sample::Stretch;

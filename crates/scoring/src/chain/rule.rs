@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use super::contexts::{Context, Contexts};
-use crate::law::{check_law, normalise};
+use super::start::Start;
+use crate::law::check_law;
 use crate::mtd::Mtd;
 use crate::{Error, Result};
 
@@ -16,6 +17,8 @@ pub struct Chain {
     pub(super) alphabet: usize,
     pub(super) lags: Vec<u64>,
     pub(super) rule: Rule,
+    pub(super) start: Start,
+    pub(super) sources: Vec<Source>,
     /// What each term of an MTD adds when its lag is missing, once one has been.
     pub(super) mean_rows: OnceLock<Vec<Vec<f64>>>,
     /// The stationary law of `order` symbols, once it has been sought.
@@ -29,6 +32,15 @@ pub enum Rule {
     Contexts(Contexts),
     /// Each lag adds a term. The count is that of the positions it was estimated from, if it was.
     Mtd(Mtd, Option<u64>),
+}
+
+/// Another series that an MTD reads. Its terms follow those of the chain's own lags.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    /// Its lags, ascending.
+    pub lags: Vec<u64>,
+    /// The share of each of its symbols, which stands in for a missing one.
+    pub shares: Vec<f64>,
 }
 
 impl Chain {
@@ -60,23 +72,38 @@ impl Chain {
 
     /// An MTD whose matrices read `lags`, which ascend. One lag of weight 1 makes any chain of
     /// order 1.
-    pub fn mtd(lags: &[u64], mut mtd: Mtd) -> Result<Self> {
+    pub fn mtd(lags: &[u64], mtd: Mtd) -> Result<Self> {
+        Self::joint_mtd(lags, Vec::new(), mtd)
+    }
+
+    /// An MTD whose matrices read `lags`, and then the lags of each of `sources`.
+    pub fn joint_mtd(lags: &[u64], mut sources: Vec<Source>, mut mtd: Mtd) -> Result<Self> {
         let alphabet = mtd.base.len();
         check_shape(alphabet, lags)?;
-        if mtd.matrices.len() != lags.len() || mtd.matrices.iter().any(|m| m.len() != alphabet) {
-            return Err(Error::InvalidArgument(format!(
-                "each of the {} lags needs a matrix of {alphabet} rows",
-                lags.len()
-            )));
+        let mut terms: Vec<_> = lags.iter().map(|&lag| (lag, alphabet)).collect();
+        for Source { lags, shares } in &mut sources {
+            let rows = shares.len();
+            check_shape(rows, lags)?;
+            check_law(shares, rows, || "the shares of a source's symbols".into())?;
+            terms.extend(lags.iter().map(|&lag| (lag, rows)));
         }
-        check_law(&mut mtd.weights, lags.len() + 1, || "the weights".into())?;
+        if !mtd.matrices.iter().map(Vec::len).eq(terms.iter().map(|&(_, rows)| rows)) {
+            let rows = if sources.is_empty() {
+                format!("{alphabet} rows")
+            } else {
+                "a row for each symbol of its series".into()
+            };
+            let cause = format!("each of the {} lags needs a matrix of {rows}", terms.len());
+            return Err(Error::InvalidArgument(cause));
+        }
+        check_law(&mut mtd.weights, terms.len() + 1, || "the weights".into())?;
         check_law(&mut mtd.base, alphabet, || "the symbols' probabilities".into())?;
-        for (rows, lag) in mtd.matrices.iter_mut().zip(lags) {
+        for (rows, (lag, _)) in mtd.matrices.iter_mut().zip(terms) {
             for row in rows {
                 check_law(row, alphabet, || format!("the probabilities in a row of lag {lag}"))?;
             }
         }
-        Ok(Self::new(alphabet, lags, Rule::Mtd(mtd, None)))
+        Ok(Self { sources, ..Self::new(alphabet, lags, Rule::Mtd(mtd, None)) })
     }
 
     /// The same MTD, known to be an estimate from `count` positions.
@@ -95,35 +122,60 @@ impl Chain {
         contexts: impl IntoIterator<Item = Result<Context>>,
     ) -> Result<Self> {
         check_shape(alphabet, lags)?;
-        let contexts = Contexts::new(alphabet, lags.len(), contexts)?;
+        let contexts = Contexts::new(alphabet, lags.len(), false, contexts)?;
+        Ok(Self::new(alphabet, lags, Rule::Contexts(contexts)))
+    }
+
+    /// The same where a context may end in another. A past gets the law of the longest that it has.
+    pub fn nested_contexts(
+        alphabet: usize,
+        lags: &[u64],
+        contexts: impl IntoIterator<Item = Result<Context>>,
+    ) -> Result<Self> {
+        check_shape(alphabet, lags)?;
+        let contexts = Contexts::new(alphabet, lags.len(), true, contexts)?;
         Ok(Self::new(alphabet, lags, Rule::Contexts(contexts)))
     }
 
     fn new(alphabet: usize, lags: &[u64], rule: Rule) -> Self {
-        let (mean_rows, stationary) = Default::default();
-        Self { alphabet, lags: lags.to_vec(), rule, mean_rows, stationary }
+        let (start, sources, mean_rows, stationary) = Default::default();
+        Self { alphabet, lags: lags.to_vec(), rule, start, sources, mean_rows, stationary }
     }
 
-    /// The same chain, but what its sample never showed is rare and not impossible: it gets a
-    /// share of one more observation. Probabilities that were not estimated stay.
-    pub fn smoothed(&self) -> Self {
-        let mut rule = self.rule.clone();
-        match &mut rule {
-            Rule::Contexts(contexts) => contexts.smooth(),
-            Rule::Mtd(_, None) => {}
-            Rule::Mtd(mtd, Some(count)) => {
-                let least = 1.0 / ((*count as f64 + 1.0) * self.alphabet as f64);
-                mtd.base.iter_mut().for_each(|p| *p = least.max(*p * mtd.weights[0]));
-                mtd.weights[0] = normalise(&mut mtd.base);
-                normalise(&mut mtd.weights);
-            }
-        }
-        Self::new(self.alphabet, &self.lags, rule)
+    /// The same chain, whose records begin by these `laws`. The symbols of each are all that the
+    /// record has so far. Any other beginning is a past that is partly missing.
+    pub fn starting_with(self, laws: Vec<Context>) -> Result<Self> {
+        let reach = self.reach().max(1);
+        Ok(Self { start: Start::new(self.alphabet, reach, laws)?, ..self })
     }
 
     /// The probabilities.
     pub fn rule(&self) -> &Rule {
         &self.rule
+    }
+
+    /// The laws that records begin by. Without any, a record is a stretch of a stationary path.
+    pub fn start(&self) -> &[Context] {
+        &self.start.laws
+    }
+
+    /// The number of positions that the rule was estimated from, if all of it was.
+    pub fn observations(&self) -> Option<u64> {
+        match &self.rule {
+            Rule::Contexts(contexts) => contexts.total_observations(),
+            Rule::Mtd(_, count) => *count,
+        }
+    }
+
+    /// The other series that the chain reads.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// How far into a record a position must lie to have all of its past, and no law of the start.
+    pub fn reach(&self) -> usize {
+        let lags = self.sources.iter().filter_map(|source| source.lags.last());
+        lags.fold(self.order().max(self.start.depth()), |reach, &lag| reach.max(lag as usize))
     }
 
     /// The number of symbols.

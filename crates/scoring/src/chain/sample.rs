@@ -8,8 +8,11 @@ use super::symbols::SymbolSampler;
 
 /// The most symbols in a [`Stretch`].
 const STRETCH: u64 = 1 << 21;
+/// A chain that may forget slowly runs in for this many symbols in all, and this many a record.
+const UNBOUNDED_BURN_IN: u64 = 1 << 18;
+const LEAST_BURN_IN: u64 = 1 << 12;
 
-/// A part of a path. Every part but the last is a whole number of bytes of bits.
+/// A part of a path. Every part of a record but its last is a whole number of bytes of bits.
 #[derive(Clone, Copy, Debug)]
 pub enum Stretch<'a> {
     /// This many bits, the oldest the highest of the first word.
@@ -61,12 +64,24 @@ impl<'a> Stretch<'a> {
 }
 
 impl Chain {
-    /// A stationary path of `n` symbols.
+    /// A path of `n` symbols: from the start if the chain has one, and otherwise stationary. The
+    /// chain must read no other series.
     pub fn sample(&self, n: u64, seed: u64) -> PackedSequence {
+        self.sample_records(1, n, seed)
+    }
+
+    /// So many independent paths, each a record.
+    pub fn sample_records(&self, records: u64, n: u64, seed: u64) -> PackedSequence {
         let mut path = PackedSequence::new(self.alphabet).expect("the alphabet was checked");
-        let mut scratch = Vec::new();
-        self.stream(n, seed, |stretch| path.push(stretch.symbols(&mut scratch)))
-            .expect("a chain draws only its own symbols");
+        let (mut scratch, mut drawn) = (Vec::new(), 0);
+        let push = |stretch: Stretch| {
+            if drawn % n == 0 {
+                path.end_record();
+            }
+            drawn += stretch.count() as u64;
+            path.push(stretch.symbols(&mut scratch))
+        };
+        self.stream_records(records, n, seed, push).expect("a chain draws only its own symbols");
         path
     }
 
@@ -75,27 +90,47 @@ impl Chain {
         &self,
         n: u64,
         seed: u64,
-        mut visit: impl FnMut(Stretch) -> Result<(), E>,
+        visit: impl FnMut(Stretch) -> Result<(), E>,
     ) -> Result<(), E> {
-        let lengths =
-            |n: u64| (0..n).step_by(STRETCH as usize).map(move |at| STRETCH.min(n - at) as usize);
-        let burn_in = self.burn_in();
-        if let (Rule::Mtd(mtd, _), 2) = (&self.rule, self.alphabet) {
-            let mut sampler = BitSampler::new(&self.lags, mtd, seed);
-            lengths(burn_in).for_each(|len| _ = sampler.draw(len));
-            return lengths(n).try_for_each(|len| visit(Stretch::Bits(sampler.draw(len), len)));
-        }
-        let mut sampler = SymbolSampler::new(self, seed);
-        lengths(burn_in).for_each(|len| _ = sampler.draw(len));
-        lengths(n).try_for_each(|len| visit(Stretch::Symbols(sampler.draw(len))))
+        self.stream_records(1, n, seed, visit)
     }
 
-    /// The symbols to discard so that the start is forgotten.
-    fn burn_in(&self) -> u64 {
+    /// The same for [`Self::sample_records`]. No stretch spans two records.
+    pub fn stream_records<E>(
+        &self,
+        records: u64,
+        n: u64,
+        seed: u64,
+        mut visit: impl FnMut(Stretch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        assert!(self.sources.is_empty(), "a chain cannot draw the series that it reads");
+        let lengths =
+            |n: u64| (0..n).step_by(STRETCH as usize).map(move |at| STRETCH.min(n - at) as usize);
+        let burn_in = self.burn_in((UNBOUNDED_BURN_IN / records.max(1)).max(LEAST_BURN_IN));
+        if let (Rule::Mtd(mtd, _), 2, []) = (&self.rule, self.alphabet, self.start()) {
+            return (0..records).try_for_each(|record| {
+                let seed = seed ^ record.wrapping_mul(0xd134_2543_de82_ef95);
+                let mut sampler = BitSampler::new(&self.lags, mtd, seed);
+                lengths(burn_in).for_each(|len| _ = sampler.draw(len));
+                lengths(n).try_for_each(|len| visit(Stretch::Bits(sampler.draw(len), len)))
+            });
+        }
+        let mut sampler = SymbolSampler::new(self, seed);
+        (0..records).try_for_each(|_| {
+            sampler.begin();
+            lengths(burn_in).for_each(|len| _ = sampler.draw(len));
+            lengths(n).try_for_each(|len| visit(Stretch::Symbols(sampler.draw(len))))
+        })
+    }
+
+    /// The symbols to discard so that an arbitrary past is forgotten; where no bound on that is
+    /// known, at least `least`.
+    fn burn_in(&self, least: u64) -> u64 {
         const REMAINING: f64 = 1e-9;
         let order = self.order() as f64;
-        let without_bound = (256.0 * order).max(262_144.0);
+        let without_bound = (256.0 * order).max(least as f64);
         let symbols = match &self.rule {
+            _ if !self.start().is_empty() => 0.0,
             Rule::Contexts(_) if self.stationary().is_some() => 0.0,
             Rule::Contexts(_) => without_bound,
             // A symbol depends on the past with a probability of at most the sum of the

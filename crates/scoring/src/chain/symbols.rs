@@ -45,18 +45,18 @@ pub(super) struct SymbolSampler<'a> {
     chain: &'a Chain,
     lookup: Lookup<'a>,
     laws: Bounds,
+    /// The stationary law of a whole past, if records begin by that.
+    states: Option<Bounds>,
     random: Xoshiro256PlusPlus,
-    /// At least the symbols that the largest lag reaches.
+    /// The record so far, or at least as much of it as the chain reaches.
     past: Vec<u8>,
 }
 
 impl<'a> SymbolSampler<'a> {
-    /// A chain whose past is stationary if its law has been solved, and otherwise uniform.
+    /// Prepares the tables. A record must then [begin](Self::begin).
     pub fn new(chain: &'a Chain, seed: u64) -> Self {
-        let (alphabet, order) = (chain.alphabet, chain.order());
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let uniform = |_| (random.next_u64() % alphabet as u64) as u8;
-        let mut past: Vec<u8> = (0..order).map(uniform).collect();
+        let (alphabet, random) = (chain.alphabet, Xoshiro256PlusPlus::seed_from_u64(seed));
+        let mut states = None;
         let (lookup, laws) = match &chain.rule {
             Rule::Mtd(mtd, _) => {
                 let laws = [mtd.base.clone(), mtd.matrices.concat().concat()].concat();
@@ -64,25 +64,50 @@ impl<'a> SymbolSampler<'a> {
                 (Lookup::Terms(weights), Bounds::new(alphabet, &laws))
             }
             Rule::Contexts(contexts) => {
-                if let Some(law) = chain.stationary() {
-                    let state = Bounds::new(law.len(), law).pick(0, random.next_u64());
-                    past = block_symbols(state as u64, alphabet, order);
-                }
+                let law = chain.start().is_empty().then(|| chain.stationary()).flatten();
+                states = law.map(|law| Bounds::new(law.len(), law));
                 let shortcuts = shortcuts(chain, contexts);
                 (Lookup::Contexts { contexts, shortcuts }, Bounds::new(alphabet, contexts.laws()))
             }
         };
-        Self { chain, lookup, laws, random, past }
+        Self { chain, lookup, laws, states, random, past: Vec::new() }
+    }
+
+    /// Begins a record. A chain with a start has no past yet. The past of any other is stationary if
+    /// its law has been solved, and otherwise uniform.
+    pub fn begin(&mut self) {
+        let (alphabet, order) = (self.chain.alphabet, self.chain.order());
+        self.past.clear();
+        if self.chain.start().is_empty() {
+            self.past.extend((0..order).map(|_| (self.random.next_u64() % alphabet as u64) as u8));
+        }
+        if let Some(states) = &self.states {
+            self.past =
+                block_symbols(states.pick(0, self.random.next_u64()) as u64, alphabet, order);
+        }
     }
 
     /// The next `len` symbols.
     pub fn draw(&mut self, len: usize) -> &[u8] {
+        let (chain, reach) = (self.chain, self.chain.reach());
+        if self.past.len() > 2 * reach {
+            self.past.drain(..self.past.len() - reach);
+        }
+        let (start, mut scratch) = (self.past.len(), vec![0.0; chain.alphabet]);
+        while self.past.len() < reach.min(start + len) {
+            let law =
+                Bounds::new(chain.alphabet, chain.forecast_beginning(&self.past, &mut scratch).p);
+            self.past.push(law.pick(0, self.random.next_u64()) as u8);
+        }
+        self.extend(start + len - self.past.len());
+        &self.past[start..]
+    }
+
+    /// Adds `len` symbols that have their whole past.
+    fn extend(&mut self, len: usize) {
         let Self { chain, lookup, laws, past, .. } = self;
         let (lags, width, mut random) =
             (&chain.lags[..], symbol_width(chain.alphabet), self.random.clone());
-        if past.len() > 2 * chain.order() {
-            past.drain(..past.len() - chain.order());
-        }
         let start = past.len();
         past.resize(start + len, 0);
         let past = &mut past[..];
@@ -111,7 +136,6 @@ impl<'a> SymbolSampler<'a> {
             }
         }
         self.random = random;
-        &self.past[start..]
     }
 }
 

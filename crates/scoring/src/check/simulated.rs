@@ -94,9 +94,18 @@ impl Simulated {
     }
 
     /// The chance that any of `counts`, out of `total` blocks, strays as far as the worst. Without
-    /// the `solved` law, the error of the simulated one is allowed for.
-    pub fn p_value(&self, counts: &[u64], total: f64, solved: Option<&Vec<f64>>) -> f64 {
-        let inflation = if solved.is_some() { 1.0 } else { 1.0 + total / self.total };
+    /// the `solved` law, the error of the simulated one is allowed for, and so is the `doubt` of a
+    /// fitted chain.
+    pub fn p_value(
+        &self,
+        counts: &[u64],
+        total: f64,
+        solved: Option<&Vec<f64>>,
+        doubt: f64,
+    ) -> f64 {
+        // A block must have come in enough bursts in the fit, too.
+        let known = self.total.min(total / doubt);
+        let inflation = doubt + if solved.is_some() { 1.0 } else { 1.0 + total / self.total };
         let (mut worst, mut rarest, mut tests) = (0.0, 1.0, 0.0);
         for (code, &p) in solved.unwrap_or(&self.law).iter().enumerate().filter(|&(_, &p)| p > 0.0)
         {
@@ -107,13 +116,13 @@ impl Simulated {
                 (count, share) => (count, p, share),
             };
             let (mean, burst) = (total * p, self.variances[code] / share);
-            if self.scales && share * self.total >= Self::BURSTS * burst.max(1.0) {
+            if self.scales && share * known >= Self::BURSTS * burst.max(1.0) {
                 // Bursts lengthen the upper tail, which the square root takes back. The variance of
                 // 1 is for rounding, which is all that a periodic chain has.
                 let gap =
                     if count > mean { 2.0 * ((count * mean).sqrt() - mean) } else { mean - count };
                 worst = f64::max(worst, gap / (mean * burst * inflation + 1.0).sqrt());
-            } else if solved.is_some() && count > 0.0 {
+            } else if solved.is_some() && doubt == 0.0 && count > 0.0 {
                 rarest = f64::min(rarest, mean / count);
             }
         }

@@ -1,6 +1,6 @@
 //! Confidence intervals for transition probabilities.
 
-use lagscan_kernels::{Transitions, block_symbols};
+use lagscan_kernels::Transitions;
 use statrs::distribution::{ContinuousCDF, Gamma, Normal};
 
 use crate::mtd::Mtd;
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// next to none or all, where Wilson's are too short.
 #[derive(Clone, Copy, Debug)]
 pub struct Intervals {
-    z: f64,
+    pub(super) z: f64,
     /// The lower bounds for the mean of a Poisson count of 1, 2 and 3.
     poisson: [f64; 3],
 }
@@ -54,7 +54,8 @@ impl Intervals {
 /// is a quadratic form in the inverse of their Fisher information.
 #[derive(Clone, Debug)]
 pub(super) struct MtdPrecision {
-    alphabet: usize,
+    /// For each lag, the indicators of the lags before it.
+    offsets: Vec<usize>,
     size: usize,
     /// For each symbol, the inverse.
     covariances: Vec<Vec<f64>>,
@@ -63,19 +64,21 @@ pub(super) struct MtdPrecision {
 impl MtdPrecision {
     /// `None` where the matrices are too large to invert in a moment.
     pub fn new(table: &Transitions, mtd: &Mtd) -> Option<Self> {
-        let (alphabet, lags) = (table.alphabet(), table.lags().len());
-        let size = 1 + lags * (alphabet - 1);
+        let (alphabet, mut offsets, mut size) = (table.alphabet(), Vec::new(), 1);
+        for base in table.bases() {
+            offsets.push(size - 1);
+            size += base - 1;
+        }
         if alphabet * size.pow(3) > 1 << 28 {
             return None;
         }
-        let mut precision = Self { alphabet, size, covariances: Vec::new() };
+        let mut precision = Self { offsets, size, covariances: Vec::new() };
         let mut informations = vec![vec![0.0; size * size]; alphabet];
         let mut law = vec![0.0; alphabet];
         // An estimate of 0 or 1 is not certain: it is as precise as one event among its positions.
         let least_variance = (size as f64 / table.positions() as f64).min(0.25);
         for (context, counts) in table.rows() {
-            let (past, trials) =
-                (block_symbols(context, alphabet, lags), counts.iter().sum::<u64>() as f64);
+            let (past, trials) = (table.symbols(context), counts.iter().sum::<u64>() as f64);
             mtd.law(past.iter().rev().copied(), &mut law);
             let indicators = precision.indicators(&past);
             for (information, &p) in informations.iter_mut().zip(&law) {
@@ -102,7 +105,7 @@ impl MtdPrecision {
     /// The constant, and one indicator for each lag whose symbol is not the first.
     fn indicators(&self, past: &[u8]) -> Vec<usize> {
         let others = past.iter().enumerate().filter(|&(_, &symbol)| symbol > 0);
-        let others = others.map(|(lag, &symbol)| lag * (self.alphabet - 1) + usize::from(symbol));
+        let others = others.map(|(lag, &symbol)| self.offsets[lag] + usize::from(symbol));
         [0].into_iter().chain(others).collect()
     }
 }

@@ -1,32 +1,41 @@
 //! Transition probabilities on a set of lags: one law for each context, an MTD, or one law for each
 //! class of contexts. All three are fitted to the same table, so their scores can be compared.
 
+mod beginnings;
 mod intervals;
 mod minimal;
 mod oscillation;
+mod summary;
 
+pub use beginnings::Beginnings;
 pub use intervals::Intervals;
 use intervals::MtdPrecision;
-use lagscan_kernels::{Engine, Transitions, block_symbols, symbol_width};
+use lagscan_kernels::{Engine, Transitions, symbol_width};
 pub use minimal::Class;
+pub(crate) use summary::Size;
+pub use summary::Summary;
 
-use crate::Result;
-use crate::chain::{Chain, Context};
+use crate::chain::{Chain, Context, Source};
 pub use crate::law::shares;
-use crate::law::{dirichlet_cost, row_cost};
+use crate::law::{dirichlet_cost, normalise, row_cost};
 use crate::mtd::{MtdCells, MtdFit, identifiable_parameters};
+use crate::{Error, Result};
 
 /// How the laws of the contexts are tied together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ModelClass {
-    /// Not at all.
+    /// `Full`, unless the caller knows better.
     #[default]
+    Auto,
+    /// Not at all.
     Full,
     /// Each lag adds a term.
     Mtd,
     /// Contexts share a law where BIC prefers that.
     Minimal,
+    /// Each is a mean over all context trees, as [`crate::ctw`] fits it.
+    Ctw,
 }
 
 /// A model fitted to a table.
@@ -63,6 +72,11 @@ pub struct Law {
     pub high: Vec<f64>,
 }
 
+/// Half the `parameters` times the log of the number of `symbols`, less the log-likelihood.
+pub fn bic(log_likelihood: f64, parameters: u64, symbols: u64) -> f64 {
+    parameters as f64 * (libm::log(symbols as f64) / 2.0) - log_likelihood
+}
+
 impl Estimate {
     /// Fits a model to `table`, which was counted in a sample of `symbols` symbols.
     pub fn new(
@@ -71,14 +85,10 @@ impl Estimate {
         symbols: u64,
         engine: &Engine,
     ) -> Result<Self> {
-        let (alphabet, lags) = (table.alphabet(), table.lags().len());
+        let (alphabet, lags) = (table.alphabet(), table.bases().len());
         let (per_law, price) = (alphabet as u64 - 1, libm::log(symbols as f64) / 2.0);
         let cost = |counts: &[u64]| row_cost(counts.iter().copied());
         let (ties, cost, parameters) = match class {
-            ModelClass::Full => {
-                let cost: f64 = table.rows().map(|(_, counts)| cost(counts)).sum();
-                (Ties::Full, cost, table.context_space() * per_law)
-            }
             ModelClass::Mtd => {
                 let cells = table.cells().filter(|&(_, count)| count > 0);
                 engine.reserve(
@@ -90,8 +100,13 @@ impl Estimate {
                 engine.advance(0)?;
                 let (cost, mtd) = (-fit.log_likelihood, fit.mtd.reversed());
                 let precision = MtdPrecision::new(&table, &mtd);
-                let parameters = identifiable_parameters(&vec![alphabet; lags], alphabet);
+                let parameters = identifiable_parameters(table.bases(), alphabet);
                 (Ties::Mtd(MtdFit { mtd, ..fit }, precision), cost, parameters as u64)
+            }
+            _ if class == ModelClass::Ctw || lags > table.lags().len() => {
+                return Err(Error::InvalidArgument(
+                    "this class of model is not fitted to such a table".into(),
+                ));
             }
             ModelClass::Minimal => {
                 let classes =
@@ -106,8 +121,12 @@ impl Estimate {
                 let parameters = classes.len() as u64 * per_law;
                 (Ties::Minimal(classes, class_of), cost, parameters)
             }
+            _ => {
+                let cost: f64 = table.rows().map(|(_, counts)| cost(counts)).sum();
+                (Ties::Full, cost, table.context_space() * per_law)
+            }
         };
-        let bic = cost + parameters as f64 * price;
+        let bic = bic(-cost, parameters, symbols);
         Ok(Self { table, ties, log_likelihood: 0.0 - cost, parameters, bic })
     }
 
@@ -159,7 +178,7 @@ impl Estimate {
         let mut p = shares(pooled);
         let mut trials = vec![pooled.iter().sum::<u64>() as f64; alphabet];
         if let Ties::Mtd(fit, precision) = &self.ties {
-            let past = block_symbols(context, alphabet, self.table.lags().len());
+            let past = self.table.symbols(context);
             fit.mtd.law(past.iter().rev().copied(), &mut p);
             for (symbol, (p, trials)) in p.iter_mut().zip(&mut trials).enumerate() {
                 *p = p.min(1.0);
@@ -173,6 +192,33 @@ impl Estimate {
         Law { count, p, low, high }
     }
 
+    /// What people take from the chain. Its most predictable context is a row of the table.
+    pub fn summary(&self, intervals: &Intervals) -> Result<Summary> {
+        let table = &self.table;
+        let row = |row: usize, law: &mut [f64]| {
+            if let Some(fit) = self.mtd() {
+                fit.mtd.law(table.symbols(table.contexts()[row]).into_iter().rev(), law);
+            } else {
+                law.iter_mut().zip(self.pooled(row)).for_each(|(p, &count)| *p = count as f64);
+                normalise(law);
+            }
+            table.row(row).iter().sum()
+        };
+        let is_solved = table.bases().len() == table.lags().len()
+            && Summary::is_worth_solving(table.alphabet(), table.lags());
+        let chain = is_solved.then(|| self.chain()).transpose()?;
+        // The parameters that the data leave at 0 add no bias.
+        let free = |counts: &[u64]| counts.iter().filter(|&&count| count > 0).count() as u64 - 1;
+        let parameters = self.parameters.min(table.rows().map(|(_, counts)| free(counts)).sum());
+        let size = Size {
+            alphabet: table.alphabet(),
+            contexts: table.contexts().len(),
+            lags: table.bases().len(),
+            parameters,
+        };
+        Ok(Summary::new(size, row, chain.as_ref(), intervals))
+    }
+
     /// The KT code length of the table's positions, with a law for each context, in nats.
     pub fn kt_code_length(&self) -> f64 {
         self.table.rows().map(|(_, counts)| dirichlet_cost(counts, |_| 0.5)).sum()
@@ -180,15 +226,21 @@ impl Estimate {
 
     /// The model, to simulate, check or predict with.
     pub fn chain(&self) -> Result<Chain> {
-        let (alphabet, lags) = (self.table.alphabet(), self.table.lags());
+        self.chain_reading(Vec::new())
+    }
+
+    /// The same, where the table has digits of these `sources`.
+    pub fn chain_reading(&self, sources: Vec<Source>) -> Result<Chain> {
+        let table = &self.table;
         if let Some(fit) = self.mtd() {
-            return Ok(
-                Chain::mtd(lags, fit.mtd.clone())?.estimated_from(Some(self.table.positions()))
-            );
+            let chain = Chain::joint_mtd(table.lags(), sources, fit.mtd.clone())?;
+            return Ok(chain.estimated_from(Some(table.positions())));
         }
-        let context = |(row, &code)| {
-            Ok(Context::estimated(block_symbols(code, alphabet, lags.len()), self.pooled(row)))
-        };
-        Chain::contexts(alphabet, lags, self.table.contexts().iter().enumerate().map(context))
+        let context = |(row, &code)| Ok(Context::estimated(table.symbols(code), self.pooled(row)));
+        Chain::contexts(
+            table.alphabet(),
+            table.lags(),
+            table.contexts().iter().enumerate().map(context),
+        )
     }
 }

@@ -89,7 +89,7 @@ pub struct MtdFit {
 impl MtdCells {
     /// Those of `table`, for an MTD whose matrices run from the largest lag down.
     pub fn of(table: &Transitions) -> Self {
-        Self::new(table.cells(), &vec![table.alphabet(); table.lags().len()], table.alphabet())
+        Self::new(table.cells(), table.bases(), table.alphabet())
     }
 
     /// From pairs of an index into a table, as for [`super::fit`], and its count.

@@ -1,5 +1,7 @@
 //! A context tree, as it is handed to the caller.
 
+use crate::law::dirichlet_cost;
+
 /// A context, and the longer ones that it splits into.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -20,6 +22,16 @@ impl Node {
     /// The number of leaves.
     pub fn leaf_count(&self) -> usize {
         self.children.iter().map(Self::leaf_count).sum::<usize>().max(1)
+    }
+
+    /// The KT code length of the symbols under this tree, with ln 2 for each node, in nats.
+    pub fn kt_code_length(&self) -> f64 {
+        let mut own = self.counts.clone();
+        for child in &self.children {
+            own.iter_mut().zip(&child.counts).for_each(|(own, below)| *own -= below);
+        }
+        let below: f64 = self.children.iter().map(Self::kt_code_length).sum();
+        std::f64::consts::LN_2 + dirichlet_cost(&own, |_| 0.5) + below
     }
 
     /// The length of the longest way down.

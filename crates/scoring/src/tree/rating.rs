@@ -6,8 +6,10 @@ use std::f64::consts::LN_2;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Criterion {
-    /// Minus the log-likelihood, and (|A| - 1) / 2 · ln n for each leaf.
+    /// BIC, unless the caller finds that KT overrules it.
     #[default]
+    Auto,
+    /// Minus the log-likelihood, and (|A| - 1) / 2 · ln n for each leaf.
     Bic,
     /// The Krichevsky-Trofimov code length, and one bit for each node to describe the tree.
     Kt,
@@ -113,7 +115,9 @@ impl Rater {
     pub fn new(criterion: Criterion, alphabet: usize, symbols: u64, runs: usize) -> Self {
         let (size, guess) = (alphabet as f64, libm::log(alphabet as f64));
         let (leaf_price, inner_price, first_symbol) = match criterion {
-            Criterion::Bic => ((size - 1.0) / 2.0 * libm::log(symbols as f64), 0.0, 0.0),
+            Criterion::Auto | Criterion::Bic => {
+                ((size - 1.0) / 2.0 * libm::log(symbols as f64), 0.0, 0.0)
+            }
             Criterion::Kt => (LN_2, LN_2, guess),
         };
         let tabulated = symbols / 16;
@@ -145,7 +149,7 @@ impl Rater {
     #[inline(always)]
     pub fn leaf(&self, counts: &[u64]) -> Rating {
         let (total, likelihood, kt) = self.costs(counts);
-        let leaf = self.leaf_price + if self.criterion == Criterion::Bic { likelihood } else { kt };
+        let leaf = self.leaf_price + if self.criterion == Criterion::Kt { kt } else { likelihood };
         let beyond = if total > 1 { self.least_split } else { f64::INFINITY };
         Rating { leaf, split: [f64::INFINITY, beyond], kt, ctw: kt }
     }

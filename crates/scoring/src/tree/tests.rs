@@ -85,7 +85,7 @@ impl Case {
         };
         let heads = self.counts(context, true);
         let (leaf, inner) = match (self.criterion, self.runs.len()) {
-            (Criterion::Bic, runs) => (
+            (Criterion::Auto | Criterion::Bic, runs) => (
                 charge(&counts) + (size - 1.0) / 2.0 * (self.runs.concat().len() as f64).ln(),
                 if runs == 1 { 0.0 } else { charge(&heads) },
             ),
