@@ -3,6 +3,10 @@
     python benches/input.py make DIR            # writes 5 GB of seeded inputs
     python benches/input.py time DIR [CASE...]  # cases: bytes reads csv kmc jellyfish
     python benches/input.py check DIR           # compares the k-mer counts that `time` left
+    python benches/input.py kinds DIR [MB]      # hex, words, events, dates and frames, in a minute
+
+`kinds` writes one input of MB megabytes at a time (1000 by default), and removes it again. Its
+frames need the Python package, and are left out without it.
 
 It needs numpy and pandas, and the two k-mer counters on the PATH.
 """
@@ -11,11 +15,13 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 import timing
 
 LAGSCAN = os.environ.get("LAGSCAN", str(timing.LAGSCAN))
@@ -92,7 +98,7 @@ def time_csv() -> None:
             "print(time.perf_counter() - start)"
         )
         pandas = float(subprocess.check_output([sys.executable, "-c", script]))
-        ours = count(f"-k 3 weather.csv --column {column} {flags}")
+        ours = count(f"-k 3 weather.csv --column {column} --time none {flags}")
         print(f"  {pandas / ours:.1f} times as fast as pandas.read_csv alone ({pandas:.3f} s)")
 
 
@@ -113,6 +119,103 @@ CASES: dict[str, Callable[[], None]] = {
         lambda k: f"jellyfish count -m {k} -s {4**k} -t {THREADS} -o jellyfish{k}.jf genome.fa"
     ),
 }
+
+
+def digits(numbers: npt.NDArray[np.int64], width: int) -> Bytes:
+    """Each number as a row of this many decimal digits."""
+    return (numbers[:, None] // 10 ** np.arange(width)[::-1] % 10 + ord("0")).astype(np.uint8)
+
+
+def event_times(random: np.random.Generator) -> Iterator[bytes]:
+    """Lines such as `1000012.3456`: an event in about every eighth bin of 5 ms."""
+    ticks = np.cumsum(random.integers(1, 700, 250_000))
+    fractions = np.column_stack(
+        [digits(ticks, 8)[:, :4], np.full(len(ticks), ord(".")), digits(ticks, 4)]
+    )
+    for part in range(100, 1000):
+        yield lines(fractions.astype(np.uint8), 9, str(part).encode())
+
+
+def time_kinds(megabytes: int) -> None:
+    random = np.random.default_rng(1)
+    noise = random.bytes(3_000_000)
+    hex_digits = np.frombuffer(noise.hex().encode(), np.uint8)
+    states = np.frombuffer(noise, np.uint8) & 3
+    kinds: dict[str, tuple[Iterator[bytes], str]] = {
+        "hex in lines of 60": (repeat(lines(hex_digits, 60)), ""),
+        "hex words with 0x": (repeat(lines(hex_digits, 8, b"0x")), ""),
+        "hex bytes with spaces": (repeat(lines(hex_digits, 2).replace(b"\n", b" ")), ""),
+        "low bits of u16": (repeat(noise), "--word u16 --bits 0-3"),
+        "states as i32": (repeat(states.astype("<i4").tobytes()), "--word i32"),
+        "states as f64": (repeat(states.astype("<f8").tobytes()), "--word f64"),
+        "i16 cut at 0": (repeat(noise), "--word i16 --breaks 0"),
+        "event times": (event_times(random), "--events 0.005"),
+    }
+    for name, (parts, flags) in kinds.items():
+        with open("kind", "wb") as file:
+            while file.tell() < megabytes * 10**6:
+                file.write(next(parts))
+        print(name)
+        summary = timing.run([LAGSCAN, "count", "-k1", "--json", "kind", *flags.split()]).json[
+            "input"
+        ]
+        # The counting alone: as many packed bits, in blocks of as many.
+        width = (len(summary["alphabet"]) - 1).bit_length()
+        Path("packed").write_bytes(
+            (noise * (1 + summary["symbols"] * width // 8 // len(noise)))[
+                : summary["symbols"] * width // 8
+            ]
+        )
+        allowed = 3 * seconds("wc -l kind") + count("-k 8 packed --format bits")
+        print(
+            f"  {count(f'-k {8 // width} kind {flags}') / allowed:.2f} of three times wc -l plus the counting"
+        )
+    os.remove("packed")
+    time_dates(random, megabytes * 5000)
+    os.remove("kind")
+    time_frames(random, megabytes * 20_000)
+
+
+def time_dates(random: np.random.Generator, rows: int) -> None:
+    minutes = np.datetime64("2010-01-01T00:00:00") + 60 * np.arange(rows)
+    cells = np.column_stack(
+        [
+            minutes.astype("S19").view(np.uint8).reshape(rows, 19),
+            np.full(rows, ord(","), np.uint8),
+            random.integers(ord("a"), ord("e"), rows, np.uint8),
+        ]
+    )
+    Path("kind").write_bytes(b"time,state\n" + lines(cells, 21))
+    print(f"{rows} dated rows")
+    theirs, _ = timing.timed(
+        lambda: pd.read_csv("kind", parse_dates=["time"], date_format="ISO8601")
+    )
+    ours = count("-k 3 kind --column state")
+    print(
+        f"  {theirs / ours:.1f} times as fast as pandas.read_csv with its dates parsed ({theirs:.3f} s)"
+    )
+
+
+def time_frames(random: np.random.Generator, rows: int) -> None:
+    try:
+        import lagscan
+    except ImportError:
+        return print("frames are left out: the Python package is not installed")
+
+    def least(data: object) -> float:
+        return min(timing.timed(lambda: lagscan.count(data, 3))[0] for _ in range(5))
+
+    plain = pd.Series(random.integers(0, 4, rows))
+    gaps = random.random(rows) < 0.001
+    base = least(plain)
+    print(f"{base:8.3f} s  {rows} values of int64")
+    for name, series in {
+        "categorical": pd.Series(pd.Categorical.from_codes(plain, list("wxyz"))),
+        "categorical, 0.1 % missing": plain.astype("category").mask(gaps),
+        "Int64": plain.astype("Int64"),
+        "Int64, 0.1 % missing": plain.astype("Int64").mask(gaps),
+    }.items():
+        print(f"  {name} costs {least(series.to_frame()) / base:.2f} times that")
 
 
 def table(dump: bytes, k: int) -> npt.NDArray[np.uint64]:
@@ -140,7 +243,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("step", choices=["make", "time", "check"])
+    parser.add_argument("step", choices=["make", "time", "check", "kinds"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=list(CASES))
     arguments = parser.parse_args()
@@ -149,6 +252,8 @@ def main() -> None:
     if arguments.step == "time":
         for case in arguments.cases:
             CASES[case]()
+    elif arguments.step == "kinds":
+        time_kinds(int(arguments.cases[0]) if arguments.cases[0].isdigit() else 1000)
     else:
         {"make": make, "check": check}[arguments.step]()
 

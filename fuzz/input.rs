@@ -20,6 +20,15 @@ const OPTIONS: &[&str] = &[
     r#"{"format": "fastq"}"#,
     r#"{"format": "npy"}"#,
     r#"{"format": "bytes", "missing": ["9"]}"#,
+    r#"{"format": "hex"}"#,
+    r#"{"format": "base64"}"#,
+    r#"{"word": "i16be", "bits": "2-9"}"#,
+    r#"{"bits": "0-1"}"#,
+    r#"{"events": 0.5, "limit": 99}"#,
+    r#"{"columns": "2:"}"#,
+    r#"{"separator": ">"}"#,
+    r#"{"column": "2", "time": "1", "comments": false}"#,
+    r#"{"from": 2, "every": 3, "limit": 4}"#,
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -50,7 +50,10 @@ mod text;
 
 pub use commands::*;
 pub use error::{Error, ErrorKind, Result};
-pub use lagscan_input::{Element, Format, ReadOptions, Sample, SharedBytes, Summary};
+pub use lagscan_input::{
+    BitRange, Content, Element, Error as InputError, Format, Frame, FrameColumn, ReadOptions,
+    RowOrder, Sample, SharedBytes, Summary, Timing, Word,
+};
 pub use lagscan_kernels::{Backend, BitOrder, Engine, Monitor, Settings};
 pub use lagscan_scoring::Finding;
 pub use model::{Column, Model};

@@ -4,27 +4,95 @@ mod common;
 
 use std::fs;
 use std::io::Write;
+use std::path::Path;
 use std::process::Stdio;
 
 use common::{Folder, random_bytes, shared};
 use serde_json::{Value, json};
 
+/// The entries of a list of files, each with its arguments. The files are copied to `folder`.
+fn entries(list: &Path, folder: &Folder) -> Vec<(Value, String)> {
+    let entries: Vec<Value> = serde_json::from_slice(&fs::read(list).unwrap()).unwrap();
+    let with_args = |entry: Value| {
+        let file = entry["file"].as_str().unwrap();
+        folder.write(file, fs::read(list.with_file_name(file)).unwrap());
+        let flags: Vec<String> = serde_json::from_value(entry["flags"].clone()).unwrap();
+        let args = format!("{file} {}", flags.join(" "));
+        (entry, args)
+    };
+    entries.into_iter().map(with_args).collect()
+}
+
+#[test]
+fn files_as_people_have_them_are_read_right_or_refused_with_the_cure() {
+    let refusals = [
+        ("base64.txt ", "--format base64"),
+        ("clicks_no_id.csv ", "--per-line"),
+        ("boris_strings.txt ", "--per-line"),
+        ("states_int32.bin ", "--word i32"),
+        ("fairbits_int64.bin ", "--word i64"),
+        ("states.pkl ", "pickle"),
+        ("mine.2bit ", "twoBitToFa"),
+        ("mine.gb ", "GenBank"),
+        ("white_noise.wav ", "WAV"),
+        ("spike_times_s.txt --bins 2", "--events"),
+    ];
+    let folder = Folder::new();
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/cases.json");
+    for (case, mut args) in entries(&cases, &folder) {
+        if let Some((_, cure)) = refusals.iter().find(|(refused, _)| *refused == args) {
+            assert_ne!(case["may_refuse"], false, "{args}");
+            folder.refuses(&format!("order {args}"), cure);
+            // A flag that a message advises must then read the file right.
+            if !cure.starts_with("--") || case["symbols"].is_null() {
+                continue;
+            }
+            args += cure;
+        }
+        if case["symbols"].is_null() {
+            continue;
+        }
+        let result = folder.json(&format!("order {args}"));
+        let input = &result["input"];
+        let kinds = json!(input["alphabet"].as_array().unwrap().len());
+        assert_eq!(
+            [&input["symbols"], &input["records"], &kinds, &result["order"]["bic"]],
+            ["symbols", "records", "kinds", "bic_order"].map(|field| &case[field]),
+            "{args}"
+        );
+    }
+    assert_eq!(folder.json("lags hex_xxd_p.txt")["lags"], json!([5]));
+    assert_eq!(folder.json("lags dates_with_gaps.csv")["lags"], json!([7]));
+    let [newest_first, unsorted] = ["log_newest_first.csv", "log_unsorted.csv"]
+        .map(|file| folder.text(&format!("count -k 2 {file}")));
+    // Of the 197 actions after `open`, 0.909 are `edit`.
+    assert!(unsorted.contains("open edit\t179\nopen open\t7\nopen save\t11\n"), "{unsorted}");
+    assert_eq!(newest_first, unsorted);
+}
+
 #[test]
 #[ignore = "needs ../shared"]
 fn public_files_give_their_known_answers() {
-    let manifest = shared("data/manifest.json");
-    let entries: Vec<Value> = serde_json::from_slice(&fs::read(&manifest).unwrap()).unwrap();
     let folder = Folder::new();
-    for entry in entries {
-        let file = entry["file"].as_str().unwrap();
-        folder.write(file, fs::read(manifest.with_file_name(file)).unwrap());
-        let flags: Vec<String> = serde_json::from_value(entry["flags"].clone()).unwrap();
-        let args = format!("{file} {}", flags.join(" "));
-        let result = folder.json(&format!("count -k 8 {args}"));
+    let lists =
+        ["data/manifest.json", "data/more.json"].map(|list| entries(&shared(list), &folder));
+    // This file lacks an hour, which the manifest's counts do not know.
+    let hourly = "newark_weather.csv --column wind_dir";
+    assert_eq!(folder.json(&format!("count -k 8 {hourly}"))["total"], 863);
+    for (entry, args) in lists.into_iter().flatten() {
+        let (file, args) = (&entry["file"], args.replace(hourly, &format!("{hourly} --time none")));
+        let k = entry["blocks"]["k"].as_u64().unwrap_or(1);
+        let result = folder.json(&format!("count -k {k} {args}"));
         for field in ["symbols", "records", "alphabet"] {
             assert_eq!(result["input"][field], entry[field], "{field} of {file}");
         }
-        assert_eq!(&result["input"]["missing"], entry.get("holes").unwrap_or(&json!(0)), "{file}");
+        if result["input"]["sentinels"].is_null() {
+            assert_eq!(
+                &result["input"]["missing"],
+                entry.get("holes").unwrap_or(&json!(0)),
+                "{file}"
+            );
+        }
         if let Some(blocks) = entry.get("blocks") {
             for field in ["total", "distinct"] {
                 assert_eq!(result[field], blocks[field], "{field} of {file}");

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._flags import Path, token
+from ._frames import as_frame
 from ._native import Data
 
 Input: TypeAlias = Path | bytes | bytearray | memoryview | ArrayLike | Iterable[Any]
@@ -31,19 +31,14 @@ def convert(data: Any, packed: bool) -> Data:
         return Data.content(data.encode())
     if isinstance(data, bytes | bytearray):
         return Data.content(data)
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame):
-        return Data.content(data.rename(columns=str).to_csv(index=False, na_rep="NA").encode())
-    if pandas and isinstance(data, pandas.Series | pandas.Index | pandas.Categorical):
-        if isinstance(data.dtype, np.dtype) and data.dtype.kind != "O":
-            return _array(np.asarray(data))
-        return _array(np.ma.array(np.asarray(data.astype(object)), mask=pandas.isna(data)))
+    if frame := as_frame(data):
+        return frame
     if hasattr(data, "__array__") or isinstance(data, memoryview):
         return _array(np.asarray(data))
     if isinstance(data, Iterable) and not isinstance(data, dict | set | frozenset):
         return _listed(list(data))
     raise TypeError(
-        f"data must be a path, an array, a string, a list or a Series, not {type(data).__name__}"
+        f"data must be a path, an array, a string, a list, a Series or a data frame, not {type(data).__name__}"
     )
 
 

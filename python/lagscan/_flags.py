@@ -10,6 +10,20 @@ import numpy as np
 Path: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int, int], object]
 Backend: TypeAlias = Literal["auto", "scalar", "simd", "gpu"]
+Format: TypeAlias = Literal[
+    "auto",
+    "bits",
+    "bytes",
+    "text",
+    "table",
+    "fasta",
+    "fastq",
+    "npy",
+    "words",
+    "hex",
+    "base64",
+    "dieharder",
+]
 Method: TypeAlias = Literal["test", "fsc", "fs", "cut", "pcp", "bic"]
 
 
@@ -25,7 +39,7 @@ class RunOptions(TypedDict, total=False):
 class SymbolOptions(TypedDict, total=False):
     """What the symbols are."""
 
-    format: Literal["auto", "bits", "bytes", "text", "table", "fasta", "fastq", "npy"]
+    format: Format
     bit_order: Literal["msb", "lsb"]
     breaks: Iterable[float] | None
     missing: Iterable[object] | float | None
@@ -33,13 +47,23 @@ class SymbolOptions(TypedDict, total=False):
 
 
 class Options(RunOptions, SymbolOptions, total=False):
-    """The flags of every analysis."""
+    """The flags of every analysis. `from` is a keyword, so it is spelt `from_`."""
 
+    word: str | None
+    bits: str | int | tuple[int, int] | None
     column: str | int | None
     group: str | int | None
+    time: str | int | None
+    day_first: bool | None
     header: bool | None
+    comments: bool | None
     per_line: bool
+    columns: str | tuple[str | int, str | int] | None
+    separator: str | None
+    events: float | None
     bins: int | None
+    from_: int | None
+    every: int | None
     limit: int | None
 
 
@@ -111,6 +135,13 @@ def _alphabet(value: Any) -> list[str]:
     return list(value) if isinstance(value, str) and "," not in value else _tokens(value)
 
 
+def _range(mark: str) -> Callable[[Any], str]:
+    """Spells a pair as its ends with `mark` between them."""
+    return lambda value: (
+        mark.join(map(token, value)) if isinstance(value, tuple | list) else token(value)
+    )
+
+
 def _numbers(value: Any) -> list[Any]:
     return [_scalar(float(item) if isinstance(item, str) else item) for item in items(value)]
 
@@ -118,11 +149,14 @@ def _numbers(value: Any) -> list[Any]:
 _encode = json.JSONEncoder(allow_nan=False).encode
 _CONVERTERS: dict[str, Callable[[Any], object]] = {
     "alphabet": _alphabet,
+    "bits": _range("-"),
     "breaks": _numbers,
     "column": token,
+    "columns": _range(":"),
     "group": token,
     "iid": _numbers,
     "lags": _numbers,
     "missing": _tokens,
     "source": _tokens,
+    "time": token,
 }

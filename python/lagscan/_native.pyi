@@ -29,6 +29,10 @@ class Data:
     def arrays(records: Sequence[NDArray[Any]], dtype: str, row_length: int | None) -> Data: ...
     @staticmethod
     def tokens(records: Sequence[Sequence[str]]) -> Data: ...
+    @staticmethod
+    def frame(
+        names: Sequence[str], rows: int, column: Callable[[int, int | None], tuple[Any, ...]]
+    ) -> Data: ...
 
 @final
 class Model:

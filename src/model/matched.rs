@@ -3,7 +3,7 @@
 use lagscan_kernels::{PackedSequence, Sequence, symbol_width};
 
 use crate::text::listed;
-use crate::{Engine, Error, Format, Result, Sample};
+use crate::{Engine, Error, Result, Sample};
 
 pub(super) enum Matched<'a> {
     Same(Sequence<'a>),
@@ -30,7 +30,7 @@ impl<'a> Matched<'a> {
         };
         let numbers: Vec<u8> = summary.alphabet.iter().map(number).collect::<Result<_>>()?;
         // Packed bits cannot lack a third symbol by chance.
-        if summary.format == Format::Bits && alphabet.len() != 2 {
+        if summary.format.is_bits() && alphabet.len() != 2 {
             return Err(refuse("is packed bits".into()));
         }
         let width = symbol_width(alphabet.len()) as u64;

@@ -1,8 +1,8 @@
 //! Recognises gzip and zstd archives and unpacks them as streams.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use crate::input::Input;
 use crate::{Error, Result};
@@ -10,6 +10,15 @@ use crate::{Error, Result};
 /// An archive is refused once it has yielded this many bytes, and this many times its own size.
 const SUSPECT_BYTES: u64 = 2 << 30;
 const SUSPECT_RATIO: u64 = 500;
+
+/// What a gzip member with an unusual header must yield without a fault.
+const TRIAL_BYTES: u64 = 1024;
+
+/// How far zstd's skippable frames may reach before the first frame of data.
+const SKIPPED_BYTES: usize = 64 << 20;
+
+/// The largest window of `zstd --long`.
+const WINDOW_LOG: u32 = if usize::BITS == 64 { 31 } else { 30 };
 
 /// The kinds of archive that are read.
 #[derive(Clone, Copy)]
@@ -19,29 +28,87 @@ pub(crate) enum Archive {
 }
 
 impl Archive {
-    /// The kind whose header `head` starts with. Every field is checked, not only the mark, since
-    /// one file of fair bits in 65,536 starts with gzip's.
-    pub fn recognise(head: &[u8]) -> Option<Self> {
-        match head {
+    /// The kind that `input` is, judged from at least `len` bytes. One file of fair bits in 65,536
+    /// starts with gzip's mark, so its header must be the usual one, or lead to data that unpacks.
+    pub fn recognise(input: &mut Input, len: usize) -> Result<Option<Self>> {
+        Ok(match input.peek(len)? {
             [0x1f, 0x8b, 8, 0..32, _, _, _, _, 0 | 2 | 4, 0..20 | 255, ..] => Some(Self::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, flags, ..] if flags & 0b1_1011 == 0 => Some(Self::Zstd),
-            [0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0, ..] => Some(Self::Zstd),
-            _ => None,
-        }
+            head @ [0x1f, 0x8b, 8, 0..32, ..] => {
+                let trial = io::copy(&mut GzDecoder::new(head).take(TRIAL_BYTES), &mut io::sink());
+                trial.is_ok().then_some(Self::Gzip)
+            }
+            _ => is_zstd(input)?.then_some(Self::Zstd),
+        })
     }
 
     /// The content of an archive of this kind, all its members one after another.
     pub fn unpack(self, input: Input<'_>) -> Result<Input<'_>> {
         let decoder = match self {
-            Self::Gzip => Decoder::Gzip(Box::new(MultiGzDecoder::new(input))),
-            Self::Zstd => Decoder::Zstd(zstd::Decoder::with_buffer(input).map_err(Error::io)?),
+            Self::Gzip => {
+                Decoder::Gzip(Box::new(Members { member: GzDecoder::new(input), is_empty: true }))
+            }
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(input).map_err(Error::io)?;
+                decoder.window_log_max(WINDOW_LOG).map_err(Error::io)?;
+                Decoder::Zstd(decoder)
+            }
         };
         Ok(Input::stream(Unpacker { decoder, yielded: 0 }))
     }
 }
 
+/// Whether a zstd frame follows any skippable ones.
+fn is_zstd(input: &mut Input) -> Result<bool> {
+    let mut at = 0;
+    while at < SKIPPED_BYTES {
+        match input.peek(at + 8)?.get(at..) {
+            Some([0x28, 0xb5, 0x2f, 0xfd, ..]) => return Ok(true),
+            Some(&[0x50..0x60, 0x2a, 0x4d, 0x18, a, b, c, d, ..]) => {
+                at += 8 + u32::from_le_bytes([a, b, c, d]) as usize
+            }
+            _ => break,
+        }
+    }
+    Ok(false)
+}
+
+/// The members of a gzip archive. Zeros may follow each, as on a tape.
+struct Members<'a> {
+    member: GzDecoder<Input<'a>>,
+    /// Whether the member has yielded nothing so far.
+    is_empty: bool,
+}
+
+impl Read for Members<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let len = self.member.read(out)?;
+            if len > 0 || out.is_empty() {
+                self.is_empty &= len == 0;
+                return Ok(len);
+            }
+            let extra = self.member.header().and_then(|header| header.extra());
+            let is_bgzf = extra.is_some_and(|extra| extra.starts_with(b"BC\x02\0"));
+            let input = self.member.get_mut();
+            while let zeros @ 1.. = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count()
+            {
+                input.consume(zeros);
+            }
+            if input.fill_buf()?.is_empty() {
+                // BGZF ends with an empty member, so that a cut between two members shows.
+                let lacks_end =
+                    io::Error::new(ErrorKind::UnexpectedEof, "BGZF's end marker is missing");
+                return if is_bgzf && !self.is_empty { Err(lacks_end) } else { Ok(0) };
+            }
+            let rest = std::mem::replace(input, Input::whole(&[]));
+            self.member.reset(rest);
+            self.is_empty = true;
+        }
+    }
+}
+
 enum Decoder<'a> {
-    Gzip(Box<MultiGzDecoder<Input<'a>>>),
+    Gzip(Box<Members<'a>>),
     Zstd(zstd::Decoder<'static, Input<'a>>),
 }
 
@@ -54,7 +121,7 @@ struct Unpacker<'a> {
 impl Read for Unpacker<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let (outcome, kind, offset) = match &mut self.decoder {
-            Decoder::Gzip(decoder) => (decoder.read(out), "gzip", decoder.get_ref().taken),
+            Decoder::Gzip(members) => (members.read(out), "gzip", members.member.get_ref().taken),
             Decoder::Zstd(decoder) => (decoder.read(out), "zstd", decoder.get_ref().taken),
         };
         let len = outcome.map_err(|error| {

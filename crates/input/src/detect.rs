@@ -6,31 +6,18 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytes;
 
 use crate::archive::Archive;
-use crate::formats;
 use crate::input::{Input, SAMPLE_BYTES, samples, stretches};
 use crate::reading::Reading;
 use crate::{Error, Format, ReadOptions, Result};
+use crate::{foreign, formats};
 
 /// How much of a stream is judged, unless a limit needs less.
 const STREAM_BYTES: u64 = 1 << 20;
 
-const NPY_MARK: &[u8] = b"\x93NUMPY";
+/// Fewer bytes than this show no encoding.
+const CONVINCING_BYTES: usize = 32;
 
-/// Containers that would pass for packed bits: where their mark is, the mark, and what they are.
-const FOREIGN: &[(usize, &[u8], &str)] = &[
-    (4, b"1AY&SY", "a bzip2 archive; pipe it through `bzip2 -dc`"),
-    (0, b"\xfd7zXZ\0", "an xz archive; pipe it through `xz -dc`"),
-    (0, b"7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it"),
-    (257, b"ustar", "a tar archive; unpack it"),
-    (0, b"PK\x03\x04", "a zip archive, an .npz or a workbook; unpack it or save it as CSV"),
-    (0, b"\xd0\xcf\x11\xe0\xa1\xb1", "a workbook; save it as CSV"),
-    (0, b"PAR1\x15", "a Parquet file; save the column as CSV or .npy"),
-    (0, b"\x89HDF\r\n", "an HDF5 file; save the array as .npy"),
-    (0, b"MATLAB 5.0 MAT", "a MATLAB file; save the array as CSV or .npy"),
-    (0, b"X\n\0\0\0\x03\0", "an R data file; save it as CSV"),
-    (0, b"RDX3\nX\n", "an R data file; save it as CSV"),
-    (0, b"BAM\x01", "a BAM file; pipe it through `samtools fastq`"),
-];
+const NPY_MARK: &[u8] = b"\x93NUMPY";
 
 /// How much of an input's start is looked at: less if a slow pipe need not deliver more.
 pub(crate) fn head_bytes(options: &ReadOptions) -> usize {
@@ -41,9 +28,9 @@ pub(crate) fn head_bytes(options: &ReadOptions) -> usize {
 pub(crate) fn open<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, Format)> {
     let options = reading.options;
     let head_bytes = head_bytes(options);
-    if let Some(archive) = Archive::recognise(input.peek(head_bytes)?) {
+    if let Some(archive) = Archive::recognise(&mut input, head_bytes)? {
         input = archive.unpack(input)?;
-        if Archive::recognise(input.peek(head_bytes)?).is_some() {
+        if Archive::recognise(&mut input, head_bytes)?.is_some() {
             return Err(Error::content("it is compressed twice; unpack it once"));
         }
     }
@@ -52,16 +39,13 @@ pub(crate) fn open<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input
         return Err(Error::content("it is empty; give a file with symbols in it"));
     }
     match options.format {
-        Format::Bits | Format::Bytes | Format::Npy => return Ok((input, options.format)),
+        Format::Bits | Format::Bytes | Format::Words | Format::Npy => {
+            return Ok((input, options.format));
+        }
         Format::Auto if head.starts_with(NPY_MARK) && matches!(head[6..], [1..=3, 0, ..]) => {
             return Ok((input, Format::Npy));
         }
-        Format::Auto => {
-            refuse_foreign(head)?;
-            if !is_text(head) {
-                return binary(input, reading);
-            }
-        }
+        Format::Auto if !is_text(head) => return binary(input, reading),
         _ => {}
     }
     match Encoding::for_bom(head) {
@@ -77,53 +61,117 @@ pub(crate) fn open<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input
     Ok((input, format))
 }
 
-fn refuse_foreign(head: &[u8]) -> Result<()> {
-    let has = |at: usize, mark| head.get(at..).is_some_and(|rest| rest.starts_with(mark));
-    match FOREIGN.iter().find(|(at, mark, _)| has(*at, mark) && !is_text(head)) {
-        Some((.., what)) => {
-            Err(Error::content(format!("this is {what}, or read it raw with `format=bits`")))
-        }
-        None => Ok(()),
-    }
-}
-
-/// Whether `bytes` are text: next to no control characters, which are a ninth of fair bytes, and
-/// characters that make sense in the encoding.
+/// Whether `bytes` are text in UTF-8, or in the encoding that their byte-order mark names.
 fn is_text(bytes: &[u8]) -> bool {
     let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
-    let (mut all, mut control, mut invalid, mut ascii, mut visible, mut line_ends) =
-        (0, 0, 0, 0, 0, 0);
-    for sample in samples(&bytes[bom..]) {
-        for character in encoding.decode_without_bom_handling(sample).0.chars() {
-            all += 1;
-            ascii += usize::from(character.is_ascii());
-            match character {
-                '\n' | '\r' => line_ends += 1,
-                '\t' => {}
-                char::REPLACEMENT_CHARACTER => invalid += 1,
-                _ if character.is_control() => control += 1,
-                _ => visible += 1,
-            }
-        }
-    }
-    let sensible = if encoding == encoding_rs::UTF_8 {
-        // A sample may start or end inside a character, and older encodings have a few odd bytes.
-        invalid * 50 <= all || line_ends > 1 && invalid * 8 <= all
-    } else {
-        ascii * 4 >= all
-    };
-    sensible && control * 100 <= all && (visible > 0 || bom > 0 && all == 0)
+    bom == bytes.len() || Census::new(&bytes[bom..], encoding).is_text()
 }
 
-/// Tells one symbol a byte from packed bits.
+/// The encoding of `bytes`, if they are text in one that is not read.
+fn other_encoding(bytes: &[u8]) -> Option<&'static str> {
+    let is_ebcdic = |byte: &u8| matches!(byte, 0xf0..=0xf9 | 0x0d | 0x15 | 0x25 | 0x40 | 0x6b);
+    let is_utf32 = |unit: &[u8]| {
+        matches!(
+            unit,
+            [9..=255, 0, 0, 0] | [0, 0, 0, 9..=255] | [0xff, 0xfe, 0, 0] | [0, 0, 0xfe, 0xff]
+        )
+    };
+    let head = samples(bytes).next()?;
+    // A single byte takes any value, so every character of this encoding is valid.
+    let legacy = Census::new(bytes, encoding_rs::X_USER_DEFINED);
+    if head.len() < CONVINCING_BYTES {
+        None
+    } else if head.chunks_exact(4).all(is_utf32)
+        && Census::new(
+            &head.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>(),
+            encoding_rs::UTF_8,
+        )
+        .is_text()
+        || head.starts_with(b"\xff\xfe\0\0")
+    {
+        Some("UTF-32")
+    } else if [encoding_rs::UTF_16LE, encoding_rs::UTF_16BE]
+        .iter()
+        .any(|encoding| Census::new(bytes, encoding).is_text())
+    {
+        Some("UTF-16 without a byte-order mark")
+    } else if head.iter().all(is_ebcdic) && head.contains(&0xf0) && head.contains(&0xf1) {
+        Some("EBCDIC")
+    } else {
+        let has_lines = legacy.line_ends >= 8 || legacy.line_ends > 0 && legacy.all >= 128;
+        (legacy.control == 0 && legacy.visible > 0 && has_lines)
+            .then_some("an encoding such as Windows-1251, GBK or Shift JIS")
+    }
+}
+
+/// The kinds of character in samples of some bytes, under one encoding.
+#[derive(Default)]
+struct Census {
+    is_utf8: bool,
+    all: usize,
+    ascii: usize,
+    visible: usize,
+    line_ends: usize,
+    control: usize,
+    invalid: usize,
+}
+
+impl Census {
+    fn new(bytes: &[u8], encoding: &'static Encoding) -> Self {
+        let mut census = Self { is_utf8: encoding == encoding_rs::UTF_8, ..Self::default() };
+        for sample in samples(bytes) {
+            for character in encoding.decode_without_bom_handling(sample).0.chars() {
+                census.all += 1;
+                census.ascii += usize::from(character.is_ascii());
+                match character {
+                    '\n' | '\r' => census.line_ends += 1,
+                    '\t' => {}
+                    char::REPLACEMENT_CHARACTER => census.invalid += 1,
+                    _ if character.is_control() => census.control += 1,
+                    _ => census.visible += 1,
+                }
+            }
+        }
+        census
+    }
+
+    /// Text has next to no control characters, which are a ninth of fair bytes, and its characters
+    /// make sense in the encoding.
+    fn is_text(&self) -> bool {
+        let Self { is_utf8, all, ascii, visible, line_ends, control, invalid } = *self;
+        let sensible = if is_utf8 {
+            // A sample may start or end inside a character, and older encodings have a few odd bytes.
+            invalid * 50 <= all || line_ends > 1 && invalid * 8 <= all
+        } else {
+            ascii * 4 >= all || line_ends > 2 && control + invalid == 0
+        };
+        sensible && control * 100 <= all && visible > 0
+    }
+}
+
+/// Tells words, one symbol a byte and packed bits apart.
 fn binary<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, Format)> {
     let options = reading.options;
     let head_bytes = head_bytes(options);
+    if let Some(what) = foreign::container(input.at_hand()) {
+        return Err(Error::content(format!("this is {what}")));
+    }
+    if options.word.is_some() {
+        return Ok((input, Format::Words));
+    }
+    if let Some(encoding) = other_encoding(input.at_hand()) {
+        return Err(Error::content(format!(
+            "this is text in {encoding}; save it as UTF-8, or give `word` or `format` if it is binary numbers after all"
+        )));
+    }
     // Zeros are no evidence. Those at the start of a stream are counted, and put back afterwards.
     let mut zeros = 0;
     let used = loop {
         reading.check_cancelled()?;
-        let used = used_bits(input.peek(head_bytes)?);
+        let used = evidence(input.peek(head_bytes)?)
+            .into_iter()
+            .flatten()
+            .fold(0, |used, byte| used | byte);
         let len = input.peek(0)?.len();
         let enough = options.limit.is_some_and(|limit| zeros + len as u64 >= limit);
         if used != 0 && (zeros == 0 || input.peek(0)?[..len / 2].iter().any(|&byte| byte != 0))
@@ -132,13 +180,20 @@ fn binary<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, For
         {
             break used;
         }
-        input.consume(len / 2);
-        zeros += len as u64 / 2;
+        // Whole words, so that what follows stays aligned.
+        input.consume(len / 16 * 8);
+        zeros += len as u64 / 16 * 8;
     };
+    if let Some(word) = foreign::wide_words(&evidence(input.at_hand())) {
+        return Err(Error::content(format!(
+            "it looks like binary numbers of type {word}, whose bytes would be misread as symbols; give `word={word}`, or `format=bits` if every bit is a symbol"
+        )));
+    }
     if zeros > 0 {
         input = Input::stream(io::repeat(0).take(zeros).chain(input));
     }
     match used {
+        _ if options.bits.is_some() => Ok((input, Format::Bytes)),
         1..16 => Ok((input, Format::Bytes)),
         0 | 128.. => Ok((input, Format::Bits)),
         _ => {
@@ -147,11 +202,10 @@ fn binary<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, For
     }
 }
 
-/// The bits that are set anywhere in the samples, each taken where its stretch stops being zero.
-fn used_bits(bytes: &[u8]) -> u8 {
-    let union = |sample: &[u8]| sample.iter().fold(0, |union, byte| union | byte);
-    let evidence = |stretch: &[u8]| stretch.chunks(SAMPLE_BYTES).map(union).find(|&used| used != 0);
-    stretches(bytes).filter_map(evidence).fold(0, |all, used| all | used)
+/// Samples of `bytes`, each taken where its stretch stops being zero.
+fn evidence(bytes: &[u8]) -> Vec<&[u8]> {
+    let is_used = |sample: &&[u8]| sample.iter().fold(0, |union, byte| union | byte) != 0;
+    stretches(bytes).filter_map(|stretch| stretch.chunks(SAMPLE_BYTES).find(is_used)).collect()
 }
 
 fn ambiguous(cause: &str) -> Error {
@@ -162,11 +216,37 @@ fn ambiguous(cause: &str) -> Error {
 
 /// Which kind of text starts with `head`.
 fn text_format(head: &[u8], options: &ReadOptions) -> Result<Format> {
-    if options.names_columns() || options.classes().is_some() {
+    if let Some(what) = foreign::document(head) {
+        return Err(Error::content(format!("this is {what}")));
+    }
+    if formats::is_dieharder(head) {
+        return Ok(Format::Dieharder);
+    }
+    // With `word`, the numbers that classes or events need are spelt in hex.
+    if options.wants_table() && options.word.is_none() {
         return Ok(Format::Table);
     }
     if let Some(format) = formats::recognise_fastx(&head[..head.len().min(1 << 18)]) {
         return Ok(format);
+    }
+    // An alphabet says that the digits are the symbols, unless bits are picked from them.
+    let spells_bits =
+        options.alphabet.is_empty() || options.bits.is_some() || options.word.is_some();
+    if spells_bits && formats::is_hex(head) {
+        return Ok(Format::Hex);
+    }
+    if spells_bits && formats::resembles_base64(head) {
+        return Err(Error::content(
+            "it looks like base64; give `format=base64` to read the bits that it spells, or `format=text` if each character is a symbol",
+        ));
+    }
+    if options.word.is_some() {
+        return Err(Error::content(
+            "it is text, and `word` is for binary numbers; leave that out, or give `format=words`",
+        ));
+    }
+    if options.bits.is_some() || formats::has_paths(head, options) {
+        return Ok(Format::Table);
     }
     // Periodic packed bits can be one printable byte over and over: 0101... is `UUUU`.
     if let [first @ (..b'0' | b'2'..), rest @ ..] = head

@@ -19,16 +19,18 @@
 //!    threads.
 //! 3. `spool` joins the pieces in order under one alphabet, in `store`s that move to a temporary
 //!    file when they outgrow the memory cap.
-//! 4. `bins` cuts real numbers into classes, and `groups` gathers the rows of each record.
+//! 4. `finish` takes the columns through the `stages`: events, sentinels, groups, time and classes.
 
 mod archive;
-mod bins;
+mod dates;
 mod detect;
 mod error;
 mod file;
+mod finish;
+mod foreign;
 mod formats;
 mod formula;
-mod groups;
+mod frame;
 mod input;
 mod lines;
 mod make;
@@ -40,17 +42,23 @@ mod pipeline;
 mod reader;
 mod reading;
 mod sample;
+mod selection;
 mod spool;
 mod spools;
+mod stages;
 mod store;
 mod summary;
+mod timing;
 mod value;
+mod word;
 pub mod wording;
 
 pub use error::{Error, Result};
-pub use formats::Element;
 pub use formula::{escape_formula, unescape_formula};
+pub use frame::{Content, Frame, FrameColumn};
 pub use input::SharedBytes;
 pub use options::{Format, ReadOptions};
 pub use sample::Sample;
 pub use summary::Summary;
+pub use timing::{RowOrder, Timing};
+pub use word::{BitRange, Element, Word};

@@ -39,7 +39,7 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 pub(crate) fn comments(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     let marked = std::iter::from_fn(move || {
-        let start = end + memchr::memchr2(b'#', b'`', &text[end..])?;
+        let start = end + memchr::memchr3(b'#', b'%', b'`', &text[end..])?;
         end = line_end(text, start);
         Some(start..end)
     });
@@ -48,12 +48,12 @@ pub(crate) fn comments(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Whether the line that starts `text` is a comment or a code fence. `#` also occurs in data, as
-/// in `#N/A` and `# . . #`, so a comment needs a space or a second mark, and more than symbols.
+/// Whether the line that starts `text` is a comment or a code fence. `#` and `%` also occur in data,
+/// as in `#N/A` and `# . . #`, so a comment needs a space or a second mark, and more than symbols.
 #[inline]
 pub(crate) fn is_comment(text: &[u8]) -> bool {
     match text {
-        [b'#', b' ' | b'\t' | b'#', ..] => {
+        [b'#', b' ' | b'\t' | b'#', ..] | [b'%', b' ' | b'\t' | b'%', ..] => {
             let line = &text[..line_end(text, 0)];
             line.iter().any(u8::is_ascii_alphanumeric) || line.ends_with(b"-----")
         }

@@ -5,12 +5,15 @@ use std::path::Path;
 use lagscan_kernels::{Engine, PackedSequence};
 
 use crate::file::{self, Opened};
-use crate::formats::{self, Element};
+use crate::formats::{self, Array};
+use crate::frame::Frame;
 use crate::input::{Input, SharedBytes};
+use crate::options::Origin;
 use crate::reader::Reader;
 use crate::reading::Reading;
 use crate::sample::{Sample, Symbols};
-use crate::{Error, Format, ReadOptions, Result, detect};
+use crate::word::{Element, Word};
+use crate::{Error, Format, ReadOptions, Result, Summary, detect};
 
 /// What messages call input that has no file.
 const IN_MEMORY: &str = "the data";
@@ -28,7 +31,8 @@ impl Sample {
             [path] => file::name(path.as_ref()),
             [first, rest @ ..] => format!("{} and {} more", file::name(first.as_ref()), rest.len()),
         };
-        let (mut reader, mut borrowed) = (Reader::new(options, engine)?, None);
+        let (mut reader, mut borrowed) = (Reader::new(Origin::File, options, engine)?, None);
+        reader.reading.has_several = paths.len() > 1;
         for path in paths.iter().map(AsRef::as_ref) {
             reader.reading.name = file::name(path);
             let outcome = file::open(path).and_then(|opened| match opened {
@@ -51,7 +55,7 @@ impl Sample {
 
     /// Reads `content` as if it were a file's.
     pub fn from_content(content: &[u8], options: &ReadOptions, engine: &Engine) -> Result<Self> {
-        Self::in_memory(options, engine, |reader| reader.read(Input::whole(content)))
+        Self::in_memory(Origin::File, options, engine, |reader| reader.read(Input::whole(content)))
     }
 
     /// Reads `stream` as if it were a pipe.
@@ -60,14 +64,19 @@ impl Sample {
         options: &ReadOptions,
         engine: &Engine,
     ) -> Result<Self> {
-        Self::in_memory(options, engine, |reader| reader.read(Input::stream(stream)))
+        Self::in_memory(Origin::File, options, engine, |reader| reader.read(Input::stream(stream)))
     }
 
     /// Takes `bytes` as packed bits, without copying them.
     pub fn from_bits(bytes: SharedBytes, options: &ReadOptions, engine: &Engine) -> Result<Self> {
-        Self::in_memory(options, engine, |reader| {
+        let format = if options.word.is_some() || options.bits.is_some() {
+            Format::Words
+        } else {
+            Format::Bits
+        };
+        Self::in_memory(Origin::Packed, options, engine, |reader| {
             reader.owner = Some(bytes.clone());
-            reader.read_as(Format::Bits, Input::whole((*bytes).as_ref()))
+            reader.read_as(format, Input::whole((*bytes).as_ref()))
         })
     }
 
@@ -89,10 +98,17 @@ impl Sample {
         options: &ReadOptions,
         engine: &Engine,
     ) -> Result<Self> {
-        Self::in_memory(options, engine, |reader| {
+        Self::in_memory(Origin::Array, options, engine, |reader| {
             for values in records {
+                if let Some(length) =
+                    row_length.filter(|&length| !values.len().is_multiple_of(length))
+                {
+                    let cause = format!("{} values do not fill rows of {length}", values.len());
+                    return Err(Error::content(cause));
+                }
                 if !reader.is_full() {
-                    let parser = formats::of_values(values, row_length, &reader.reading)?;
+                    let row_length = row_length.map(|length| length as u64);
+                    let parser = Array::new(Word::of::<T>(), row_length, &reader.reading)?;
                     let input = Input::whole(bytemuck::cast_slice(values));
                     reader.add(Format::Npy, |reader| reader.parse(input, &parser))?;
                 }
@@ -119,14 +135,24 @@ impl Sample {
     ) -> Result<Self> {
         let tokens =
             records.into_iter().flat_map(|record| record.into_iter().map(Some).chain([None]));
-        Self::in_memory(options, engine, |reader| {
+        Self::in_memory(Origin::List, options, engine, |reader| {
             reader.add(Format::Table, |reader| reader.push_tokens(tokens))
+        })
+    }
+
+    /// Reads the columns of a data frame as those of a table.
+    pub fn from_frame(frame: &dyn Frame, options: &ReadOptions, engine: &Engine) -> Result<Self> {
+        Self::in_memory(Origin::Frame, options, engine, |reader| {
+            reader.add(Format::Table, |reader| {
+                let (parser, bytes) = formats::open_frame(frame, &reader.reading)?;
+                reader.parse(Input::whole((*bytes).as_ref()), &*parser)
+            })
         })
     }
 
     /// A sample of symbols that are packed already, with their names.
     pub fn from_packed(packed: PackedSequence, alphabet: Vec<String>) -> Self {
-        Self::new(IN_MEMORY.into(), Format::Bytes, Symbols::Packed(packed), alphabet)
+        Self::new(IN_MEMORY.into(), Symbols::Packed(packed), Summary::new(Format::Bytes, alphabet))
     }
 
     /// The format that [`Sample::read`] would find in a file, or `None` if the file would first be
@@ -149,11 +175,12 @@ impl Sample {
     }
 
     fn in_memory(
+        origin: Origin,
         options: &ReadOptions,
         engine: &Engine,
         read: impl FnOnce(&mut Reader) -> Result<()>,
     ) -> Result<Self> {
-        let mut reader = Reader::new(options, engine)?;
+        let mut reader = Reader::new(origin, options, engine)?;
         reader.reading.name = IN_MEMORY.into();
         let sample = read(&mut reader).and_then(|()| reader.finish(IN_MEMORY.into()));
         sample.map_err(|error| error.named(IN_MEMORY))

@@ -1,10 +1,12 @@
 //! What a format provides: how to cut its bytes into chunks, and how to parse one.
 
 use crate::Result;
+use crate::dates::Timebase;
 use crate::error::Fault;
-use crate::piece::Sheet;
+use crate::piece::{Sheet, Skipped};
 use crate::reading::Reading;
-use crate::value::Value;
+use crate::value::{Fixed, Value};
+use crate::word::Word;
 
 /// Part of the input that can be parsed on its own.
 #[derive(Clone, Copy)]
@@ -29,8 +31,26 @@ pub(crate) struct Totals {
     pub bytes: Option<u64>,
     pub positions: u64,
     pub records: u64,
-    /// Empty rows that stood before a row of values.
-    pub empty_rows: u64,
+    pub skipped: Skipped,
+}
+
+impl Totals {
+    pub fn notice_comments(&self, reading: &Reading) {
+        if self.skipped.comments > 0 && reading.options.comments.is_none() {
+            let count = self.skipped.comments;
+            reading.notice(&format!("left out the lines that start with # or % ({count}) as comments; if they are data, give `comments=no`"));
+        }
+    }
+}
+
+/// A column of a table that is read.
+#[derive(Clone)]
+pub(crate) struct Heading {
+    pub name: String,
+    /// Whether it is kept as numbers.
+    pub binned: bool,
+    /// The levels of a categorical column.
+    pub levels: Fixed,
 }
 
 /// Reads the data of one input.
@@ -48,9 +68,19 @@ pub(crate) trait Parser: Sync {
         Vec::new()
     }
 
-    /// Of a table, the name of each column that is read, and whether it is kept as numbers.
-    fn columns(&self) -> Vec<(&str, bool)> {
+    /// Of a table, the main column and the sources.
+    fn headings(&self) -> Vec<Heading> {
         Vec::new()
+    }
+
+    /// Of a table, the column whose times the sheets have.
+    fn timebase(&self) -> Option<Timebase> {
+        None
+    }
+
+    /// The words that the parser's bits spell, if those and not the bits are the data.
+    fn words(&self) -> Option<Word> {
+        None
     }
 
     /// If all of `data` is packed symbols as it stands, the size of their alphabet.

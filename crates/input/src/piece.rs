@@ -1,18 +1,27 @@
 //! What a parser makes of one chunk of input: a piece of each column, under an alphabet of its own.
 
-use lagscan_kernels::{Level, Run, pack_symbols, symbol_width};
+use lagscan_kernels::{Level, Run, append_bits, pack_symbols, symbol_width};
 
-use crate::value::Value;
-
-pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with `bins=N`, or read single characters with `format=text`";
+use crate::dates::Readings;
+use crate::value::{TOO_MANY_SYMBOLS, Value};
 
 /// The pieces of one chunk, the main column first. Each thread has one, and uses it again and again.
 #[derive(Default)]
 pub(crate) struct Sheet {
     pub pieces: Vec<Piece>,
     pub groups: RowGroups,
+    /// The time of each row, if the table has times.
+    pub times: Vec<Readings>,
+    pub skipped: Skipped,
+}
+
+/// The lines of a table that were passed over although they might have meant something.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Skipped {
     /// Empty rows that stand before a row of values.
     pub empty_rows: u64,
+    /// Comments that have the shape of a row.
+    pub comments: u64,
 }
 
 impl Sheet {
@@ -144,12 +153,16 @@ impl Piece {
         self.numbers.is_empty() && !self.prepacked
     }
 
-    /// The position after the first `symbols` symbols, if there are that many.
-    pub fn position_after(&self, mut symbols: u64) -> Option<usize> {
-        self.runs().find_map(|run| {
-            let position = (symbols <= run.symbols()).then(|| (run.start + symbols) as usize);
-            symbols = symbols.saturating_sub(run.symbols());
-            position
+    /// Each run, cut at the ends of records, with the start of its record unless that came earlier.
+    pub fn runs_by_record(&self) -> impl Iterator<Item = (Run, Option<u64>)> {
+        self.runs().flat_map(move |run| {
+            let ends = &self.record_ends;
+            let before = ends.partition_point(|&end| end <= run.start);
+            let within = ends[before..].iter().copied().take_while(move |&end| end < run.end);
+            let first = (run.start, before.checked_sub(1).map(|last| ends[last]));
+            within.chain([run.end]).scan(first, |(start, record), end| {
+                Some((Run { start: std::mem::replace(start, end), end }, record.replace(end)))
+            })
         })
     }
 
@@ -171,11 +184,12 @@ impl Piece {
         }
     }
 
-    /// Makes this a piece of `bits`, whose symbols are `0` and `1`.
-    pub fn set_bits(&mut self, bits: impl ExactSizeIterator<Item = u8>) {
-        self.values = Value::numbered(2);
-        self.len = 8 * bits.len();
-        self.prepacked = true;
-        self.packed.extend(bits);
+    /// Adds the first `len` bits of `bytes` to a piece whose symbols are `0` and `1`.
+    pub fn push_bits(&mut self, bytes: &[u8], len: usize) {
+        if !self.prepacked {
+            (self.values, self.prepacked) = (Value::numbered(2), true);
+        }
+        append_bits(&mut self.packed, self.len as u64, bytes, len as u64);
+        self.len += len;
     }
 }

@@ -1,26 +1,28 @@
 //! Reads inputs one after another into the columns of one sample.
 
 use lagscan_kernels::Engine;
-use unicode_normalization::UnicodeNormalization;
 
-use crate::bins::{self, Cuts};
-use crate::error::quoted;
-use crate::formats::{self, Field, Spellings};
-use crate::groups::{self, Groups};
+use crate::finish::{self, notice_lookalikes};
+use crate::formats::{self, Array, Field, Spellings};
 use crate::input::{Input, SharedBytes};
+use crate::options::Origin;
 use crate::parser::{Parser, Totals};
 use crate::piece::Sheet;
 use crate::reading::Reading;
-use crate::sample::{Borrowed, Sample, Symbols};
+use crate::sample::{Borrowed, Sample};
+use crate::selection::Selection;
 use crate::spool::{BATCH, Spool};
 use crate::spools::Spools;
-use crate::value::{SAMPLE_TOKENS, Value};
+use crate::stages::Events;
+use crate::value::{Fixed, SAMPLE_TOKENS, Value};
+use crate::word::Word;
 use crate::{Error, Format, ReadOptions, Result, detect, pipeline};
 
 /// A sample that is being read.
 pub(crate) struct Reader<'a> {
     pub reading: Reading<'a>,
     spools: Spools,
+    origin: Origin,
     /// The format of the first input.
     format: Option<Format>,
     /// The headers of the source columns.
@@ -32,18 +34,29 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(options: &'a ReadOptions, engine: &'a Engine) -> Result<Self> {
+    pub fn new(origin: Origin, options: &'a ReadOptions, engine: &'a Engine) -> Result<Self> {
         let reading = Reading::new(options, engine)?;
         let mut columns: Vec<_> = (0..=options.sources.len()).map(|_| Spool::default()).collect();
-        if options.classes().is_some() {
+        if options.keeps_numbers() {
             columns[0].numbers = Some(Default::default());
         } else {
-            columns[0].learn(&declared(options), &reading)?;
+            columns[0].fix(Fixed::sorted(Value::all(&options.alphabet)), &reading)?;
         }
-        let groups = options.group.as_ref().map(|_| Groups::default());
+        // Which positions are kept of groups or of events shows only when all has been read.
+        let selection = Selection::new(options);
+        let stops =
+            options.events.is_none() && (options.group.is_none() || selection == Selection::ALL);
+        let spools = Spools {
+            columns,
+            groups: options.group.as_ref().map(|_| Default::default()),
+            events: options.events.map(Events::new),
+            limit: options.limit.filter(|_| stops).map(|limit| (limit, selection)),
+            ..Spools::default()
+        };
         Ok(Self {
             reading,
-            spools: Spools { columns, groups, limit: options.limit, empty_rows: 0 },
+            spools,
+            origin,
             format: None,
             source_names: options.sources.clone(),
             owner: None,
@@ -86,7 +99,7 @@ impl<'a> Reader<'a> {
         format: Format,
         read: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        self.reading.options.check_for(format)?;
+        self.reading.options.check_for(format, self.origin)?;
         let first = *self.format.get_or_insert(format);
         let (len, known) = (self.main().len, self.main().values.len());
         read(self)?;
@@ -98,9 +111,9 @@ impl<'a> Reader<'a> {
                 "it is read as {format} and has other symbols than the first file, which is read as {first}; give `format`, or `alphabet` if they belong together"
             )));
         }
-        self.spools.columns.iter_mut().for_each(Spool::end_record);
-        if let Some(names) = self.spools.groups.as_mut().map(Groups::end_file) {
-            self.notice_lookalikes(names.iter().take(1 << 16), "groups");
+        self.spools.end_record();
+        if let Some(names) = self.spools.groups.as_mut().map(|(groups, _)| groups.end_file()) {
+            notice_lookalikes(names.iter().take(1 << 16), "groups", &self.reading);
         }
         Ok(())
     }
@@ -115,32 +128,59 @@ impl<'a> Reader<'a> {
         if self.borrows() {
             return Ok(());
         }
-        if self.reading.options.alphabet.is_empty() {
-            self.spools.columns[0].learn(&parser.alphabet(), &self.reading)?;
+        if let Some(word) = parser.words() {
+            return self.parse_words(input, parser, word);
         }
-        if let columns @ [_, sources @ ..] = &parser.columns()[..] {
-            self.source_names = sources.iter().map(|&(name, _)| name.to_owned()).collect();
-            self.reading.binned = columns.iter().map(|&(_, binned)| binned).collect();
-            for (spool, &(_, binned)) in self.spools.columns.iter_mut().zip(columns) {
-                spool.numbers = binned.then(|| spool.numbers.take().unwrap_or_default());
-            }
-        }
+        self.prepare(parser)?;
         let (len, records) = (self.main().len, self.main().records());
         let bytes = pipeline::run(input, parser, &mut self.spools, &self.reading)?;
         let totals = Totals {
             bytes: (!self.is_full()).then_some(bytes),
             positions: self.main().len - len,
             records: self.main().records() - records,
-            empty_rows: std::mem::take(&mut self.spools.empty_rows),
+            skipped: std::mem::take(&mut self.spools.skipped),
         };
         parser.finish(totals, &self.reading)
     }
 
+    /// Makes the columns ready for what `parser` gives.
+    fn prepare(&mut self, parser: &dyn Parser) -> Result<()> {
+        let Self { spools, reading, .. } = self;
+        if reading.options.alphabet.is_empty() {
+            spools.columns[0].fix(Fixed::sorted(parser.alphabet()), reading)?;
+        }
+        if let headings @ [_, sources @ ..] = &parser.headings()[..] {
+            self.source_names = sources.iter().map(|source| source.name.clone()).collect();
+            reading.binned = headings.iter().map(|heading| heading.binned).collect();
+            for (spool, heading) in spools.columns.iter_mut().zip(headings) {
+                spool.numbers = heading.binned.then(|| spool.numbers.take().unwrap_or_default());
+                spool.fix(heading.levels.clone(), reading)?;
+            }
+        }
+        parser.timebase().map_or(Ok(()), |base| spools.keep_times(base, reading))
+    }
+
+    /// Parses text that spells bits, and then the words that those bits spell.
+    fn parse_words(&mut self, input: Input, parser: &dyn Parser, word: Word) -> Result<()> {
+        let limit = self.spools.limit.filter(|_| self.reading.options.missing.is_none());
+        let limit = limit.map(|(wanted, Selection { from, every })| {
+            let words = wanted.saturating_mul(every).saturating_add(from);
+            (words.saturating_mul(8 * word.bytes as u64), Selection::ALL)
+        });
+        let mut bits = Spools { columns: vec![Spool::default()], limit, ..Spools::default() };
+        pipeline::run(input, parser, &mut bits, &self.reading)?;
+        let bits = bits.columns.remove(0).freeze(&self.reading)?;
+        if !bits.len.is_multiple_of(8) {
+            return Err(Error::content("it ends inside a byte; check `format`"));
+        }
+        self.owner = None;
+        self.parse(Input::whole(&bits.packed), &Array::new(word, None, &self.reading)?)
+    }
+
     /// The rest of `input` as the whole sample, if that needs no copy.
     fn borrow(&self, input: &Input, parser: &dyn Parser) -> Option<Borrowed> {
-        let (data, options) = (input.at_hand(), self.reading.options);
+        let (data, order) = (input.at_hand(), self.reading.options.bit_order);
         let bytes = self.owner.clone().filter(|_| input.is_borrowed() && !data.is_empty())?;
-        let limit = options.limit.unwrap_or(u64::MAX);
         let alphabet = parser.packed_alphabet(data)?;
         let declared = &self.main().values;
         let start = (*bytes).as_ref().len() - data.len();
@@ -148,8 +188,8 @@ impl<'a> Reader<'a> {
             bytes,
             start,
             alphabet,
-            order: options.bit_order,
-            limit,
+            order,
+            positions: 0..u64::MAX,
         })
     }
 
@@ -159,11 +199,9 @@ impl<'a> Reader<'a> {
         mut tokens: impl Iterator<Item = Option<impl AsRef<str>>>,
     ) -> Result<()> {
         let Self { spools, reading, .. } = self;
-        if reading.options.names_columns() {
-            return Err(Error::content("a list has no columns; pass the column itself"));
-        }
         let head: Vec<_> = tokens.by_ref().take(SAMPLE_TOKENS).collect();
-        let field = Field::of_list(head.iter().flatten().map(AsRef::as_ref), reading.options);
+        let field = Field::of_list(head.iter().flatten().map(AsRef::as_ref), reading.options)
+            .map_err(Error::content)?;
         let (mut sheet, mut spellings) = (Sheet::default(), Spellings::default());
         spools.reset(&mut sheet);
         let mut count = 0_u64;
@@ -175,7 +213,7 @@ impl<'a> Reader<'a> {
             };
             count += 1;
             let pushed = field.push(token.as_ref().as_bytes(), &mut spellings, piece);
-            if pushed.is_err() || piece.len == BATCH {
+            if pushed.is_err() || piece.len >= BATCH {
                 piece.seal(reading.level);
                 spools.append(&mut sheet, reading)?;
                 if spools.wanted() == Some(0) {
@@ -191,78 +229,17 @@ impl<'a> Reader<'a> {
         spools.append(&mut sheet, reading)
     }
 
-    /// Cuts numbers into classes, gathers groups and sorts the alphabets.
+    /// The sample that has been read.
     pub fn finish(mut self, name: String) -> Result<Sample> {
         self.reading.engine.measure_memory();
-        if let Some((borrowed, format)) = self.borrowed.take().zip(self.format) {
-            let alphabet = (0..borrowed.alphabet).map(|symbol| symbol.to_string()).collect();
-            return Ok(Sample::new(name, format, Symbols::Borrowed(borrowed), alphabet));
-        }
-        let Some(format) = self.format.filter(|_| self.main().symbols > 0) else {
-            return Err(Error::AllMissing { name });
-        };
-        let groups = self.spools.groups.take();
-        let groups = groups.map(|groups| groups.rows.freeze(&self.reading.budget)).transpose()?;
-        let names = [&name].into_iter().chain(&self.source_names);
-        let mut samples = Vec::new();
-        for (mut spool, name) in std::mem::take(&mut self.spools.columns).into_iter().zip(names) {
-            if spool.symbols == 0 {
-                return Err(Error::content(format!("every value of column {name} is missing")));
-            }
-            let breaks = self.classify(&mut spool, samples.is_empty())?;
-            if let Some(groups) = &groups {
-                spool = groups::gather(spool, groups, &self.reading)?;
-            }
-            if self.reading.options.alphabet.is_empty() {
-                self.notice_lookalikes(spool.values.iter().map(|value| &value.name), "symbols");
-            }
-            let spooled = spool.finish(&self.reading)?;
-            let alphabet = spooled.values.iter().map(|value| value.name.clone()).collect();
-            let mut sample = Sample::new(name.clone(), format, Symbols::Spooled(spooled), alphabet);
-            sample.summary.breaks = breaks;
-            samples.push(sample);
-        }
-        let main = samples.remove(0);
-        Ok(Sample { sources: samples, ..main })
-    }
-
-    /// Cuts a column of numbers into classes. Sources have their own units, so where the main
-    /// column is cut at given values, they are cut into as many equally frequent classes.
-    fn classify(&self, spool: &mut Spool, main: bool) -> Result<Vec<f64>> {
-        let Some(classes) = self.reading.options.classes() else { return Ok(Vec::new()) };
-        let given = main && self.reading.options.bins.is_none();
-        let cuts =
-            if given { Cuts::At(&self.reading.options.breaks) } else { Cuts::Equal(classes) };
-        let breaks = bins::classify(spool, cuts, &self.reading)?;
-        if (1..classes - 1).contains(&breaks.len()) {
-            let found = breaks.len() + 1;
-            self.reading
-                .notice(&format!("ties leave only {found} of {classes} classes; see `breaks`"));
-        }
-        let declared = declared(self.reading.options);
-        if main && !declared.is_empty() {
-            if let Some(class) = spool.values.iter().find(|class| !declared.contains(class)) {
-                let cause = format!("class {} is not in the alphabet; check `bins`", class.name);
-                return Err(Error::content(cause));
-            }
-            spool.learn(&declared, &self.reading)?;
-        }
-        Ok(breaks)
-    }
-
-    /// Points out words that differ only in letter case, in width or in a final full stop.
-    fn notice_lookalikes<'n>(&self, names: impl Iterator<Item = &'n String>, kind: &str) {
-        let mut seen = foldhash::HashMap::default();
-        for name in names.filter(|name| name.len() > 1 && name.contains(char::is_alphabetic)) {
-            let plain = name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
-            if let Some(other) = seen.insert(plain, name) {
-                let (a, b) = (quoted(other.min(name)), quoted(other.max(name)));
-                return self.reading.notice(&format!("{a} and {b} count as different {kind}"));
+        self.reading.is_cut_off = self.is_full();
+        self.reading.name = name;
+        let format = self.format.unwrap_or_default();
+        match self.borrowed {
+            Some(borrowed) => finish::borrowed(borrowed, format, &self.reading),
+            None => {
+                finish::spooled(self.spools, self.source_names, format, self.origin, &self.reading)
             }
         }
     }
-}
-
-fn declared(options: &ReadOptions) -> Vec<Value> {
-    options.alphabet.iter().map(|name| Value::new(name)).collect()
 }

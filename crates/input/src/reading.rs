@@ -15,6 +15,10 @@ pub(crate) struct Reading<'a> {
     pub name: String,
     /// Whether each column is kept as numbers. The first table settles it for those after it.
     pub binned: Vec<bool>,
+    /// Whether there are several inputs.
+    pub has_several: bool,
+    /// Whether the limit has ended the reading.
+    pub is_cut_off: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -22,7 +26,16 @@ impl<'a> Reading<'a> {
         options.check()?;
         let level = engine.level();
         let budget = Budget::new(engine.memory());
-        Ok(Self { options, engine, level, budget, name: String::new(), binned: Vec::new() })
+        Ok(Self {
+            options,
+            engine,
+            level,
+            budget,
+            name: String::new(),
+            binned: Vec::new(),
+            has_several: false,
+            is_cut_off: false,
+        })
     }
 
     pub fn check_cancelled(&self) -> Result<()> {

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lagscan_kernels::{BitOrder, Layout, PackedSequence, Sequence};
+use lagscan_kernels::{BitOrder, PackedSequence, Sequence};
 
 use crate::file::MappedFile;
 use crate::input::SharedBytes;
 use crate::spool::Spooled;
-use crate::{Format, Result, Summary};
+use crate::{Result, Summary};
 
 /// A sequence with the names of its symbols. A clone or a part shares the symbols.
 #[derive(Clone)]
@@ -38,8 +38,19 @@ pub(crate) struct Borrowed {
     pub start: usize,
     pub alphabet: usize,
     pub order: BitOrder,
-    /// The most symbols.
-    pub limit: u64,
+    /// The symbols that are read, as far as there are any.
+    pub positions: Range<u64>,
+}
+
+impl Borrowed {
+    pub fn sequence(&self) -> Sequence<'_> {
+        let bytes = &(*self.bytes).as_ref()[self.start..];
+        let all = match self.alphabet {
+            2 => Sequence::bits(bytes, self.order),
+            all => Sequence::packed(bytes, all, bytes.len() as u64).expect("a byte fits"),
+        };
+        all.slice(self.positions.clone())
+    }
 }
 
 impl Sample {
@@ -93,14 +104,8 @@ impl Sample {
         self.file.as_deref().map_or(Ok(()), MappedFile::check_unchanged)
     }
 
-    pub(crate) fn new(
-        name: String,
-        format: Format,
-        symbols: Symbols,
-        alphabet: Vec<String>,
-    ) -> Self {
-        let (positions, summary) = (0..symbols.view().len(), Summary::new(format, alphabet));
-        let summary = summary.with_sizes_of(symbols.view());
+    pub(crate) fn new(name: String, symbols: Symbols, summary: Summary) -> Self {
+        let (positions, summary) = (0..symbols.view().len(), summary.with_sizes_of(symbols.view()));
         Self {
             name,
             symbols: Arc::new(symbols),
@@ -122,11 +127,14 @@ impl Sample {
 
     fn part(&self, at: Range<u64>, name: String) -> Self {
         let part = |source: &Self| source.part(at.clone(), source.name.clone());
+        let sequence = self.sequence().slice(at.clone());
+        let firsts = sequence.records().map(|record| (record.start, at.start + record.start));
+        let time = self.summary.time.as_ref().map(|timing| timing.of_part(firsts, 1));
         Self {
             name,
             symbols: self.symbols.clone(),
             positions: self.positions.start + at.start..self.positions.start + at.end,
-            summary: self.summary.clone().with_sizes_of(self.sequence().slice(at.clone())),
+            summary: Summary { time, ..self.summary.clone() }.with_sizes_of(sequence),
             sources: self.sources.iter().map(part).collect(),
             paths: self.paths.clone(),
             file: self.file.clone(),
@@ -143,20 +151,8 @@ impl fmt::Debug for Sample {
 impl Symbols {
     fn view(&self) -> Sequence<'_> {
         match self {
-            Self::Borrowed(Borrowed { bytes, start, alphabet, order, limit }) => {
-                let bytes = &(**bytes).as_ref()[*start..];
-                let all = match *alphabet {
-                    2 => Sequence::bits(bytes, *order),
-                    all => Sequence::packed(bytes, all, bytes.len() as u64).expect("a byte fits"),
-                };
-                all.slice(0..*limit)
-            }
-            Self::Spooled(Spooled { values, len, packed, runs, record_ends }) => {
-                Sequence::packed(packed, values.len(), *len)
-                    .expect("a finished column has 1 to 256 symbols, and a code at each position")
-                    .with_layout(Layout { runs, record_breaks: record_ends })
-                    .slice(0..*len)
-            }
+            Self::Borrowed(borrowed) => borrowed.sequence(),
+            Self::Spooled(spooled) => spooled.sequence(),
             Self::Packed(packed) => packed.view(),
         }
     }

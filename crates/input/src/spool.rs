@@ -4,12 +4,14 @@
 //! again only when codes need another bit, or at the end if they are out of order. Most inputs show
 //! all their symbols in the first piece, and are packed once.
 
-use lagscan_kernels::{Run, append_bits, pack_symbols, symbol_width};
+use std::ops::Range;
 
-use crate::piece::{Piece, TOO_MANY_SYMBOLS};
+use lagscan_kernels::{Layout, Run, Sequence, append_bits, pack_symbols, symbol_width};
+
+use crate::piece::Piece;
 use crate::reading::Reading;
 use crate::store::{Frozen, Store};
-use crate::value::Value;
+use crate::value::{Fixed, TOO_MANY_SYMBOLS, Value};
 use crate::{Error, Result};
 
 /// Positions that are packed again at a time. A multiple of 8, so that each batch starts a byte.
@@ -20,6 +22,7 @@ pub(crate) const BATCH: usize = 1 << 16;
 pub(crate) struct Spool {
     /// The symbol of each code.
     pub values: Vec<Value>,
+    pub fixed: Fixed,
     /// The number of positions, and of those that are not missing.
     pub len: u64,
     pub symbols: u64,
@@ -29,7 +32,7 @@ pub(crate) struct Spool {
     runs: Store<Run>,
     record_ends: Store<u64>,
     /// Where the last record starts.
-    record_start: u64,
+    pub record_start: u64,
     /// The number of records before it.
     ended_records: u64,
 }
@@ -38,12 +41,48 @@ pub(crate) struct Spool {
 pub(crate) struct Spooled {
     pub values: Vec<Value>,
     pub len: u64,
+    pub numbers: Option<Frozen<f64>>,
     pub packed: Frozen<u8>,
     pub runs: Frozen<Run>,
     pub record_ends: Frozen<u64>,
 }
 
+impl Spooled {
+    /// The symbols of a column that has codes.
+    pub fn sequence(&self) -> Sequence<'_> {
+        Sequence::packed(&self.packed, self.values.len().max(1), self.len)
+            .expect("a column has at most 256 symbols, and a code at each position")
+            .with_layout(Layout { runs: &self.runs, record_breaks: &self.record_ends })
+            .slice(0..self.len)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Range<u64>> {
+        ranges(self.record_ends.iter().copied(), self.len)
+    }
+}
+
 impl Spool {
+    /// An empty column of the same kind, which knows the same symbols.
+    pub fn blank_copy(&self) -> Self {
+        let numbers = self.numbers.as_ref().map(|_| Store::default());
+        Self { values: self.values.clone(), fixed: self.fixed.clone(), numbers, ..Self::default() }
+    }
+
+    /// Adds symbols that the column has whether they occur or not.
+    pub fn fix(&mut self, fixed: Fixed, reading: &Reading) -> Result<()> {
+        self.learn(&fixed.values, reading)?;
+        if !fixed.values.is_empty() {
+            self.fixed = fixed;
+        }
+        Ok(())
+    }
+
+    /// The positions of each record so far.
+    pub fn record_ranges(&self) -> Result<Vec<Range<u64>>> {
+        self.record_ends
+            .view(|parts| ranges(parts.iter().copied().flatten().copied(), self.len).collect())
+    }
+
     /// The number of records that are not empty.
     pub fn records(&self) -> u64 {
         self.ended_records + u64::from(self.len > self.record_start)
@@ -96,22 +135,27 @@ impl Spool {
     /// Sorts the alphabet and stops growing.
     pub fn finish(mut self, reading: &Reading) -> Result<Spooled> {
         let mut sorted = self.values.clone();
-        sorted.sort_by(Value::order);
+        sorted.sort_by(|a, b| self.fixed.order(a, b));
         if sorted != self.values {
             self.recode(&sorted, reading)?;
         }
-        let (runs, record_ends) =
-            (self.runs.freeze(&reading.budget)?, self.record_ends.freeze(&reading.budget)?);
+        self.freeze(reading)
+    }
+
+    /// Stops growing.
+    pub fn freeze(self, reading: &Reading) -> Result<Spooled> {
+        let budget = &reading.budget;
         Ok(Spooled {
-            values: sorted,
+            values: self.values,
             len: self.len,
-            packed: self.packed.freeze(&reading.budget)?,
-            runs,
-            record_ends,
+            numbers: self.numbers.map(|numbers| numbers.freeze(budget)).transpose()?,
+            packed: self.packed.freeze(budget)?,
+            runs: self.runs.freeze(budget)?,
+            record_ends: self.record_ends.freeze(budget)?,
         })
     }
 
-    /// Packs what is stored again, under another alphabet that has all the symbols of this one.
+    /// Packs what is stored again, under another alphabet that has all the symbols that occur.
     pub fn recode(&mut self, values: &[Value], reading: &Reading) -> Result<()> {
         let codes = codes_among(&self.values, values);
         self.values = values.to_vec();
@@ -158,7 +202,8 @@ impl Spool {
         self.packed.settle(&reading.budget)
     }
 
-    fn append_layout(&mut self, piece: &Piece) {
+    /// Adds the gaps and the records of a piece, but not what it holds.
+    pub fn append_layout(&mut self, piece: &Piece) {
         let offset = self.len;
         let mut record_ends = piece.record_ends.iter().map(|at| offset + at).peekable();
         for run in piece.runs() {
@@ -195,8 +240,14 @@ impl Spool {
     }
 }
 
-/// The code of each of `values` in an `alphabet` that has them all.
+/// The records of a column of `len` positions, given where they end.
+fn ranges(ends: impl Iterator<Item = u64>, len: u64) -> impl Iterator<Item = Range<u64>> {
+    let all = ends.chain([len]).scan(0, |start, end| Some(std::mem::replace(start, end)..end));
+    all.filter(|record| !record.is_empty())
+}
+
+/// The code of each of `values` in `alphabet`; any code for one that it lacks.
 fn codes_among(values: &[Value], alphabet: &[Value]) -> Vec<u8> {
     let code = |value| alphabet.iter().position(|known| known == value);
-    values.iter().map(|value| code(value).expect("the alphabet has every value") as u8).collect()
+    values.iter().map(|value| code(value).unwrap_or(0) as u8).collect()
 }

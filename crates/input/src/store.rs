@@ -65,6 +65,19 @@ impl<T: Pod> Store<T> {
         Ok(())
     }
 
+    /// Calls `look` with the items so far, in parts.
+    pub fn view<R>(&self, look: impl FnOnce(&[&[T]]) -> R) -> Result<R> {
+        Ok(match &self.body {
+            None => look(&[&self.tail]),
+            Some(Body::Memory(map, used)) => look(&[cast_slice(&map[..*used]), &self.tail]),
+            Some(Body::File(file)) => {
+                // SAFETY: the file has no name, and only `self`, which is borrowed, can write to it.
+                let map = unsafe { Mmap::map(file) }.map_err(|source| Error::Spool { source })?;
+                look(&[cast_slice(&map), &self.tail])
+            }
+        })
+    }
+
     /// All the items, to be read.
     pub fn freeze(self, budget: &Budget) -> Result<Frozen<T>> {
         if self.body.is_none() {

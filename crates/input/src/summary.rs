@@ -5,10 +5,11 @@ use std::fmt;
 use lagscan_kernels::Sequence;
 
 use crate::Format;
+use crate::timing::Timing;
 use crate::wording::{counted, listed};
 
 /// How the input was read.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Summary {
     /// The format; never [`Format::Auto`].
     pub format: Format,
@@ -18,17 +19,36 @@ pub struct Summary {
     pub records: u64,
     /// The number of missing values.
     pub missing: u64,
-    /// The name of each symbol, sorted: numbers by value, then words.
+    /// The name of each symbol, sorted: numbers by value, then words. The levels of a categorical
+    /// column keep their order.
     pub alphabet: Vec<String>,
     /// Where numbers were cut into the classes `0`, `1`, ...: class `i` ends with `breaks[i]`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<f64>,
+    /// The numbers, such as -9999, that were taken for missing values.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sentinels: Vec<f64>,
+    /// Which bits of each integer are its symbol, as in `0-3`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bits: Option<String>,
+    /// The width of a bin, if the numbers were the times of events.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<f64>,
+    /// The position of each record at which reading began, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<u64>,
+    /// The distance between the positions that were kept, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub every: Option<u64>,
+    /// What a table's column of times has shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timing>,
 }
 
 impl Summary {
     /// The summary of no symbols, read in this format with nothing more to say.
     pub fn new(format: Format, alphabet: Vec<String>) -> Self {
-        Self { format, symbols: 0, records: 0, missing: 0, alphabet, breaks: Vec::new() }
+        Self { format, alphabet, ..Self::default() }
     }
 
     pub(crate) fn with_sizes_of(self, sequence: Sequence) -> Self {
@@ -53,13 +73,40 @@ impl fmt::Display for Summary {
             Format::Fasta => " as FASTA",
             Format::Fastq => " as FASTQ",
             Format::Npy => " as an array",
+            Format::Words => " as binary words",
+            Format::Hex => " as hex",
+            Format::Base64 => " as base64",
+            Format::Dieharder => " as a dieharder file",
         })?;
+        if let Some(bits) = &self.bits {
+            write!(f, ", keeping {} {bits}", if bits.contains('-') { "bits" } else { "bit" })?;
+        }
+        if let Some(width) = self.events {
+            write!(f, " of event times, in bins of {width}")?;
+        }
+        if let Some(from) = self.from {
+            write!(f, ", from position {from}")?;
+        }
+        if let Some(every) = self.every {
+            write!(f, ", one position in {every}")?;
+        }
         if !self.breaks.is_empty() {
             write!(f, ", cut at {}", listed(&self.breaks, 8))?;
         }
         if self.missing > 0 {
             write!(f, ", with {}", counted(self.missing, "missing value"))?;
         }
-        f.write_str(".")
+        if !self.sentinels.is_empty() {
+            write!(
+                f,
+                " (taking {} as missing)",
+                listed(
+                    self.sentinels.iter().map(|number| format!("{number:?}").replace(".0", "")),
+                    8
+                )
+            )?;
+        }
+        f.write_str(".")?;
+        self.time.iter().try_for_each(|timing| write!(f, " {timing}"))
     }
 }

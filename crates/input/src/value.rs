@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::ReadOptions;
+use crate::dates::{self, SECOND};
 use crate::error::quoted;
+use crate::word::BitRange;
 
 /// What R, pandas, databases and spreadsheets write for a missing value.
 const USUAL_MISSING: &[&str] = &[
@@ -15,6 +17,10 @@ const USUAL_MISSING: &[&str] = &[
 
 /// Marks that are missing values among numbers, but may be symbols among words.
 const MISSING_AMONG_NUMBERS: &[&str] = &["None", "none", "na", "missing", ".", "-", "--"];
+
+pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with `bins=N`, or give `separator` if each cell is a path of states";
+
+pub(crate) const IS_REAL: &str = "is a real number; cut such values into classes with `bins=N` or `breaks=A,B`, or name them as symbols with `alphabet`";
 
 /// The tokens from which a column is judged.
 pub(crate) const SAMPLE_TOKENS: usize = 400;
@@ -48,6 +54,10 @@ impl Value {
         Self { name, number: Some(number) }
     }
 
+    pub fn all(tokens: &[String]) -> Vec<Self> {
+        tokens.iter().map(|token| Self::new(token)).collect()
+    }
+
     /// The symbols `0..count`.
     pub fn numbered(count: usize) -> Vec<Self> {
         (0..count).map(|number| Self::new(&number.to_string())).collect()
@@ -68,6 +78,60 @@ impl Value {
     }
 }
 
+/// The symbols that a column has whether they occur or not.
+#[derive(Clone, Default)]
+pub(crate) struct Fixed {
+    pub values: Vec<Value>,
+    /// Whether they come in this order, as the levels of a categorical column do.
+    pub is_ordered: bool,
+}
+
+impl Fixed {
+    pub fn sorted(values: Vec<Value>) -> Self {
+        Self { values, is_ordered: false }
+    }
+
+    /// The order of the column's symbols.
+    pub fn order(&self, a: &Value, b: &Value) -> Ordering {
+        let rank = |value| self.values.iter().position(|own| self.is_ordered && own == value);
+        rank(a).cmp(&rank(b)).then_with(|| a.order(b))
+    }
+}
+
+/// Whether `number` is spelt as instruments and archives mark a missing value: all nines from 99
+/// up, the least 16-bit or 32-bit integer, or a fill value such as 1e20.
+pub(crate) fn may_be_sentinel(number: f64) -> bool {
+    let is_nines = || number.abs().to_string().bytes().all(|byte| matches!(byte, b'9' | b'.'));
+    number.is_finite()
+        && number.abs() >= 99.0
+        && (is_nines()
+            || number.abs() >= 1e20
+            || [-32767.0, -32768.0, i32::MIN.into()].contains(&number))
+}
+
+pub(crate) const ONLY_RISE: &str = "its numbers only rise, so they are the times of events and not states; give `events=WIDTH` to read bins of that width, each with or without an event";
+
+/// Whether the numbers of each of `records` never fall, and mostly rise.
+pub(crate) fn only_rise<'a>(records: impl Iterator<Item = &'a [f64]>) -> bool {
+    let (mut steps, mut rises) = (0, 0);
+    for record in records {
+        let numbers = record.iter().filter(|number| !number.is_nan());
+        for (before, after) in numbers.clone().zip(numbers.skip(1)) {
+            if after < before {
+                return false;
+            }
+            (steps, rises) = (steps + 1, rises + usize::from(after > before));
+        }
+    }
+    rises >= CONVINCING_TOKENS && 4 * rises > 3 * steps
+}
+
+/// The `cause` of a fault. If it advises classes for numbers that only `rise`, it advises events.
+pub(crate) fn advise(cause: String, rise: impl FnOnce() -> bool) -> String {
+    let advises_classes = cause.ends_with(IS_REAL) || cause == TOO_MANY_SYMBOLS;
+    if advises_classes && rise() { ONLY_RISE.into() } else { cause }
+}
+
 /// Which mark stands before the fraction of a number.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Decimal {
@@ -82,14 +146,14 @@ pub(crate) enum Decimal {
 /// Whether `token` can only be a number with a decimal comma, as `1,23` and `0,234` can.
 pub(crate) fn is_comma_fraction(token: &str) -> bool {
     token.contains(',')
-        && !may_be_thousands(token)
+        && !may_be_thousands(token, ',')
         && Value::new(&token.replacen(',', ".", 1)).number.is_some()
 }
 
-/// Whether `token` is like `1,234`, which is either a fraction or over a thousand.
-fn may_be_thousands(token: &str) -> bool {
+/// Whether `token` is like `1,234` with this `mark`, which is either a fraction or over a thousand.
+pub(crate) fn may_be_thousands(token: &str, mark: char) -> bool {
     let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    let parts = token.trim_start_matches(['+', '-', '\u{2212}']).split_once(',');
+    let parts = token.trim_start_matches(['+', '-', '\u{2212}']).split_once(mark);
     parts.is_some_and(|(whole, rest)| {
         matches!((whole.as_bytes(), rest.len()), ([b'1'..=b'9', ..], 3) if whole.len() <= 3)
             && digits(whole)
@@ -111,18 +175,37 @@ pub(crate) struct Vocabulary {
     /// Whether the tokens are numbers, so that a word among them is a mistake.
     pub numeric: bool,
     pub decimal: Decimal,
+    /// The bits of each integer that are its symbol.
+    pub bits: Option<BitRange>,
+    /// Whether a date is a number: its seconds from 1970.
+    counts_dates: bool,
 }
 
 impl Vocabulary {
     /// The rules of the main column, or of another, for which the declared alphabet does not hold.
     pub fn new(options: &ReadOptions, main: bool) -> Self {
-        let values = |tokens: &Vec<String>| tokens.iter().map(|token| Value::new(token)).collect();
-        let declares = main && options.classes().is_none();
+        let declares = main && !options.keeps_numbers();
         Self {
-            missing: options.missing.as_ref().map(values),
-            declared: if declares { values(&options.alphabet) } else { Vec::new() },
+            missing: options.missing.as_deref().map(Value::all),
+            declared: if declares { Value::all(&options.alphabet) } else { Vec::new() },
+            counts_dates: options.events.is_some(),
+            bits: options.bits.filter(|_| main),
             ..Self::default()
         }
+    }
+
+    /// Declares the levels of a categorical column, unless the user has declared the symbols, and
+    /// returns those that are symbols.
+    pub fn declare(&mut self, levels: &[String]) -> Fixed {
+        if !self.declared.is_empty() || self.bits.is_some() || levels.len() > 256 {
+            return Fixed::default();
+        }
+        for level in Value::all(levels) {
+            if !(level.name.is_empty() || self.is_missing(&level, false) || self.declares(&level)) {
+                self.declared.push(level);
+            }
+        }
+        Fixed { values: self.declared.clone(), is_ordered: true }
     }
 
     /// The same rules, for tokens that are numbers.
@@ -145,6 +228,11 @@ impl Vocabulary {
         let needed = if words.is_empty() { 1 } else { least.max(10 * words.len()) };
         words.sort_unstable();
         numbers >= needed && words.windows(2).all(|pair| pair[0] != pair[1])
+    }
+
+    /// Whether the first of `tokens` are enough numbers to make a word among them a mistake.
+    pub fn starts_with_numbers<'a>(&self, tokens: impl Iterator<Item = &'a str>) -> bool {
+        self.are_numbers(tokens.take(SAMPLE_TOKENS), CONVINCING_TOKENS)
     }
 
     /// Whether the user has named `value` as a symbol.
@@ -181,12 +269,28 @@ impl Vocabulary {
     /// The symbol that a token stands for, or `None` if it is missing.
     pub fn symbol(&self, token: &str) -> Result<Option<Value>, String> {
         self.check_comma(token)?;
-        self.value(token).map(|value| self.admit(value)).transpose()
+        let Some(value) = self.value(token) else { return Ok(None) };
+        let Some(bits) = self.bits else { return self.admit(value).map(Some) };
+        let hex = value.name.strip_prefix("0x").map(|digits| i128::from_str_radix(digits, 16));
+        match hex.unwrap_or_else(|| value.name.parse()) {
+            Ok(integer) => self.picked(bits.pick(integer)).map(Some),
+            Err(_) => Err(format!("{} is no integer, so it has no `bits`", quoted(token))),
+        }
+    }
+
+    /// The symbol of an integer whose chosen bits are `bits`.
+    pub fn picked(&self, bits: u8) -> Result<Value, String> {
+        self.admit(Value::new(&bits.to_string()))
+    }
+
+    /// Whether the user has said what is missing.
+    pub fn has_own_marks(&self) -> bool {
+        self.missing.is_some()
     }
 
     /// Refuses a number whose comma could mean two things.
     fn check_comma(&self, token: &str) -> Result<(), String> {
-        if self.decimal == Decimal::Unsettled && may_be_thousands(token) {
+        if self.decimal == Decimal::Unsettled && may_be_thousands(token, ',') {
             let token = quoted(token);
             return Err(format!(
                 "the comma in {token} may mark decimals or thousands; save numbers with decimal points and without thousands separators"
@@ -202,9 +306,8 @@ impl Vocabulary {
             _ if !self.declared.is_empty() => {
                 "is not in the alphabet; add it to `alphabet` or to `missing`"
             }
-            Some(number) if number.fract() != 0.0 => {
-                "is a real number; cut such values into classes with `bins=N` or `breaks=A,B`, or name them as symbols with `alphabet`"
-            }
+            // Whether it is one shows only at the end.
+            Some(number) if number.fract() != 0.0 && !may_be_sentinel(number) => IS_REAL,
             None if self.numeric && !value.is_quantity() => {
                 "stands among numbers; correct it, or name it in `missing` or in `alphabet`"
             }
@@ -219,16 +322,17 @@ impl Vocabulary {
         if self.decimal == Decimal::Comma && token.contains('.') && self.value(token).is_some() {
             let token = quoted(token);
             return Err(format!(
-                "{token} has a point, but its column has decimal commas; save numbers without thousands separators"
+                "the point in {token} may set off thousands, as it does beside decimal commas; save the table with commas between cells, and without thousands separators"
             ));
         }
         if let Some(number) = self.plain_number(token.as_bytes()) {
             return Ok(number);
         }
         self.value(token).map_or(Ok(f64::NAN), |value| {
-            value.number.ok_or_else(|| {
+            let date = || dates::parse(token).filter(|date| self.counts_dates && date.readings[0] == date.readings[1]);
+            value.number.or_else(|| Some(date()?.readings[0] / SECOND)).ok_or_else(|| {
                 let token = quoted(token);
-                format!("{token} is not a plain number, so it cannot be cut into classes; correct it or name it in `missing`")
+                format!("{token} is not a plain number, as classes and events need; correct it or name it in `missing`")
             })
         })
     }

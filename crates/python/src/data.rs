@@ -4,7 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use lagscan::{Element, Engine, Error, ReadOptions, Result, Sample};
+use lagscan::{
+    Content, Element, Engine, Error, Frame, FrameColumn, InputError, ReadOptions, Result, Sample,
+    SharedBytes,
+};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
@@ -44,6 +47,52 @@ enum Kind {
     Bits(Arc<Bytes>),
     Arrays { records: Vec<Bytes>, dtype: String, row_length: Option<usize> },
     Tokens(Vec<Vec<PyBackedStr>>),
+    Frame(PyFrame),
+}
+
+/// A data frame, whose columns a Python function converts when they are asked for.
+struct PyFrame {
+    names: Vec<String>,
+    rows: usize,
+    column: Py<PyAny>,
+}
+
+impl Frame for PyFrame {
+    fn names(&self) -> Vec<String> {
+        self.names.clone()
+    }
+
+    fn column(
+        &self,
+        index: usize,
+        rows: Option<usize>,
+    ) -> std::result::Result<FrameColumn, InputError> {
+        let fail = |cause: String| {
+            InputError::InvalidArgument(format!(
+                "cannot convert the column {:?}: {cause}",
+                self.names[index]
+            ))
+        };
+        let column = Python::attach(|py| {
+            self.column.call1(py, (index, rows))?.extract(py).map_err(|error: PyErr| error)
+        });
+        let (bytes, word, mask, content, names, unit): (
+            Bytes,
+            String,
+            Option<Bytes>,
+            String,
+            _,
+            _,
+        ) = column.map_err(|error| fail(error.to_string()))?;
+        let content = match content.as_str() {
+            "tokens" => Content::Tokens(names),
+            "levels" => Content::Levels(names),
+            "times" | "zoned" => Content::Times { unit, zoned: content == "zoned" },
+            _ => Content::Numbers,
+        };
+        let mask = mask.map(|mask| Arc::new(mask) as SharedBytes);
+        Ok(FrameColumn { bytes: Arc::new(bytes), word: word.parse().map_err(fail)?, mask, content })
+    }
 }
 
 #[pymethods]
@@ -72,6 +121,11 @@ impl Data {
     fn tokens(records: Vec<Vec<PyBackedStr>>) -> Self {
         Self(Kind::Tokens(records))
     }
+
+    #[staticmethod]
+    fn frame(names: Vec<String>, rows: usize, column: Py<PyAny>) -> Self {
+        Self(Kind::Frame(PyFrame { names, rows, column }))
+    }
 }
 
 impl lagscan::embed::Data for Data {
@@ -86,6 +140,7 @@ impl lagscan::embed::Data for Data {
             Kind::Bits(bytes) => 8 * bytes.0.len_bytes(),
             Kind::Arrays { records, .. } => records.iter().map(|bytes| bytes.0.item_count()).sum(),
             Kind::Tokens(records) => records.iter().map(Vec::len).sum(),
+            Kind::Frame(frame) => frame.rows * frame.names.len(),
         } as u64)
     }
 
@@ -95,6 +150,7 @@ impl lagscan::embed::Data for Data {
             Kind::Content(bytes) => Sample::from_content(bytes.as_ref(), how, engine)?,
             Kind::Bits(bytes) => Sample::from_bits(bytes.clone(), how, engine)?,
             Kind::Tokens(records) => Sample::from_records(records, how, engine)?,
+            Kind::Frame(frame) => Sample::from_frame(frame, how, engine)?,
             Kind::Arrays { records, dtype, row_length } => {
                 let read = match dtype.as_str() {
                     "b1" | "u1" => numbers::<u8>,

@@ -95,6 +95,10 @@ impl Encoding {
     pub fn choose(asked: PathFormat, draw: &Draw, start: Stretch, engine: &Engine) -> Result<Self> {
         let formats = match asked {
             PathFormat::Auto if is_plainly_bits(draw, start) => &[PathFormat::Bits][..],
+            // Between other characters, `>` may be read as the separator of a path.
+            PathFormat::Auto | PathFormat::Readable if draw.alphabet.contains(&">".into()) => {
+                &[PathFormat::Table]
+            }
             PathFormat::Auto | PathFormat::Readable => &[PathFormat::Text, PathFormat::Table],
             _ => &[asked],
         };
@@ -120,6 +124,11 @@ impl Encoding {
                         if names_alphabet {
                             let notice = "to read this path, name its symbols with `alphabet`";
                             engine.monitor().notice(notice);
+                        } else if names_format && format != asked {
+                            engine.monitor().notice(&format!(
+                                "to read this path, give `format={}`",
+                                how.format
+                            ));
                         }
                         if per_line {
                             engine.monitor().notice("read these records with `per_line`");

@@ -113,7 +113,8 @@ impl<'a> Driver<'a> {
             source_names: Vec::new(),
         };
         let (records, missing) = (records.len() as u64, len - symbols);
-        let summary = Summary { format, symbols, records, missing, alphabet, breaks };
+        let summary =
+            Summary { symbols, records, missing, breaks, ..Summary::new(format, alphabet) };
         Ok(Self { cluster, engine, summary, extent, shape, backends: Mutex::default() })
     }
 

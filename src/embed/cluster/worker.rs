@@ -40,6 +40,12 @@ pub fn answer(
         }
         read => read?,
     };
+    // A piece cannot tell what lies far outside all the data.
+    if let [sentinel, ..] = sample.summary().sentinels[..] {
+        return Err(Error::InvalidArgument(format!(
+            "{sentinel} may mark missing values; give `missing={sentinel}`, or an empty `missing` if it is a value"
+        )));
+    }
     let own = sample.sequence().slice(place.start - place.first..place.end - place.first);
     let content = match task {
         Task::Survey => {

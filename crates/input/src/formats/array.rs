@@ -1,144 +1,47 @@
-//! Binary items of one size: one symbol a byte, the data of an `.npy` file, and slices in memory.
+//! Binary words of one type: a file of them, the data of an `.npy` file, and slices in memory.
 
 use lagscan_kernels::Level;
 
-use super::coder::{Coder, Meaning, leading_bytes};
+use super::coder::{Coder, Meaning};
 use super::letters::histogram;
-use super::tokens::Spellings;
+use super::narrow::{self, MISSING};
+use super::tokens::{Field, Spellings};
 use crate::error::Fault;
-use crate::parser::{Chunk, Numbering, Parser, Totals};
+use crate::parser::{Chunk, Heading, Numbering, Parser, Totals};
 use crate::piece::{Piece, Sheet};
 use crate::reading::Reading;
-use crate::value::{Value, Vocabulary, utf8};
+use crate::value::{Fixed, SAMPLE_TOKENS, Value, Vocabulary, advise, only_rise};
+use crate::word::{Word, WordKind};
 use crate::{Error, Format, Result};
 
-/// What an item holds.
-#[derive(Clone, Copy, PartialEq)]
-pub enum ItemKind {
-    Unsigned,
-    Signed,
-    Float,
-    /// UTF-8, padded with zeros.
-    ByteString,
-    /// UTF-32, padded with zeros.
-    String,
-}
-
-mod sealed {
-    pub trait Sealed: bytemuck::NoUninit {
-        const KIND: super::ItemKind;
-    }
-}
-
-/// A type whose slices [`Sample::from_values`](crate::Sample::from_values) reads: `bool`, the
-/// integers up to 64 bits, and the floats.
-pub trait Element: sealed::Sealed {}
-
-macro_rules! elements {
-    ($kind:ident: $($type:ty),*) => {$(
-        impl Element for $type {}
-        impl sealed::Sealed for $type {
-            const KIND: ItemKind = ItemKind::$kind;
-        }
-    )*};
-}
-elements!(Unsigned: bool, u8, u16, u32, u64, usize);
-elements!(Signed: i8, i16, i32, i64, isize);
-elements!(Float: f32, f64);
-
-/// The type of an array's items.
-#[derive(Clone, Copy)]
-pub(super) struct Item {
-    pub kind: ItemKind,
-    pub bytes: usize,
-    pub big_endian: bool,
-}
-
-impl Item {
-    /// The bits of an item of up to 8 bytes.
-    #[inline]
-    fn bits(self, item: &[u8]) -> u64 {
-        let shift = |bits, &byte| bits << 8 | u64::from(byte);
-        match item.try_into() {
-            _ if self.big_endian => item.iter().fold(0, shift),
-            Ok(word) => u64::from_le_bytes(word),
-            Err(_) => item.iter().rfold(0, shift),
-        }
-    }
-
-    fn signed(self, item: &[u8]) -> i64 {
-        let spare = 64 - 8 * self.bytes;
-        (self.bits(item) << spare) as i64 >> spare
-    }
-
-    /// The item as a number, unless it is a string. An `f32` becomes the number that it prints as,
-    /// so that 0.1 is not above a break at 0.1.
-    #[inline]
-    fn number(self, item: &[u8]) -> Option<f64> {
-        Some(match (self.kind, self.bytes) {
-            (ItemKind::Unsigned, _) => self.bits(item) as f64,
-            (ItemKind::Signed, _) => self.signed(item) as f64,
-            (ItemKind::Float, 8) => f64::from_bits(self.bits(item)),
-            (ItemKind::Float, _) => {
-                f32::from_bits(self.bits(item) as u32).to_string().parse().ok()?
-            }
-            (ItemKind::ByteString | ItemKind::String, _) => return None,
-        })
-    }
-
-    /// The item as a table would spell it.
-    fn token(self, item: &[u8]) -> std::result::Result<String, String> {
-        let character = |unit| char::from_u32(self.bits(unit) as u32);
-        let text = match self.kind {
-            ItemKind::Unsigned => self.bits(item).to_string(),
-            ItemKind::Signed => self.signed(item).to_string(),
-            ItemKind::Float => {
-                self.number(item).filter(|x| !x.is_nan()).map_or(String::new(), |x| x.to_string())
-            }
-            ItemKind::ByteString => utf8(item)?.to_owned(),
-            ItemKind::String => item
-                .chunks(4)
-                .map(character)
-                .collect::<Option<_>>()
-                .ok_or("a string is not Unicode; save the array again")?,
-        };
-        Ok(text.trim_end_matches('\0').to_owned())
-    }
-}
-
-const BYTE: Item = Item { kind: ItemKind::Unsigned, bytes: 1, big_endian: false };
-
-/// The parser of one symbol a byte.
-pub(super) fn of_bytes(reading: &Reading) -> Box<dyn Parser> {
-    let guessed = reading.options.format == Format::Auto;
-    Box::new(Array { guessed, ..Array::new(BYTE, None, reading) })
-}
-
-/// The parser of the bytes of `values`.
-pub(crate) fn of_values<T: Element>(
-    values: &[T],
-    row_length: Option<usize>,
-    reading: &Reading,
-) -> Result<Array> {
-    if let Some(length) = row_length.filter(|&length| !values.len().is_multiple_of(length)) {
-        return Err(Error::content(format!(
-            "{} values do not fill rows of {length}",
-            values.len()
-        )));
-    }
-    let item =
-        Item { kind: T::KIND, bytes: size_of::<T>(), big_endian: cfg!(target_endian = "big") };
-    Ok(Array::new(item, row_length.map(|length| length as u64), reading))
+/// The parser of a binary file of numbers, by default of one symbol a byte.
+pub(super) fn open(reading: &Reading) -> Result<Box<dyn Parser>> {
+    let options = reading.options;
+    let guessed =
+        options.format == Format::Auto && options.word.is_none() && options.bits.is_none();
+    let array = Array { guessed, ..Array::new(options.word.unwrap_or(Word::BYTE), None, reading)? };
+    // Words have no sentinels, so given breaks need not wait for the last of them.
+    let cuts_at_once = !options.breaks.is_empty()
+        && options.missing.is_none()
+        && options.alphabet.is_empty()
+        && !reading.has_several;
+    Ok(if cuts_at_once {
+        Box::new(Classes { array, breaks: options.breaks.clone() })
+    } else {
+        Box::new(array)
+    })
 }
 
 pub(crate) struct Array {
-    /// The number of items that a header has promised.
+    word: Word,
+    /// The number of words that a header has promised.
     pub(super) expected: Option<u128>,
-    item: Item,
-    /// The items of a record, unless all are one.
-    row_length: Option<u64>,
+    /// The tokens that the words stand for, if they are codes. A negative code is missing.
+    names: Option<Vec<String>>,
     vocabulary: Vocabulary,
     binned: bool,
+    /// The words of a record, unless all are one.
+    row_length: Option<u64>,
     /// Whether the format was guessed from samples in which every byte was below 16.
     guessed: bool,
     limit: usize,
@@ -146,14 +49,36 @@ pub(crate) struct Array {
 }
 
 impl Array {
-    pub(super) fn new(item: Item, row_length: Option<u64>, reading: &Reading) -> Self {
+    pub fn new(word: Word, row_length: Option<u64>, reading: &Reading) -> Result<Self> {
+        let options = reading.options;
+        if let Some(bits) =
+            options.bits.filter(|bits| word.is_integer() && bits.high as usize >= 8 * word.bytes)
+        {
+            return Err(Error::content(format!(
+                "its integers have {} bits, from 0, so `bits={bits}` is out of range; check `word`",
+                8 * word.bytes
+            )));
+        }
+        let field = Field::new(&[], Vocabulary::new(options, true), options);
+        // A single column is one record.
+        let row_length = row_length.filter(|&length| length > 1);
+        Ok(Self { row_length, ..Self::of_column(word, None, &field, reading) })
+    }
+
+    /// The parser of a column that is read as `field`, and whose words may stand for `names`.
+    pub(super) fn of_column(
+        word: Word,
+        names: Option<Vec<String>>,
+        field: &Field,
+        reading: &Reading,
+    ) -> Self {
         Self {
+            word,
             expected: None,
-            item,
-            // A single column is one record.
-            row_length: row_length.filter(|&length| length > 1),
-            vocabulary: Vocabulary::new(reading.options, true),
-            binned: reading.options.classes().is_some(),
+            names,
+            vocabulary: field.vocabulary.clone(),
+            binned: field.binned,
+            row_length: None,
             guessed: false,
             limit: reading.options.limit.map_or(usize::MAX, |limit| limit as usize),
             level: reading.level,
@@ -162,91 +87,140 @@ impl Array {
 
     /// Refuses a number of bytes that is not the promised one.
     pub(super) fn check_size(&self, bytes: u64) -> Result<()> {
-        let found = u128::from(bytes / self.item.bytes as u64);
-        match self.expected {
-            Some(expected) if found < expected => Err(Error::content(format!(
+        let found = u128::from(bytes / self.word.bytes as u64);
+        Err(Error::content(match self.expected {
+            Some(expected) if found < expected => format!(
                 "the array is truncated after {found} of its {expected} values; save it again"
-            ))),
-            Some(expected) if found > expected => Err(Error::content(format!(
-                "more data follows the array's {expected} values; save one array to a file"
-            ))),
-            _ => Ok(()),
-        }
+            ),
+            Some(expected) if found > expected => {
+                format!("more data follows the array's {expected} values; save one array to a file")
+            }
+            None if !bytes.is_multiple_of(self.word.bytes as u64) => format!(
+                "its {bytes} bytes are no whole number of words of type {}; check `word`",
+                self.word
+            ),
+            _ => return Ok(()),
+        }))
     }
 
-    fn symbol(&self, item: &[u8]) -> std::result::Result<Option<Value>, String> {
-        let symbol = self.vocabulary.symbol(&self.item.token(item)?)?;
-        if self.guessed && item[0] >= 16 && symbol.is_some() && !self.vocabulary.is_custom() {
+    /// The word as a table would spell it.
+    fn token(&self, word: &[u8]) -> std::result::Result<String, String> {
+        let Some(names) = &self.names else { return self.word.token(word) };
+        Ok(self.word.index(word, names).cloned().unwrap_or_default())
+    }
+
+    fn name(&self, integer: i64) -> String {
+        let Some(names) = &self.names else { return integer.to_string() };
+        names.get(integer as usize).cloned().unwrap_or_default()
+    }
+
+    fn symbol(&self, token: &str) -> std::result::Result<Option<Value>, String> {
+        let symbol = self.vocabulary.symbol(token)?;
+        let is_large = |value: &Value| value.number >= Some(16.0);
+        if self.guessed && symbol.as_ref().is_some_and(is_large) && !self.vocabulary.is_custom() {
             return Err(format!(
-                "a byte of {} follows bytes that were all below 16, so the format is unclear; give `format=bits` or `format=bytes`",
-                item[0]
+                "a byte of {token} follows bytes that were all below 16, so the format is unclear; give `format=bits` or `format=bytes`"
             ));
         }
         Ok(symbol)
     }
 
-    /// Codes integers below 256, given their low bytes.
-    fn parse_small(&self, low: &[u8], piece: &mut Piece) -> std::result::Result<(), Fault> {
-        let mut coder = Coder::new(self.level, |byte| {
-            let item = u64::from(byte).to_le_bytes();
-            Ok(self.symbol(&item[..self.item.bytes])?.map_or(Meaning::Missing, Meaning::Symbol))
-        });
-        let scaled = |fault: Fault| Fault { offset: fault.offset * self.item.bytes, ..fault };
-        coder.run(low, 0, piece).map(drop).map_err(scaled)
-    }
-
-    fn parse_items(&self, bytes: &[u8], piece: &mut Piece) -> std::result::Result<(), Fault> {
-        let size = self.item.bytes;
-        if !self.binned && size == 1 {
-            return self.parse_small(bytes, piece);
-        }
+    /// Adds the words of `bytes` to `piece`. Those that are not 0 in `mask`, unless it is empty,
+    /// are missing.
+    pub(super) fn push(
+        &self,
+        bytes: &[u8],
+        mask: &[u8],
+        piece: &mut Piece,
+    ) -> std::result::Result<(), Fault> {
+        let size = self.word.bytes;
         if !self.binned
-            && matches!(self.item.kind, ItemKind::Signed | ItemKind::Unsigned)
-            && !self.item.big_endian
-            && let Some(low) = leading_bytes(self.level, bytes, &[0; 7][..size - 1])
+            && let Some(outcome) = self.push_narrow(bytes, mask, piece)
         {
-            return self.parse_small(&low, piece);
+            return outcome.map_err(|fault| Fault { offset: fault.offset * size, ..fault });
         }
         let mut spellings = Spellings::default();
-        for (index, item) in bytes.chunks_exact(size).enumerate() {
+        for (index, word) in bytes.chunks_exact(size).enumerate() {
+            let is_masked = mask.get(index).is_some_and(|&masked| masked != 0);
             let pushed = if self.binned {
-                let number = match self.item.number(item) {
+                let number = match self.word.number(word).filter(|_| self.names.is_none()) {
+                    _ if is_masked => Ok(f64::NAN),
                     Some(number) => Ok(self.vocabulary.unless_missing(number)),
-                    None => self.item.token(item).and_then(|token| self.vocabulary.number(&token)),
+                    None => self.token(word).and_then(|token| self.vocabulary.number(&token)),
                 };
                 number.map(|number| piece.push_number(number))
             } else {
-                spellings.push(item, piece, || self.symbol(item))
+                spellings.push(if is_masked { &[] } else { word }, piece, || {
+                    if is_masked { Ok(None) } else { self.symbol(&self.token(word)?) }
+                })
             };
             pushed.map_err(Fault::at(index * size))?;
         }
         Ok(())
     }
+
+    /// As [`Array::push`] and with vectors, if a byte can stand for each word.
+    fn push_narrow(
+        &self,
+        bytes: &[u8],
+        mask: &[u8],
+        piece: &mut Piece,
+    ) -> Option<std::result::Result<(), Fault>> {
+        let (word, level) = (self.word, self.level);
+        let mut code =
+            |keys: &[u8], symbol: &dyn Fn(u8) -> std::result::Result<Option<Value>, String>| {
+                let meaning = |key| Ok(symbol(key)?.map_or(Meaning::Missing, Meaning::Symbol));
+                Some(Coder::new(level, meaning).run(keys, 0, piece).map(drop))
+            };
+        let is_plain = word.is_integer() && mask.is_empty() && self.names.is_none();
+        if let Some(bits) = self.vocabulary.bits.filter(|bits| {
+            is_plain && !self.vocabulary.has_own_marks() && (bits.high as usize) < 8 * word.bytes
+        }) {
+            return code(&narrow::picked_bits(level, bytes, word, bits)?, &|key| {
+                self.vocabulary.picked(key).map(Some)
+            });
+        }
+        if is_plain && word.bytes == 1 {
+            return code(bytes, &|key| self.symbol(&word.token(&[key])?));
+        }
+        if is_plain && let Some(low) = narrow::low_bytes(level, bytes, word) {
+            return code(&low, &|key| self.symbol(&key.to_string()));
+        }
+        let keys = narrow::small_integers(level, bytes, word, mask)?;
+        code(&keys, &|key| {
+            if key == MISSING { Ok(None) } else { self.symbol(&self.name((key as i8).into())) }
+        })
+    }
 }
 
 impl Parser for Array {
     fn cut(&self, ahead: &[u8]) -> usize {
-        ahead.len() - ahead.len() % self.item.bytes
+        ahead.len() - ahead.len() % self.word.bytes
     }
 
     fn parse(&self, chunk: Chunk, sheet: &mut Sheet) -> std::result::Result<(), Fault> {
         let piece = &mut sheet.pieces[0];
-        let outcome = self.parse_items(chunk.bytes, piece);
+        let outcome = self.push(chunk.bytes, &[], piece);
         if let Some(length) = self.row_length {
-            let first = length - chunk.offset / self.item.bytes as u64 % length;
+            let first = length - chunk.offset / self.word.bytes as u64 % length;
             piece.record_ends.extend((first..=piece.len as u64).step_by(length as usize));
         }
-        outcome
+        outcome.map_err(|fault| {
+            let words = chunk.bytes.chunks_exact(self.word.bytes).take(SAMPLE_TOKENS);
+            let numbers: Vec<f64> = words.filter_map(|word| self.word.number(word)).collect();
+            Fault { cause: advise(fault.cause, || only_rise([&numbers[..]].into_iter())), ..fault }
+        })
     }
 
     fn numbering(&self) -> Numbering {
-        Numbering::Items(self.item.bytes)
+        Numbering::Items(self.word.bytes)
     }
 
     /// Once every byte has occurred, each is its own code whatever follows.
     fn packed_alphabet(&self, data: &[u8]) -> Option<usize> {
         let is_plain = !(self.binned || self.guessed || self.vocabulary.is_custom())
-            && (self.item.kind, self.item.bytes) == (ItemKind::Unsigned, 1)
+            && (self.word.kind, self.word.bytes, self.vocabulary.bits)
+                == (WordKind::Unsigned, 1, None)
             && self.row_length.is_none_or(|length| length == data.len() as u64);
         let head = &data[..data.len().min(self.limit).min(1 << 16)];
         (is_plain && !histogram(head).contains(&0)).then_some(256)
@@ -254,5 +228,50 @@ impl Parser for Array {
 
     fn finish(&self, totals: Totals, _: &Reading) -> Result<()> {
         totals.bytes.map_or(Ok(()), |bytes| self.check_size(bytes))
+    }
+}
+
+/// Cuts words into classes as they come.
+struct Classes {
+    array: Array,
+    breaks: Vec<f64>,
+}
+
+impl Parser for Classes {
+    fn cut(&self, ahead: &[u8]) -> usize {
+        self.array.cut(ahead)
+    }
+
+    fn parse(
+        &self,
+        Chunk { bytes, .. }: Chunk,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<(), Fault> {
+        let (piece, word) = (&mut sheet.pieces[0], self.array.word);
+        piece.values = Value::numbered(self.breaks.len() + 1);
+        let len = bytes.len() / word.bytes;
+        if narrow::classes(self.array.level, bytes, word, &self.breaks, piece.room(len)).is_some() {
+            piece.len = len;
+            return Ok(());
+        }
+        for number in bytes.chunks_exact(word.bytes).filter_map(|bytes| word.number(bytes)) {
+            piece.push(
+                (!number.is_nan()).then(|| self.breaks.partition_point(|&end| end < number) as u8),
+            );
+        }
+        Ok(())
+    }
+
+    fn numbering(&self) -> Numbering {
+        self.array.numbering()
+    }
+
+    fn headings(&self) -> Vec<Heading> {
+        let levels = Fixed::sorted(Value::numbered(self.breaks.len() + 1));
+        vec![Heading { name: String::new(), binned: false, levels }]
+    }
+
+    fn finish(&self, totals: Totals, reading: &Reading) -> Result<()> {
+        self.array.finish(totals, reading)
     }
 }

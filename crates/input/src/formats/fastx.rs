@@ -37,17 +37,24 @@ pub(crate) fn recognise(head: &[u8]) -> Option<Format> {
         }
         [[b'@', ..], [b'+', ..], ..] | [[b'@', ..], _, [b'+', ..], ..] => Some(Format::Fastq),
         [[b'@', ..], read, ..] if read.len() >= 16 && is_sequence(read) => Some(Format::Fastq),
+        [[b'@', ..], ref rest @ ..] => rest
+            .iter()
+            .find(|line| !is_sequence(line))
+            .filter(|line| line[0] == b'+')
+            .map(|_| Format::Fastq),
         _ => None,
     }
 }
 
 pub(super) fn open(format: Format, input: &Input, reading: &Reading) -> Box<dyn Parser> {
     let lines: Vec<&[u8]> = content(input.head(1 << 14)).collect();
+    let is_wrapped = lines.chunks_exact(4).any(|read| read[2][0] != b'+');
     let sample: Vec<&[u8]> = if format == Format::Fasta {
         lines.into_iter().filter(|line| !matches!(line[0], b'>' | b';' | b'`')).collect()
     } else {
         let follows_header = |&i: &usize| {
-            lines[i - 1][0] == b'@' && lines.get(i + 1).map_or(i == 1, |next| next[0] == b'+')
+            i == 1
+                || lines[i - 1][0] == b'@' && lines.get(i + 1).is_some_and(|next| next[0] == b'+')
         };
         (1..lines.len()).filter(follows_header).map(|i| lines[i]).collect()
     };
@@ -55,7 +62,7 @@ pub(super) fn open(format: Format, input: &Input, reading: &Reading) -> Box<dyn 
     let (letters, level) = (Letters::new(kind, reading.options), reading.level);
     match format {
         Format::Fasta => Box::new(Fasta { letters, level }),
-        _ => Box::new(Fastq { letters, level }),
+        _ => Box::new(Fastq { letters, level, is_wrapped }),
     }
 }
 
@@ -73,7 +80,7 @@ struct Fasta {
 }
 
 /// What starts a header, and what starts a comment. Each lasts to the end of its line.
-const MARKS: &[u8] = b">;#`";
+const MARKS: &[u8] = b">;#%`";
 
 impl Parser for Fasta {
     fn cut(&self, ahead: &[u8]) -> usize {
@@ -112,11 +119,52 @@ impl Parser for Fasta {
 struct Fastq {
     letters: Letters,
     level: Level,
+    /// Whether the first reads have more than four lines.
+    is_wrapped: bool,
+}
+
+/// Where the line after the one that ends at `end` starts.
+#[inline]
+fn after(text: &[u8], end: usize) -> usize {
+    (end + 1 + usize::from(text[end..].starts_with(b"\r\n"))).min(text.len())
+}
+
+/// Where the qualities of `bases` bases that start at `at` end, and how many there are. They may
+/// take several lines and start with any mark, so only their number shows their end.
+#[inline]
+fn qualities(text: &[u8], mut at: usize, bases: usize) -> (usize, usize) {
+    let mut count = 0;
+    loop {
+        let end = line_end(text, at);
+        count += text[at..end].trim_ascii_end().len();
+        at = after(text, end);
+        if count >= bases || at == text.len() {
+            return (end, count);
+        }
+    }
+}
+
+/// The length of the whole reads of `text`, found by going through them.
+fn whole_reads(text: &[u8]) -> usize {
+    let mut len = 0;
+    loop {
+        let header = text.len() - text[len..].trim_ascii_start().len();
+        let (mut at, mut bases) = (after(text, line_end(text, header)), 0);
+        while text.get(at).is_some_and(|&first| first != b'+') {
+            let end = line_end(text, at);
+            bases += text[at..end].trim_ascii().len();
+            at = after(text, end);
+        }
+        match qualities(text, after(text, line_end(text, at)), bases) {
+            (end, _) if end + 2 < text.len() => len = after(text, end),
+            _ => return len,
+        }
+    }
 }
 
 impl Parser for Fastq {
     /// Before the last `@` line that has a `+` line two lines below it. A quality line may start
-    /// with `@` too, but two lines below it is a sequence.
+    /// with `@` too, but two lines below it is a sequence, unless reads are wrapped.
     fn cut(&self, ahead: &[u8]) -> usize {
         let is_start =
             |&at: &usize| ahead[at - 1] == b'\n' || ahead[at - 1] == b'\r' && ahead[at] != b'\n';
@@ -124,8 +172,7 @@ impl Parser for Fastq {
         let starts: Vec<usize> = ends.map(|end| end + 1).filter(is_start).take(16).collect();
         let header =
             starts.windows(3).find(|lines| (ahead[lines[2]], ahead[lines[0]]) == (b'@', b'+'));
-        // With this many lines and no read among them, the parser has a fault to report.
-        header.map_or(if starts.len() == 16 { ahead.len() } else { 0 }, |lines| lines[2])
+        header.filter(|_| !self.is_wrapped).map_or_else(|| whole_reads(ahead), |lines| lines[2])
     }
 
     fn parse(&self, Chunk { bytes, .. }: Chunk, sheet: &mut Sheet) -> Result<(), Fault> {
@@ -133,14 +180,13 @@ impl Parser for Fastq {
         let mut coder = Coder::new(self.level, |byte| {
             if is_line_end(byte) { Ok(Meaning::Stop) } else { meaning(&self.letters, byte) }
         });
-        let after = |end: usize| {
-            (end + 1 + usize::from(bytes[end..].starts_with(b"\r\n"))).min(bytes.len())
-        };
         let fault = |offset, cause: &str| {
-            let cause = format!(
-                "{cause}; FASTQ has four lines to a read, so the file is truncated, damaged or wrapped"
-            );
-            Err(Fault { offset, cause })
+            Err(Fault {
+                offset,
+                cause: format!(
+                    "{cause}, so the file is truncated or damaged; fetch or make it again"
+                ),
+            })
         };
         let mut at = 0;
         loop {
@@ -151,16 +197,20 @@ impl Parser for Fastq {
                 Some(_) => return fault(at, "a read's first line must start with @"),
             }
             let before = piece.len;
-            let plus = after(coder.run(bytes, after(line_end(bytes, at)), piece)?);
-            if bytes.get(plus) != Some(&b'+') {
-                return fault(plus, "a read's third line must start with +");
+            at = after(bytes, line_end(bytes, at));
+            while bytes.get(at) != Some(&b'+') {
+                if bytes.get(at).is_none_or(|&first| first == b'@') {
+                    return fault(at, "a line that starts with + must follow a read's bases");
+                }
+                at = after(bytes, coder.run(bytes, at, piece)?);
             }
-            let bare = bytes.get(plus + 1) == Some(&b'\n');
-            let quality = if bare { plus + 2 } else { after(line_end(bytes, plus)) };
-            at = line_end(bytes, quality);
-            let (bases, marks) = (piece.len - before, bytes[quality..at].trim_ascii_end().len());
+            let is_bare = bytes.get(at + 1) == Some(&b'\n');
+            let first = if is_bare { at + 2 } else { after(bytes, line_end(bytes, at)) };
+            let bases = piece.len - before;
+            let marks;
+            (at, marks) = qualities(bytes, first, bases);
             if bases != marks {
-                return fault(quality, &format!("a read of {bases} bases has {marks} qualities"));
+                return fault(first, &format!("a read of {bases} bases has {marks} qualities"));
             }
         }
     }

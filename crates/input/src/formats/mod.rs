@@ -1,18 +1,28 @@
 //! The parser of each format. A parser turns bytes into pieces, and knows nothing of where they go.
 
 mod array;
+mod base64;
 mod bits;
 mod coder;
+mod decimals;
+mod dieharder;
 mod fastx;
+mod hex;
 mod letters;
+mod narrow;
 mod npy;
+mod paths;
 mod table;
 mod text;
 mod tokens;
 
-pub use array::Element;
-pub(crate) use array::of_values;
+pub(crate) use array::Array;
+pub(crate) use base64::resembles as resembles_base64;
+pub(crate) use dieharder::recognise as is_dieharder;
 pub(crate) use fastx::recognise as recognise_fastx;
+pub(crate) use hex::recognise as is_hex;
+pub(crate) use paths::has_paths;
+pub(crate) use table::open_frame;
 pub(crate) use text::is_characters;
 pub(crate) use tokens::{Field, Spellings};
 
@@ -29,7 +39,10 @@ pub(crate) fn open(
 ) -> Result<Box<dyn Parser>> {
     match format {
         Format::Bits => bits::open(reading),
-        Format::Bytes => Ok(array::of_bytes(reading)),
+        Format::Bytes | Format::Words => array::open(reading),
+        Format::Hex => hex::open(input, reading),
+        Format::Base64 => base64::open(input, reading),
+        Format::Dieharder => dieharder::open(input, reading),
         Format::Text => text::open(input, reading),
         Format::Table => table::open(input, reading),
         Format::Fasta | Format::Fastq => Ok(fastx::open(format, input, reading)),

@@ -4,19 +4,23 @@ use std::io::{self, BufRead, Read};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::array::{Array, Item, ItemKind};
+use super::array::Array;
 use crate::input::Input;
 use crate::parser::Parser;
 use crate::reading::Reading;
 use crate::store::{Frozen, Store};
+use crate::word::{Word, WordKind};
 use crate::{Error, Result};
 
-/// Longer than the header of any array that is read, and short enough for its parser's recursion.
-const HEADER_BYTES: usize = 1024;
+/// Longer than the description of any array that is read, and short enough for its parser's recursion.
+const DESCRIPTION_BYTES: usize = 1024;
+
+/// The longest header, with its padding.
+const HEADER_BYTES: usize = 1 << 24;
 
 pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parser>> {
     let header = header(input)?;
-    let item = item(&header.dtype())?;
+    let word = word(&header.dtype())?;
     let axes: Vec<u64> = header.shape().iter().copied().filter(|&len| len != 1).collect();
     let (rows, row_length) = match axes[..] {
         [] => (1, 1),
@@ -27,7 +31,7 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
             return Err(Error::content(cause));
         }
     };
-    let mut array = Array::new(item, Some(row_length), reading);
+    let mut array = Array::new(word, Some(row_length), reading)?;
     array.expected = Some(u128::from(rows) * u128::from(row_length));
     if input.is_complete() {
         array.check_size(input.at_hand().len() as u64)?;
@@ -39,7 +43,7 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
             if rest.is_complete() { Box::new(rest) } else { Box::new(store(&mut rest, reading)?) };
         array.check_size((*items).as_ref().len() as u64)?;
         *input =
-            Input::stream(ByRow { items, item_bytes: item.bytes, rows: rows as usize, done: 0 });
+            Input::stream(ByRow { items, item_bytes: word.bytes, rows: rows as usize, done: 0 });
     }
     Ok(Box::new(array))
 }
@@ -86,15 +90,21 @@ fn header(input: &mut Input) -> Result<NpyHeader> {
     let invalid = |cause: &str| {
         Error::content(format!("the .npy header {cause}; save a plain array with numpy.save"))
     };
-    let head = input.peek(HEADER_BYTES)?;
-    let len = match *head {
-        [_, _, _, _, _, _, 1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
-        [_, _, _, _, _, _, _, _, a, b, c, d, ..] => 12 + u32::from_le_bytes([a, b, c, d]) as usize,
+    let (start, len) = match *input.peek(12)? {
+        [_, _, _, _, _, _, 1, _, a, b, ..] => (10, 10 + usize::from(u16::from_le_bytes([a, b]))),
+        [_, _, _, _, _, _, _, _, a, b, c, d, ..] => {
+            (12, 12 + u32::from_le_bytes([a, b, c, d]) as usize)
+        }
         _ => return Err(invalid("is truncated")),
     };
-    let text = head.get(..len.min(HEADER_BYTES)).ok_or_else(|| invalid("is truncated"))?;
-    let brackets = text.iter().skip(12).filter(|byte| b"([{".contains(byte)).count();
-    if len > HEADER_BYTES || brackets > 1 {
+    let head = input.peek(len.min(HEADER_BYTES))?;
+    if !head.starts_with(b"\x93NUMPY") || len > HEADER_BYTES {
+        return Err(invalid("is damaged"));
+    }
+    let text = head.get(start..len).ok_or_else(|| invalid("is truncated"))?.trim_ascii();
+    if text.len() > DESCRIPTION_BYTES
+        || text.iter().filter(|byte| b"([{".contains(byte)).count() > 2
+    {
         return Err(invalid("describes a structured array, or is damaged"));
     }
     // The reader multiplies the lengths of the axes without a check.
@@ -102,24 +112,26 @@ fn header(input: &mut Input) -> Result<NpyHeader> {
     if numbers.iter().filter(|byte| byte.is_ascii_digit()).count() > 19 {
         return Err(invalid("gives an impossible shape"));
     }
-    let header = NpyHeader::from_reader(text).map_err(|_| invalid("is damaged"))?;
+    // Without its padding, the description fits a header of the first version.
+    let short = [b"\x93NUMPY\x01\0", &(text.len() as u16).to_le_bytes()[..], text].concat();
+    let header = NpyHeader::from_reader(&short[..]).map_err(|_| invalid("is damaged"))?;
     input.consume(len);
     Ok(header)
 }
 
-fn item(dtype: &DType) -> Result<Item> {
+fn word(dtype: &DType) -> Result<Word> {
     let plain = |dtype: &DType| {
         let DType::Plain(plain) = dtype else { return None };
         let bytes = plain.num_bytes()?;
         let kind = match (plain.type_char(), bytes) {
-            (TypeChar::Bool | TypeChar::Uint, 1..=8) => ItemKind::Unsigned,
-            (TypeChar::Int, 1..=8) => ItemKind::Signed,
-            (TypeChar::Float, 4 | 8) => ItemKind::Float,
-            (TypeChar::ByteStr, 1..=4096) => ItemKind::ByteString,
-            (TypeChar::UnicodeStr, 1..=4096) => ItemKind::String,
+            (TypeChar::Bool | TypeChar::Uint, 1..=8) => WordKind::Unsigned,
+            (TypeChar::Int, 1..=8) => WordKind::Signed,
+            (TypeChar::Float, 4 | 8) => WordKind::Float,
+            (TypeChar::ByteStr, 1..=4096) => WordKind::ByteString,
+            (TypeChar::UnicodeStr, 1..=4096) => WordKind::String,
             _ => return None,
         };
-        Some(Item { kind, bytes, big_endian: plain.endianness() == Endianness::Big })
+        Some(Word { kind, bytes, big_endian: plain.endianness() == Endianness::Big })
     };
     plain(dtype).ok_or_else(|| {
         Error::content(format!(

@@ -86,17 +86,20 @@ pub(crate) fn is_characters(text: &[u8], per_line: bool) -> bool {
 
 /// Where the symbols start, after comments and after a title over digits or bases; and that title.
 fn preamble(head: &[u8]) -> (usize, Option<&[u8]>) {
-    let is_remark = |line: &[u8]| matches!(line, [b'#', b'A'..=b'Z' | b'a'..=b'z', ..]);
+    let is_remark = |line: &[u8]| matches!(line, [b'#' | b'%', b'A'..=b'Z' | b'a'..=b'z', ..]);
     let mut rest = lines(head).skip_while(|(_, line)| is_comment(line) || is_remark(line));
     let Some((start, first)) = rest.next() else { return (0, None) };
     let Some((second, _)) = rest.find(|(_, line)| !is_aside(line)) else { return (start, None) };
     let is_word = |kind| {
-        let foreign = |byte: &&u8| match kind {
+        let foreign = |byte: &u8| match kind {
             Kind::Bases(_) => !b"ACGTUNacgtun".contains(byte),
             _ => true,
         };
-        2 * first.iter().filter(|byte| byte.is_ascii_alphabetic()).filter(foreign).count()
-            >= first.trim_ascii().len()
+        let is_letter = |byte: &u8| byte.is_ascii_alphabetic() && foreign(byte);
+        let has_words =
+            first.contains(&b' ') && first.windows(3).any(|three| three.iter().all(is_letter));
+        has_words
+            || 2 * first.iter().filter(|byte| is_letter(byte)).count() >= first.trim_ascii().len()
     };
     match kind_of(&Evidence::new(&head[second..]).text) {
         Kind::Any => (start, None),
@@ -124,7 +127,11 @@ fn kind_of(sample: &[u8]) -> Kind {
 pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parser>> {
     let head = head(input.peek(0)?);
     let (start, title) =
-        if reading.options.header == Some(false) { (0, None) } else { preamble(head) };
+        if reading.options.header == Some(false) || reading.options.comments == Some(false) {
+            (0, None)
+        } else {
+            preamble(head)
+        };
     if let Some(title) = title {
         let title = quoted(&String::from_utf8_lossy(title));
         reading.notice(&format!("took {title} for a title; if it is data, give `header=no`"));
@@ -140,7 +147,10 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
     let letters = Letters::new(kind, reading.options);
     let refuses_words =
         kind == Kind::Any && evidence.unbroken && reading.options.format == Format::Auto;
-    let has_comments = !reading.options.alphabet.iter().any(|name| name == "#");
+    let has_comments = reading
+        .options
+        .comments
+        .unwrap_or_else(|| !reading.options.alphabet.iter().any(|name| name == "#" || name == "%"));
     Ok(Box::new(Text { letters, level, per_line, has_comments, refuses_words, lines_before }))
 }
 
@@ -158,7 +168,7 @@ impl Parser for Text {
     /// Outside comments, before a character that neither belongs to the one before it nor would
     /// seem to start a comment.
     fn cut(&self, ahead: &[u8]) -> usize {
-        let is_mark = |byte: &u8| matches!(byte, b'#' | b'`');
+        let is_mark = |byte: &u8| matches!(byte, b'#' | b'%' | b'`');
         let last = last_line_start(ahead);
         if last > 0 && ahead.get(last).is_none_or(is_mark) {
             return last;

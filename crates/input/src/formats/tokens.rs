@@ -4,10 +4,11 @@ use foldhash::HashMap;
 use lagscan_kernels::Level;
 
 use super::coder::{Coder, Meaning, leading_bytes};
-use crate::error::Fault;
+use super::{decimals, paths};
+use crate::error::{Fault, quoted};
 use crate::piece::Piece;
-use crate::value::{CONVINCING_TOKENS, Value, Vocabulary, utf8};
-use crate::{ReadOptions, unescape_formula};
+use crate::value::{Decimal, SAMPLE_TOKENS, Value, Vocabulary, advise, only_rise, utf8};
+use crate::{ReadOptions, dates, unescape_formula};
 
 /// The code of each spelling met in one piece, so that a spelling is interpreted only once.
 #[derive(Default)]
@@ -46,23 +47,99 @@ impl Spellings {
 }
 
 /// How the tokens of one column are read.
+#[derive(Clone)]
 pub(crate) struct Field {
     pub vocabulary: Vocabulary,
     /// Whether they are kept as numbers, to be cut into classes.
     pub binned: bool,
+    /// What divides a token into states, if each is a path and so a record.
+    pub separator: Option<String>,
+    /// Whether the first tokens are numbers that only rise.
+    pub rises: bool,
 }
 
 impl Field {
+    /// The rules for tokens that start with `sample`.
+    pub fn new(sample: &[&str], mut vocabulary: Vocabulary, options: &ReadOptions) -> Self {
+        vocabulary.numeric = vocabulary.starts_with_numbers(sample.iter().copied());
+        let numbers = sample.iter().take(SAMPLE_TOKENS).filter_map(|token| {
+            vocabulary.value(token)?.number.or_else(|| Some(dates::parse(token)?.readings[0]))
+        });
+        let rises = only_rise([&numbers.collect::<Vec<_>>()[..]].into_iter());
+        Self { vocabulary, binned: options.keeps_numbers(), separator: None, rises }
+    }
+
+    /// The same for `cells` that are to be states, unless they seem to be paths.
+    pub fn of_states(
+        cells: &[&str],
+        vocabulary: Vocabulary,
+        options: &ReadOptions,
+    ) -> Result<Self, String> {
+        let filled: Vec<&str> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
+        paths::refuse_joined(&filled, options)?;
+        Ok(Self::new(&filled, vocabulary, options))
+    }
+
+    /// The same for `cells` that are states or paths.
+    pub fn of_cells(
+        cells: &[&str],
+        vocabulary: Vocabulary,
+        options: &ReadOptions,
+    ) -> Result<Self, String> {
+        let Some(separator) = paths::separator(cells, options) else {
+            return Self::of_states(cells, vocabulary, options);
+        };
+        if cells.len() > 1 && !cells.iter().any(|cell| cell.contains(separator)) {
+            return Err(format!(
+                "none of its first cells has {}; check `separator`, which divides the states within a cell",
+                quoted(separator)
+            ));
+        }
+        let states: Vec<&str> =
+            cells.iter().flat_map(|cell| cell.split(separator)).map(str::trim).collect();
+        Ok(Self { separator: Some(separator.into()), ..Self::new(&states, vocabulary, options) })
+    }
+
     /// The rules for a list in memory that starts with `sample`.
-    pub fn of_list<'a>(sample: impl Iterator<Item = &'a str>, options: &ReadOptions) -> Self {
-        let mut vocabulary = Vocabulary::new(options, true);
-        let sample = sample.flat_map(|token| clean(token.as_bytes()));
-        vocabulary.numeric = vocabulary.are_numbers(sample, CONVINCING_TOKENS);
-        Self { vocabulary, binned: options.classes().is_some() }
+    pub fn of_list<'a>(
+        sample: impl Iterator<Item = &'a str>,
+        options: &ReadOptions,
+    ) -> Result<Self, String> {
+        let cells: Vec<&str> = sample.flat_map(|token| clean(token.as_bytes())).collect();
+        Self::of_cells(&cells, Vocabulary::new(options, true), options)
+    }
+
+    /// The `cause` of a fault, with a better cure if the column has the times of events.
+    pub fn advise(&self, cause: String) -> String {
+        advise(cause, || self.rises)
+    }
+
+    /// Adds what a cell holds: a symbol, a number, a missing value or a path.
+    #[inline]
+    pub fn push(
+        &self,
+        cell: &[u8],
+        spellings: &mut Spellings,
+        piece: &mut Piece,
+    ) -> Result<(), String> {
+        let Some(separator) = &self.separator else {
+            return self.push_token(cell, spellings, piece);
+        };
+        let path = clean(cell)?.trim_end_matches(separator.as_str());
+        if self.vocabulary.value(path).is_some() {
+            let states = path
+                .split(separator.as_str())
+                .filter(|state| separator != " " || !state.is_empty());
+            for state in states {
+                self.push_token(state.as_bytes(), spellings, piece)?;
+            }
+        }
+        piece.end_record();
+        Ok(())
     }
 
     #[inline]
-    pub fn push(
+    fn push_token(
         &self,
         token: &[u8],
         spellings: &mut Spellings,
@@ -76,7 +153,34 @@ impl Field {
             piece.push_number(number);
             return Ok(());
         }
-        spellings.push(token, piece, || self.vocabulary.symbol(clean(token)?))
+        // Integers that differ mostly in bits that do not count would each be a new spelling.
+        if let Some(bits) = self.vocabulary.bits.filter(|_| !self.vocabulary.has_own_marks())
+            && let Some(integer) = str::from_utf8(token).ok().and_then(|token| token.parse().ok())
+        {
+            let picked = bits.pick(integer);
+            return spellings
+                .push(&[0xff, picked], piece, || self.vocabulary.picked(picked).map(Some));
+        }
+        spellings
+            .push(token, piece, || self.vocabulary.symbol(clean(token)?))
+            .map_err(|cause| self.advise(cause))
+    }
+
+    /// Adds the numbers of a single column at once, if `text` has a plain one on each line.
+    pub fn push_numbers(&self, text: &[u8], piece: &mut Piece) -> Option<()> {
+        if !self.binned
+            || self.separator.is_some()
+            || self.vocabulary.has_own_marks()
+            || self.vocabulary.decimal == Decimal::Comma
+        {
+            return None;
+        }
+        if decimals::parse_lines(text, &mut piece.numbers).is_none() {
+            piece.numbers.clear();
+            return None;
+        }
+        piece.len = piece.numbers.len();
+        Some(())
     }
 
     /// Adds the tokens of `bytes` with vectors, if each is one letter or digit before a `separator`.
@@ -87,7 +191,8 @@ impl Field {
         separator: &[u8],
         piece: &mut Piece,
     ) -> Option<Result<(), Fault>> {
-        let characters = leading_bytes(level, bytes, separator).filter(|_| !self.binned)?;
+        let characters = leading_bytes(level, bytes, separator)
+            .filter(|_| !self.binned && self.separator.is_none())?;
         let mut coder = Coder::new(level, |byte| {
             if !byte.is_ascii_alphanumeric() {
                 return Ok(Meaning::Stop);

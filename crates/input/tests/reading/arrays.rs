@@ -32,7 +32,7 @@ fn a_faulty_array_names_its_cure() {
     refuses(npy("|u1", "False", "(2, 2, 2)", &[1; 8]), "", "3 dimensions");
     refuses(npy("|O", "False", "(1,)", &[1; 8]), "", "are not read");
     refuses(npy("<f4", "False", "(1,)", &0.1_f32.to_le_bytes()), "", "\"0.1\" is a real number");
-    let many: Vec<u16> = (0..300_u16).map(u16::to_le).collect();
+    let many: Vec<u16> = (0..300_u16).rev().map(u16::to_le).collect();
     refuses(npy("<u2", "False", "(300,)", cast_slice(&many)), "", "more than 256");
 }
 

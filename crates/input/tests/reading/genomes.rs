@@ -35,7 +35,12 @@ fn a_quality_line_may_start_with_any_mark() {
 #[test]
 fn a_broken_read_is_an_error_with_its_line() {
     refuses("@a\nACG\n+\nIII\n@b\nACG\n+\nII", "", "line 8: a read of 3 bases has 2");
-    refuses("@a\nACG\n+\nIII\n@b\nAC", "", "line 6: a read's third line");
+    refuses("@a\nACG\n+\nIII\n@b\nAC", "", "line 6: a line that starts with +");
     refuses("@a\nACG\n+\nIII\nb\nAC\n", "", "line 5: a read's first line");
     refuses(">a\n>b\n", "", "no symbols");
+}
+
+#[test]
+fn reads_may_be_wrapped() {
+    reads("@a\nACG\nT\n+\n@II\n+\n@b\nTN\nA\n+b\n+@\n@\n", "", "A C G T | T _ A");
 }

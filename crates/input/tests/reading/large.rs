@@ -45,6 +45,9 @@ fn genomes_are_cut_anywhere() {
     }
     reads_everywhere(&fasta, "", &reads);
     reads_everywhere(&fastq, "", &reads);
+    let wrap = |line: &str| line.as_bytes().chunks(30).collect::<Vec<_>>().join(&b'\n');
+    let wrapped = fastq.lines().map(wrap).collect::<Vec<_>>().join(&b'\n');
+    reads_everywhere(str::from_utf8(&wrapped).unwrap(), "", &reads);
 }
 
 #[test]
@@ -110,4 +113,18 @@ fn comments_and_blank_lines_count_the_same_wherever_chunks_end() {
     let cells = [cells.concat()];
     let column = cells[0].join("\n").replace("_\n_", " \n").replace('_', "");
     reads_everywhere(&column.replace("2\n2\n2", "2\n2\n# a,\"b\n2"), "", &cells);
+}
+
+#[test]
+fn a_long_log_that_is_newest_first_is_reversed_within_its_groups() {
+    let cells = records(&["N", "NE", "_"], 100, 60_000).concat();
+    let mut groups = vec![Vec::new(); 3];
+    let mut table = String::from("time,id,wind\n");
+    for (row, &cell) in cells.iter().enumerate() {
+        let time = jiff::Timestamp::from_second(1_700_000_000 - row as i64 / 3 * 60).unwrap();
+        writeln!(table, "{time},{},{}", row % 3, cell.replace('_', "NA")).unwrap();
+        groups[row % 3].push(cell);
+    }
+    groups.iter_mut().for_each(|group| group.reverse());
+    reads_everywhere(&table, "'column': 'wind', 'group': 'id'", &groups);
 }

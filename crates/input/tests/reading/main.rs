@@ -6,8 +6,11 @@ mod genomes;
 mod large;
 mod mutations;
 mod parts;
+mod spelled;
 mod tables;
 mod text;
+mod time;
+mod wide;
 
 use std::io::Write;
 

@@ -24,6 +24,15 @@ const OPTIONS: &[&str] = &[
     "'format': 'fasta'",
     "'format': 'fastq'",
     "'format': 'npy'",
+    "'format': 'hex'",
+    "'format': 'base64'",
+    "'word': 'i16be', 'bits': '2-9'",
+    "'bits': '0-1'",
+    "'events': 0.5, 'limit': 99",
+    "'columns': '2:'",
+    "'separator': '>'",
+    "'column': '2', 'time': '1', 'comments': false",
+    "'from': 2, 'every': 3, 'limit': 4",
 ];
 
 fn originals() -> Vec<Vec<u8>> {
@@ -36,6 +45,15 @@ fn originals() -> Vec<Vec<u8>> {
         "state\n1\n2\n1\n\n2\n",
         "[0, 1, 1, 0]",
         "1 2 3\n4 5 6\n",
+        "0x4886c28a, 0xf6ec30,\n0x1b79d\n",
+        "00000000: 4886 c28a  H...\n00000004: cbd0  ..\n",
+        "SIbCisr1\npXw=\n",
+        "#=\ntype: d\ncount: 2\nnumbit: 12\n7\n4000\n",
+        "a,b\n2024-01-04T10:00Z,1\n2024-01-02T10:00Z,-999\n2024-01-01T10:00Z,2\n",
+        "1/2/24 1:00 PM;u\n3 Feb 2024;v\n13/2/2024 0:00 +01:00;u\n",
+        "id,m1,m2,m3\n7,a,b,a\n8,b,b,a\n9,a,a,b\n",
+        "path\na > b > a\nb\nb > a\n",
+        "@a\nAC\nGT\n+\n@I\nII\n",
     ];
     let mut all: Vec<Vec<u8>> = texts.map(Vec::from).into();
     all.push(gzip(texts[1].as_bytes()));
@@ -59,14 +77,14 @@ fn check(content: &[u8], fields: &str) -> bool {
 
 #[test]
 fn damaged_input_never_panics() {
-    let cases = std::env::var("LAGSCAN_MUTATIONS").map_or(3000, |cases| cases.parse().unwrap());
+    let cases = std::env::var("LAGSCAN_MUTATIONS").map_or(6000, |cases| cases.parse().unwrap());
     let (originals, mut random, mut accepted) = (originals(), random(1), 0);
     for _ in 0..cases {
         let mut content = originals.choose(&mut random).unwrap().clone();
         for _ in 0..random.random_range(1..4) {
             let at = random.random_range(0..=content.len());
             let end = random.random_range(at..=content.len().min(at + 12));
-            let mark = *b"\n\r\t ,;\"#>@+.-019\0\xc3".choose(&mut random).unwrap();
+            let mark = *b"\n\r\t ,;:\"#%>@+./-019x\0\xc3".choose(&mut random).unwrap();
             match random.random_range(0..6) {
                 0 => content.truncate(at),
                 1 => drop(content.drain(at..end)),

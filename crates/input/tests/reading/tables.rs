@@ -137,6 +137,8 @@ fn a_comma_before_three_digits_needs_settling() {
     refuses(table, fields, "line 2: the comma in \"1,234\" may mark decimals or thousands");
     refuses("a;b\n1;12,000\n2;12\n", "'column': 'b'", "decimals or thousands");
     refuses("1,234;12,000;900;5", "'breaks': [1000]", "decimals or thousands");
+    refuses("a;b\n1;40\n2;1.250\n", fields, "may set off thousands");
+    reads("a;b\n1;40\n2;1.250\n3;0.5\n", fields, "0 0 0");
     for row in ["4;0,123", "4;1,5", "4,5;7"] {
         reads(format!("{table}{row}\n"), fields, "0 0 0 0");
     }

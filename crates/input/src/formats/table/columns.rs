@@ -1,66 +1,35 @@
 //! Reads chosen columns of a table, a position for each row.
 
-use std::io::BufRead;
-
-use foldhash::HashMap;
 use lagscan_kernels::Level;
 
 use super::cells::Cells;
-use super::dialect::{Dialect, Row, whole_rows};
-use super::header::{Line, Top, same_name};
-use crate::error::{Fault, quoted};
-use crate::formats::tokens::{Field, Spellings, clean};
-use crate::input::Input;
+use super::dialect::{Dialect, ONE_COLUMN, Row, whole_rows};
+use super::down::{Down, GroupSpellings};
+use super::top::{Top, is_total};
+use crate::dates::{self, Timebase};
+use crate::error::Fault;
+use crate::formats::tokens::{Spellings, clean};
 use crate::lines::count_lines;
-use crate::parser::{Chunk, Numbering, Parser, Totals};
-use crate::piece::{RowGroups, Sheet};
+use crate::parser::{Chunk, Heading, Numbering, Parser, Totals};
+use crate::piece::Sheet;
 use crate::reading::Reading;
-use crate::value::{Value, Vocabulary};
+use crate::value::Vocabulary;
 use crate::{Error, Result};
 
+/// The parser of the rows below `top`, which was found in `head`.
 pub(super) fn open(
-    input: &mut Input,
-    head_len: usize,
+    top: &Top,
+    head: &[u8],
     dialect: Dialect,
     reading: &Reading,
 ) -> Result<Box<dyn Parser>> {
-    let options = reading.options;
-    let head = input.head(head_len);
-    let top = Top::new(head, dialect, options);
-    if options.header.is_none() && top.may_be_numbered() {
-        return Err(Error::content(
-            "its first row, 0,1,2..., may number the columns or be data; give `header=yes` or `header=no`",
-        ));
-    }
-    for row in &top.doubtful {
-        let (line, text) =
-            (count_lines(&head[..row.start]) + 1, quoted(row.cells.join(" ").trim()));
-        reading.notice(&format!(
-            "took line {line}, {text}, for a heading; if it is data, give `header=no`"
-        ));
-    }
-
-    let main = match &options.column {
-        Some(name) => find(&top, name)?,
-        None => {
-            only_column(&top, options.group.as_deref().map(|name| find(&top, name)).transpose()?)?
-        }
-    };
-    if let Some(word) = top.possible_name(main).filter(|_| options.header.is_none()) {
-        let word = quoted(word);
-        reading.notice(&format!("took {word} for data; if it names the column, give `header=yes`"));
-    }
-    let mut fields = vec![(main, field(&top, main, 0, reading))];
-    let mut names = vec![String::new()];
-    for (index, name) in options.sources.iter().enumerate() {
-        let column = find(&top, name)?;
-        let name = top.names.get(column).filter(|name| !name.is_empty()).unwrap_or(name);
-        names.push(name.clone());
-        fields.push((column, field(&top, column, index + 1, reading)));
-    }
-    let is_total = |row: &&Line| is_total(row.cell(0).as_bytes());
+    let (options, down) = (reading.options, Down::new(top, reading)?);
+    let starts_with_words = top.cells(0).any(|cell| {
+        Vocabulary::default().among_numbers().is_word(cell) && dates::parse(cell).is_none()
+    });
     let least_width = (0..top.width).rfind(|&column| top.uses(column)).map_or(1, |last| last + 1);
-    let empty_rows = if options.missing.iter().flatten().any(|mark| mark.is_empty()) {
+    let has_paths = down.fields[0].1.separator.is_some();
+    let empty_rows = if has_paths || options.missing.iter().flatten().any(|mark| mark.is_empty()) {
         EmptyRows::Missing
     } else if least_width > 1 {
         EmptyRows::LeftOut
@@ -69,90 +38,22 @@ pub(super) fn open(
     } else {
         EmptyRows::MissingBetween
     };
-    let parser = Columns {
+    Ok(Box::new(Columns {
         dialect,
         level: reading.level,
-        group: options.group.as_deref().map(|name| find(&top, name)).transpose()?,
+        down,
         width: top.width,
         least_width,
         header: top.names.clone(),
         refuses_totals: top.width > 1
-            && top.data.iter().rev().skip(1).filter(is_total).count() == 0,
+            && !top.data.iter().rev().skip(1).any(|row| is_total(row.cell(0).as_bytes())),
+        refuses_comments: options.comments.is_none()
+            && top.width > 1
+            && !dialect.is(" ")
+            && starts_with_words,
         empty_rows,
         lines_before: count_lines(&head[..top.data_start]),
-        fields,
-        names,
-    };
-    input.consume(top.data_start);
-    Ok(Box::new(parser))
-}
-
-/// How `column` is read as the sample's column of this index. Classes are for the columns that hold
-/// numbers, and for the main one in any case if it is alone.
-fn field(top: &Top, column: usize, index: usize, reading: &Reading) -> Field {
-    let options = reading.options;
-    let vocabulary = top.vocabulary(column, Vocabulary::new(options, index == 0));
-    let binned = reading.binned.get(index).copied().unwrap_or_else(|| {
-        let values = top.data.iter().filter_map(|row| vocabulary.value(row.cell(column)));
-        let (numbers, words): (Vec<_>, Vec<_>) = values.partition(|value| value.number.is_some());
-        let must = index == 0 && (options.sources.is_empty() || options.bins.is_none());
-        options.classes().is_some() && (must || numbers.len() >= 10 * words.len())
-    });
-    Field { vocabulary, binned }
-}
-
-/// The column with this number from 1, or this name.
-fn find(top: &Top, name: &str) -> Result<usize> {
-    if let Some(number) = name.parse().ok().filter(|number| (1..=top.width).contains(number)) {
-        return Ok(number - 1);
-    }
-    let named = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..top.names.len()).filter(|&i| same(&top.names[i])).collect()
-    };
-    match (&named(&|own| own == name)[..], &named(&|own| same_name(own, name))[..]) {
-        ([column], _) | (_, [column]) => Ok(*column),
-        (_, []) => Err(Error::content(format!(
-            "there is no column {}; choose one of {}",
-            quoted(name),
-            listed(top)
-        ))),
-        _ => Err(Error::content(format!(
-            "several columns are called {}; give the number of one: {}",
-            quoted(name),
-            listed(top)
-        ))),
-    }
-}
-
-/// The one column that holds anything, the groups and an index without a name aside.
-fn only_column(top: &Top, group: Option<usize>) -> Result<usize> {
-    let is_index =
-        |column| column == 0 && top.width > 1 && top.names.first().is_some_and(String::is_empty);
-    let used = (0..top.width).filter(|&column| Some(column) != group && !is_index(column));
-    match used.filter(|&column| top.uses(column)).collect::<Vec<_>>()[..] {
-        [] => Ok(0),
-        [column] => Ok(column),
-        _ => Err(Error::content(format!(
-            "it has several columns; choose one with `column`: {}. Or read each row as a record with `per_line`, or single characters with `format=text`",
-            listed(top)
-        ))),
-    }
-}
-
-fn listed(top: &Top) -> String {
-    const SHOWN: usize = 60;
-    if top.names.is_empty() {
-        return format!("1 to {} (there is no header)", top.width);
-    }
-    let entry = |(name, number): (&String, usize)| format!("{number} {}", quoted(name));
-    let names: Vec<String> = top.names.iter().zip(1..).take(SHOWN).map(entry).collect();
-    names.join(", ") + if top.names.len() > SHOWN { ", ..." } else { "" }
-}
-
-fn is_total(cell: &[u8]) -> bool {
-    [&b"total"[..], b"totals", b"sum", b"grand total"]
-        .iter()
-        .any(|word| cell.eq_ignore_ascii_case(word))
+    }))
 }
 
 /// What the rows without a value stand for.
@@ -160,7 +61,7 @@ fn is_total(cell: &[u8]) -> bool {
 enum EmptyRows {
     /// Nothing, in a table of several columns.
     LeftOut,
-    /// Missing values, because the user says so.
+    /// Missing values, because the user says so; or empty paths.
     Missing,
     /// Missing values where they stand between values: the empty cells of a single column.
     MissingBetween,
@@ -181,7 +82,9 @@ fn is_double_spaced(text: &[u8], dialect: Dialect) -> bool {
     // Faults are left to the parser.
     let _ = dialect.each_row(text, |row| {
         empty += row.blanks;
-        if is_empty(&row, text, true) {
+        if row.is_comment {
+            return Ok(true);
+        } else if is_empty(&row, text, true) {
             empty += 1;
         } else {
             even = std::mem::take(&mut empty) == 1 || values == 0;
@@ -195,15 +98,14 @@ fn is_double_spaced(text: &[u8], dialect: Dialect) -> bool {
 struct Columns {
     dialect: Dialect,
     level: Level,
-    /// The main column, then the sources.
-    fields: Vec<(usize, Field)>,
-    names: Vec<String>,
-    group: Option<usize>,
+    down: Down,
     /// The cells of a row, and how many of them are not a trailing delimiter's.
     width: usize,
     least_width: usize,
     header: Vec<String>,
     refuses_totals: bool,
+    /// Whether a comment with the cells of a row may as well be one.
+    refuses_comments: bool,
     empty_rows: EmptyRows,
     lines_before: u64,
 }
@@ -219,18 +121,52 @@ impl Columns {
     ) -> std::result::Result<u64, String> {
         match self.empty_rows {
             EmptyRows::Missing => return Ok(rows),
-            EmptyRows::LeftOut => sheet.empty_rows += rows,
+            EmptyRows::LeftOut => sheet.skipped.empty_rows += rows,
             _ if is_first => {}
             EmptyRows::MissingBetween => {
-                sheet.empty_rows += rows;
+                sheet.skipped.empty_rows += rows;
                 return Ok(rows);
             }
-            EmptyRows::Spacing if rows == 1 => sheet.empty_rows += rows,
+            EmptyRows::Spacing if rows == 1 => sheet.skipped.empty_rows += rows,
             EmptyRows::Spacing => {
                 return Err("the column is double-spaced until here; remove the blank lines, or give `missing=''` if they are missing values".into());
             }
         }
         Ok(0)
+    }
+
+    /// Counts a comment that has the shape of a row, or refuses it if it may be one.
+    fn skip_comment(&self, cells: Cells, sheet: &mut Sheet) -> std::result::Result<(), String> {
+        let is_like_row = (self.least_width..=self.width).contains(&cells.len());
+        if is_like_row && self.refuses_comments {
+            return Err("this line starts like a comment, but has the cells of a row; give `comments=no` if it is data, or `comments=yes` if it is not".into());
+        }
+        sheet.skipped.comments += u64::from(is_like_row);
+        Ok(())
+    }
+
+    /// Adds one row. The main column comes last, so that it has only whole rows.
+    #[inline]
+    fn push(
+        &self,
+        cells: Cells,
+        spellings: &mut [Spellings],
+        groups: &mut GroupSpellings,
+        sheet: &mut Sheet,
+    ) -> std::result::Result<(), String> {
+        if let Some(cell) = self.down.group.map(|column| cells.get(column)) {
+            groups.push(cell, &mut sheet.groups, || clean(cell).map(String::from))?;
+        }
+        if let Some(time) = &self.down.time {
+            let clock = time.clock.map_or(Ok(""), |column| clean(cells.get(column)))?;
+            sheet.times.push(time.read(clean(cells.get(time.column))?, clock)?);
+        }
+        for (((column, field), spellings), piece) in
+            self.down.fields.iter().zip(spellings).zip(&mut sheet.pieces).rev()
+        {
+            field.push(cells.get(*column), spellings, piece)?;
+        }
+        Ok(())
     }
 
     /// Refuses a row that would be misread as data.
@@ -240,7 +176,7 @@ impl Columns {
         let overflows = || cells.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty());
         if len < self.least_width || len > width && overflows() {
             return Err(format!(
-                "this row has {len} cells but the table has {width} columns; correct it, or give `per_line` if each row is a record, or `format=text` for single characters"
+                "this row has {len} cells but the table has {width} columns; correct it, or give `per_line` if each row is a record"
             ));
         }
         let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;
@@ -270,22 +206,29 @@ impl Parser for Columns {
         Chunk { bytes, offset }: Chunk,
         sheet: &mut Sheet,
     ) -> std::result::Result<(), Fault> {
-        if let ([(_, field)], Dialect::ONE_COLUMN, None) =
-            (&self.fields[..], self.dialect, self.group)
+        if let ([(_, field)], ONE_COLUMN, None, None) =
+            (&self.down.fields[..], self.dialect.delimiter, self.down.group, &self.down.time)
             && self.empty_rows != EmptyRows::Spacing
         {
-            let line_end: &[u8] = if bytes.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
+            let (piece, line_end): (_, &[u8]) =
+                (&mut sheet.pieces[0], if bytes.ends_with(b"\r\n") { b"\r\n" } else { b"\n" });
+            let numbers = field.push_numbers(bytes, piece).map(Ok);
             if let Some(outcome) =
-                field.push_characters(self.level, bytes, line_end, &mut sheet.pieces[0])
+                numbers.or_else(|| field.push_characters(self.level, bytes, line_end, piece))
             {
                 return outcome;
             }
         }
-        let mut spellings: Vec<Spellings> =
-            self.fields.iter().map(|_| Spellings::default()).collect();
-        let mut groups = HashMap::default();
+        let mut spellings: Vec<_> = self.down.fields.iter().map(|_| Spellings::default()).collect();
+        let mut groups = GroupSpellings::default();
         let (mut empty_rows, mut is_first) = (0, offset == 0);
         self.dialect.each_row(bytes, |row| {
+            if row.is_comment {
+                return self
+                    .skip_comment(row.cells, sheet)
+                    .map(|()| true)
+                    .map_err(Fault::at(row.start));
+            }
             empty_rows += row.blanks;
             if is_empty(&row, bytes, self.least_width == 1) {
                 if self.empty_rows != EmptyRows::Missing {
@@ -296,14 +239,7 @@ impl Parser for Columns {
                 self.check(row.cells).map_err(Fault::at(row.start))?;
             }
             let mut push = |cells: Cells, sheet: &mut Sheet| {
-                let cell = |column| cells.get(column);
-                let columns = self.fields.iter().zip(&mut spellings).zip(&mut sheet.pieces);
-                for (((column, field), spellings), piece) in columns {
-                    field.push(cell(*column), spellings, piece)?;
-                }
-                self.group.map_or(Ok(()), |column| {
-                    push_group(cell(column), &mut groups, &mut sheet.groups)
-                })
+                self.push(cells, &mut spellings, &mut groups, sheet)
             };
             self.gap(std::mem::take(&mut empty_rows), std::mem::take(&mut is_first), sheet)
                 .and_then(|gap| (0..gap).try_for_each(|_| push(Cells::default(), sheet)))
@@ -317,19 +253,20 @@ impl Parser for Columns {
         Numbering::Lines(self.lines_before)
     }
 
-    fn columns(&self) -> Vec<(&str, bool)> {
-        self.names
-            .iter()
-            .zip(&self.fields)
-            .map(|(name, (_, field))| (&**name, field.binned))
-            .collect()
+    fn headings(&self) -> Vec<Heading> {
+        self.down.headings()
+    }
+
+    fn timebase(&self) -> Option<Timebase> {
+        self.down.time.as_ref().map(|time| time.base.clone())
     }
 
     fn finish(&self, totals: Totals, reading: &Reading) -> Result<()> {
         if totals.positions == 0 {
             return Err(Error::content("the table has no rows of values"));
         }
-        match totals.empty_rows {
+        totals.notice_comments(reading);
+        match totals.skipped.empty_rows {
             0 => {}
             rows if self.empty_rows == EmptyRows::MissingBetween => reading.notice(&format!(
                 "took the empty rows between values ({rows}) for missing values; remove them if they are not"
@@ -340,26 +277,4 @@ impl Parser for Columns {
         }
         Ok(())
     }
-}
-
-/// Adds a row of the group that is spelt `cell`.
-fn push_group(
-    cell: &[u8],
-    known: &mut HashMap<Vec<u8>, u32>,
-    groups: &mut RowGroups,
-) -> std::result::Result<(), String> {
-    if let Some(&index) = known.get(cell) {
-        groups.rows.push(index);
-        return Ok(());
-    }
-    let name = clean(cell)?;
-    if name.is_empty() {
-        return Err("the row has no group; fill in the `group` column".into());
-    }
-    // `1.0` is the group `1`, but `1.10` is not the group `1.1`.
-    let value = Value::new(name);
-    let is_whole = value.number.is_none_or(|number| number.fract() == 0.0);
-    groups.names.push(if is_whole { value.name } else { name.to_owned() });
-    known.insert(cell.to_vec(), groups.names.len() as u32 - 1);
-    push_group(cell, known, groups)
 }

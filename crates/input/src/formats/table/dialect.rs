@@ -6,11 +6,11 @@ use foldhash::HashSet;
 
 use super::cells::{self, Cells};
 use super::quotes::Quotes;
-use crate::ReadOptions;
 use crate::error::Fault;
 use crate::formats::tokens::clean;
 use crate::lines::{count_lines, is_comment, is_line_end, last_line_start, line_end, lines};
 use crate::value::{Decimal, Value, is_comma_fraction};
+use crate::{ReadOptions, dates};
 
 /// How much of a table is looked at to find its layout.
 pub(super) const HEAD_BYTES: usize = 1 << 16;
@@ -26,41 +26,82 @@ pub(super) struct Row<'a> {
     pub end: usize,
     /// The blank lines just before it.
     pub blanks: u64,
+    pub is_comment: bool,
 }
 
-/// The byte between two cells. A space stands for any run of spaces and tabs.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Dialect(pub u8);
+/// How a table is written.
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    /// The byte between two cells. A space stands for any run of spaces and tabs.
+    pub delimiter: u8,
+    /// Whether lines may be comments.
+    has_comments: bool,
+}
+
+/// The delimiter if each line is one cell.
+pub(super) const ONE_COLUMN: u8 = 0x1f;
+
+/// Of delimiters that fit equally well the last wins: a comma may also be a decimal one.
+const DELIMITERS: &[u8] = b",|;\t";
 
 impl Dialect {
-    /// Each line is one cell.
-    pub const ONE_COLUMN: Self = Self(0x1f);
-    pub const SPACES: Self = Self(b' ');
-
-    /// The dialect that splits most lines of `head` alike.
-    pub fn guess(head: &[u8], options: &ReadOptions) -> Self {
+    /// The dialect that splits most lines of `head` alike, given what divides the states of a path.
+    pub fn guess(head: &[u8], separator: Option<&str>, options: &ReadOptions) -> Self {
+        let with = |delimiter| Self { delimiter, has_comments: options.comments != Some(false) };
         let data = lines(head).map(|(_, line)| line);
-        let data = data.filter(|line| !is_comment(line) && !line.starts_with(b"sep="));
+        let data = data.filter(|line| !with(0).is_comment(line) && !line.starts_with(b"sep="));
         let lines: Vec<&[u8]> = data.take(SAMPLE_LINES).collect();
-        // How many lines have the commonest number of cells, of those that have several.
-        let score = |dialect: Self| {
-            let widths = lines.iter().map(|line| dialect.width(line)).filter(|&width| width > 1);
-            let (width, count) = commonest(widths.clone());
-            let is_last_and_long = width > 8 && lines.len() < 4;
-            if options.per_line { widths.count() } else { count + usize::from(is_last_and_long) }
+        let widths = |delimiter| {
+            lines.iter().map(move |line| with(delimiter).width(line)).filter(|&width| width > 1)
         };
-        // Of equals the last wins: a comma may also be a decimal one.
-        let best = b",|;\t".map(Self).into_iter().max_by_key(|&dialect| score(dialect));
-        let best = best.filter(|&dialect| 3 * score(dialect) > lines.len());
-        match best {
-            Some(Self(b',')) if !options.per_line && has_decimal_commas(&lines) => Self::ONE_COLUMN,
-            Some(best) => best,
-            None if options.per_line => Self::SPACES,
-            None if 2 * score(Self::SPACES) > lines.len() && !are_labels(&lines, options) => {
-                Self::SPACES
-            }
-            None => Self::ONE_COLUMN,
-        }
+        // How many lines have several cells, and how many have the commonest number of them.
+        let split = |delimiter| widths(delimiter).count();
+        let alike = |delimiter| {
+            let (width, count) = commonest(widths(delimiter));
+            let is_last_and_long = width > 8 && lines.len() < 4;
+            if options.per_line { split(delimiter) } else { count + usize::from(is_last_and_long) }
+        };
+        // Without `column`, a separator that is a delimiter divides the cells only if no other does.
+        let own = separator.filter(|_| options.column.is_none()).map(str::as_bytes);
+        let others = || DELIMITERS.iter().copied().filter(|&delimiter| own != Some(&[delimiter]));
+        let even = others()
+            .max_by_key(|&delimiter| alike(delimiter))
+            .filter(|&best| 3 * alike(best) > lines.len());
+        let ragged = || {
+            others()
+                .max_by_key(|&delimiter| split(delimiter))
+                .filter(|&best| 2 * split(best) > lines.len())
+        };
+        let is_padded = |separator| {
+            lines.iter().any(|line| {
+                memchr::memmem::find(line, format!(" {separator}").as_bytes()).is_some()
+            })
+        };
+        with(match (even.or_else(ragged), own) {
+            (Some(b','), _) if !options.per_line && has_decimal_commas(&lines) => ONE_COLUMN,
+            (Some(best), _) => best,
+            (None, Some(&[own])) if own == b' ' || DELIMITERS.contains(&own) => own,
+            (None, Some(_)) => ONE_COLUMN,
+            _ if separator.is_some_and(is_padded) => ONE_COLUMN,
+            _ if options.per_line || options.columns.is_some() => b' ',
+            _ if 2 * split(b' ') > lines.len() && !are_labels(&lines, options) => b' ',
+            _ => ONE_COLUMN,
+        })
+    }
+
+    /// Whether the delimiter is `text`.
+    pub fn is(self, text: &str) -> bool {
+        text.as_bytes() == [self.delimiter]
+    }
+
+    /// Whether the line that starts `text` is a comment.
+    #[inline]
+    pub fn is_comment(self, text: &[u8]) -> bool {
+        self.has_comments && is_comment(text)
+    }
+
+    fn quotes(self, text: &[u8]) -> Quotes {
+        Quotes::new(text, self.has_comments, |byte| self.separates(byte))
     }
 
     /// The cells of one line as they are written, for a look at its layout.
@@ -70,7 +111,7 @@ impl Dialect {
             quoted ^= byte == b'"';
             !quoted && self.separates(byte)
         });
-        cells.filter(move |cell| self != Self::SPACES || !cell.is_empty())
+        cells.filter(move |cell| !self.is(" ") || !cell.is_empty())
     }
 
     /// The number of cells in `line`.
@@ -79,7 +120,7 @@ impl Dialect {
     }
 
     pub fn separates(self, byte: u8) -> bool {
-        byte == self.0 || self == Self::SPACES && byte == b'\t'
+        byte == self.delimiter || self.delimiter == b' ' && byte == b'\t'
     }
 
     /// What a comma in a number means, where it is no delimiter: any cell of `head` may settle it.
@@ -88,23 +129,23 @@ impl Dialect {
         let is_edge = |&byte: &u8| self.separates(byte) || is_line_end(byte);
         let whole = head.iter().rposition(is_edge).filter(|_| head.len() >= HEAD_BYTES);
         let data = lines(&head[..whole.unwrap_or(head.len())]).map(|(_, line)| line);
-        let data = data.filter(|line| line.contains(&b',') && !is_comment(line));
+        let data = data.filter(|line| line.contains(&b',') && !self.is_comment(line));
         let mut cells = data.flat_map(|line| self.split(line));
         let settled = cells.any(|cell| clean(cell).is_ok_and(is_comma_fraction));
         if settled { Decimal::Either } else { Decimal::Unsettled }
     }
 
-    /// Calls `visit` with each row of `text` that is not a comment, while it returns true.
+    /// Calls `visit` with each row of `text`, comments included, while it returns true.
     #[inline]
     pub fn each_row(
         self,
         text: &[u8],
         mut visit: impl FnMut(Row) -> Result<bool, Fault>,
     ) -> Result<(), Fault> {
-        let quotes = Quotes::new(text, |byte| self.separates(byte));
+        let quotes = self.quotes(text);
         let fault = quotes.fault();
         let mut text = Cow::Borrowed(text);
-        if self == Self::SPACES {
+        if self.is(" ") {
             text = text.iter().map(|&byte| if byte == b'\t' { b' ' } else { byte }).collect();
         }
         for &at in &quotes.commented {
@@ -112,7 +153,7 @@ impl Dialect {
         }
         let text = &*text;
         let (mut before, mut blanks) = (0, 0);
-        cells::split(text, self.0, |cells, mut end| {
+        cells::split(text, self.delimiter, |cells, mut end| {
             end += usize::from(text[end - 1..].starts_with(b"\r\n"));
             let start = before + text[before..].iter().take_while(|&&b| is_line_end(b)).count();
             if start > before {
@@ -120,13 +161,18 @@ impl Dialect {
                 blanks = count_lines(&text[before..start]).max(blanks);
             }
             before = end;
-            if is_comment(&text[start..]) {
-                return Ok(true);
+            if self.is_comment(&text[start..]) {
+                let is_fence = text[start] == b'`';
+                return if is_fence {
+                    Ok(true)
+                } else {
+                    visit(Row { cells, start, end, blanks: 0, is_comment: true })
+                };
             }
             if let Some((_, cause)) = fault.filter(|&(at, _)| at < end) {
                 return Err(Fault { offset: start, cause: cause.into() });
             }
-            visit(Row { cells, start, end, blanks: std::mem::take(&mut blanks) })
+            visit(Row { cells, start, end, blanks: std::mem::take(&mut blanks), is_comment: false })
         })
     }
 
@@ -134,7 +180,7 @@ impl Dialect {
     pub fn cut_outside_quotes(self, mut ahead: &[u8], cut: impl Fn(&[u8]) -> usize) -> usize {
         loop {
             let len = cut(ahead);
-            match Quotes::new(&ahead[..len], |byte| self.separates(byte)).open {
+            match self.quotes(&ahead[..len]).open {
                 Some(quote) => ahead = &ahead[..quote],
                 None => return len,
             }
@@ -147,7 +193,7 @@ impl Dialect {
         let is_filling = |&byte: &u8| !byte.is_ascii_whitespace() && !self.separates(byte);
         while let Some(last) = ahead[..len].iter().rposition(is_filling) {
             len = last_line_start(&ahead[..last]);
-            if !is_comment(&ahead[len..]) {
+            if !self.is_comment(&ahead[len..]) {
                 let end = line_end(ahead, last);
                 return end + 1 + usize::from(ahead[end..].starts_with(b"\r\n"));
             }
@@ -192,6 +238,10 @@ fn are_labels(lines: &[&[u8]], options: &ReadOptions) -> bool {
     let is_label = |line: &&&[u8]| {
         line.windows(2).any(|pair| pair.iter().all(|b| b.is_ascii_alphabetic() || !b.is_ascii()))
     };
+    // A date and its clock time are one cell.
+    let is_time =
+        |line: &&&[u8]| str::from_utf8(line).is_ok_and(|line| dates::parse(line.trim()).is_some());
     let different = lines.iter().collect::<HashSet<_>>().len();
     2 * different <= lines.len() && 2 * lines.iter().filter(is_label).count() > lines.len()
+        || 2 * lines.iter().filter(is_time).count() > lines.len()
 }

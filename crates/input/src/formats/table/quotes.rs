@@ -14,10 +14,10 @@ pub(super) struct Quotes {
 }
 
 impl Quotes {
-    pub fn new(text: &[u8], separates: impl Fn(u8) -> bool) -> Self {
+    pub fn new(text: &[u8], has_comments: bool, separates: impl Fn(u8) -> bool) -> Self {
         let is_edge = |byte: u8| separates(byte) || is_line_end(byte);
         let mut found = Self::default();
-        let mut comments = comments(text).peekable();
+        let mut comments = comments(if has_comments { text } else { &[] }).peekable();
         let mut quotes = memchr::memchr_iter(b'"', text);
         // A line that starts inside a quoted cell is no comment.
         let mut outside = 0;

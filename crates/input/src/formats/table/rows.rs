@@ -1,23 +1,40 @@
 //! Reads along the rows of a table: one long row, or a record for each.
 
-use std::io::BufRead;
-
 use lagscan_kernels::Level;
 
-use super::dialect::{Dialect, whole_rows};
+use super::along::{ALL, Along};
+use super::dialect::{Dialect, Row, whole_rows};
+use super::top::{Top, is_total};
 use crate::error::{Fault, quoted};
 use crate::formats::tokens::{Field, Spellings, clean};
-use crate::input::Input;
-use crate::lines::{count_lines, is_comment, is_line_end, lines};
+use crate::lines::{count_lines, is_line_end, lines};
 use crate::parser::{Chunk, Numbering, Parser, Totals};
-use crate::piece::Sheet;
+use crate::piece::{Piece, Sheet};
 use crate::reading::Reading;
-use crate::value::{CONVINCING_TOKENS, SAMPLE_TOKENS, Value, Vocabulary};
+use crate::value::{SAMPLE_TOKENS, Vocabulary};
 use crate::{Error, Result};
+
+/// The parser of the rows below `top`, which was found in `head`. Each is a record.
+pub(super) fn open(
+    top: &Top,
+    head: &[u8],
+    dialect: Dialect,
+    reading: &Reading,
+) -> Result<Box<dyn Parser>> {
+    let (along, lines_before) = (Along::new(top, reading)?, count_lines(&head[..top.data_start]));
+    Ok(Box::new(Rows {
+        dialect,
+        level: reading.level,
+        along,
+        header: top.names.clone(),
+        is_one: false,
+        lines_before,
+    }))
+}
 
 /// Whether `head` is one row of values, perhaps under a title.
 pub(super) fn is_one_row(head: &[u8], dialect: Dialect) -> bool {
-    let data = lines(head).filter(|(_, line)| !is_comment(line));
+    let data = lines(head).filter(|(_, line)| !dialect.is_comment(line));
     match data.take(3).map(|(_, line)| dialect.width(line)).collect::<Vec<_>>()[..] {
         [width] => width > 1,
         [title, width] => title == 1 && width > 8,
@@ -25,59 +42,55 @@ pub(super) fn is_one_row(head: &[u8], dialect: Dialect) -> bool {
     }
 }
 
-pub(super) fn open(
-    input: &mut Input,
-    head_len: usize,
+/// The parser of the one row in `head`, and where its values start. Its name may be on the line
+/// above it, or be a word before its numbers.
+pub(super) fn of_one_row(
+    head: &[u8],
     dialect: Dialect,
     reading: &Reading,
-) -> Box<dyn Parser> {
+) -> Result<(Box<dyn Parser>, usize)> {
     let options = reading.options;
-    let head = input.head(head_len);
-    let data: Vec<_> = lines(head).filter(|(_, line)| !is_comment(line)).take(20).collect();
-    // The name of a lone row is not a line above it, but its first cell.
-    let is_lone = !options.per_line && data.len() == 1;
-    let has_header = !is_lone && options.header.unwrap_or_else(|| is_header(&data, dialect));
-    if let (true, None, [(_, header), ..]) = (has_header, options.header, &data[..]) {
-        let header = quoted(&String::from_utf8_lossy(header));
-        reading.notice(&format!("took {header} for a heading; if it is data, give `header=no`"));
-    }
-    let data = &data[usize::from(has_header).min(data.len())..];
-    let mut start = data.first().map_or(head.len(), |&(start, _)| start);
+    let data: Vec<_> = lines(head).filter(|(_, line)| !dialect.is_comment(line)).collect();
+    let (row_start, row) = data[data.len() - 1];
+    let cells: Vec<&str> =
+        dialect.split(row).take(SAMPLE_TOKENS).flat_map(|cell| clean(unbracketed(cell))).collect();
     let mut vocabulary = Vocabulary::new(options, true);
-    if dialect != Dialect(b',') {
-        vocabulary.decimal = dialect.decimal(&head[start..]);
+    if !dialect.is(",") {
+        vocabulary.decimal = dialect.decimal(&head[row_start..]);
     }
-    // A row may start with a label, which says nothing against the numbers after it.
-    vocabulary.numeric = [0, 1].into_iter().any(|labels| {
-        let sample = data.iter().flat_map(|(_, line)| dialect.split(line).skip(labels));
-        let sample = sample.take(SAMPLE_TOKENS).flat_map(|cell| clean(unbracketed(cell)));
-        vocabulary.are_numbers(sample, CONVINCING_TOKENS)
-    });
-    if is_lone {
-        let line = data[0].1;
-        let indent =
-            if dialect == Dialect::SPACES { line.len() - line.trim_ascii_start().len() } else { 0 };
-        let len = indent + dialect.split(&line[indent..]).next().map_or(0, <[u8]>::len);
-        let name = clean(&line[..len]).unwrap_or_default();
-        let is_name = || vocabulary.numeric && !name.starts_with('[') && vocabulary.is_word(name);
-        if len < line.len() && options.header.unwrap_or_else(is_name) {
-            start += len + 1;
-            if options.header.is_none() {
-                let name = quoted(name);
-                reading.notice(&format!(
-                    "took {name} for the row's name; if it is data, give `header=no`"
-                ));
-            }
+    let mut field = Field::new(&cells, vocabulary, options);
+    field.vocabulary.numeric |= field.vocabulary.starts_with_numbers(cells.iter().skip(1).copied());
+
+    let (mut start, line) = data[0];
+    let indent = if dialect.is(" ") { line.len() - line.trim_ascii_start().len() } else { 0 };
+    let len = indent + dialect.split(&line[indent..]).next().map_or(0, <[u8]>::len);
+    let name = clean(&line[..len]).unwrap_or_default();
+    let is_name = match data.len() {
+        1 => field.vocabulary.numeric && !name.starts_with('['),
+        _ => !cells.contains(&name),
+    };
+    if options.header.unwrap_or(is_name && field.vocabulary.is_word(name)) {
+        start = if data.len() == 1 { (start + len + 1).min(head.len()) } else { row_start };
+        if options.header.is_none() {
+            let name = quoted(name);
+            reading.notice(&format!(
+                "took {name} for the row's name; if it is data, give `header=no`"
+            ));
         }
     }
-    let parser = Rows {
-        dialect,
-        level: reading.level,
-        field: Field { vocabulary, binned: options.classes().is_some() },
-        lines_before: count_lines(&head[..start]),
-    };
-    input.consume(start);
-    Box::new(parser)
+    let (along, lines_before) =
+        (Along { columns: ALL, is_reversed: false, field }, count_lines(&head[..start]));
+    Ok((
+        Box::new(Rows {
+            dialect,
+            level: reading.level,
+            along,
+            header: Vec::new(),
+            is_one: true,
+            lines_before,
+        }),
+        start,
+    ))
 }
 
 /// A cell without the bracket that starts or ends a list in Python or JSON.
@@ -90,38 +103,58 @@ fn unbracketed(cell: &[u8]) -> &[u8] {
     }
 }
 
-/// Whether the first line is all different words, none of which comes again.
-fn is_header(lines: &[(usize, &[u8])], dialect: Dialect) -> bool {
-    let values = |line: &[u8]| -> Vec<Value> {
-        dialect
-            .split(line)
-            .filter(|cell| !cell.is_empty())
-            .take(64)
-            .map(|cell| Value::new(String::from_utf8_lossy(cell).trim_matches(['"', ' '])))
-            .collect()
-    };
-    let [(_, first), rest @ ..] = lines else { return false };
-    let (first, rest): (_, Vec<_>) =
-        (values(first), rest.iter().flat_map(|(_, line)| values(line)).collect());
-    let is_name = |(i, cell): (usize, &Value)| {
-        let is_word = cell.number.is_none() && cell.name.len() > 1 && cell.name != "NA";
-        is_word && !first[..i].contains(cell) && !rest.contains(cell)
-    };
-    rest.len() > 8 && first.iter().enumerate().all(is_name)
-}
-
 struct Rows {
     dialect: Dialect,
     level: Level,
-    field: Field,
+    along: Along,
+    header: Vec<String>,
+    /// Whether there is to be only one row.
+    is_one: bool,
     lines_before: u64,
 }
 
+impl Rows {
+    /// Adds the states of `row`, which goes on in the next chunk unless it `is_whole`.
+    #[inline]
+    fn push(
+        &self,
+        row: &Row,
+        is_whole: bool,
+        spellings: &mut Spellings,
+        piece: &mut Piece,
+    ) -> std::result::Result<(), String> {
+        let Along { columns, field, .. } = &self.along;
+        let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;
+        if self.header.len() > 1
+            && self.header.len() == row.cells.len()
+            && self.header.iter().zip(row.cells.iter()).all(repeats)
+        {
+            return Err(
+                "the header comes again; remove it, or give the parts as separate files".into()
+            );
+        }
+        if columns.start > 0 && is_total(row.cells.get(0)) {
+            return Err("this is a row of totals, not of data; remove it".into());
+        }
+        // Empty cells after the last state only fill the row, and a chunk ends with a delimiter.
+        let states = columns.start..columns.end.min(row.cells.len());
+        let last = states.clone().rfind(|&column| !row.cells.get(column).trim_ascii().is_empty());
+        let end = last.map_or(0, |last| last + 1).max(if is_whole {
+            0
+        } else {
+            states.end.saturating_sub(1)
+        });
+        self.along
+            .up_to(end)
+            .try_for_each(|column| field.push(unbracketed(row.cells.get(column)), spellings, piece))
+    }
+}
+
 impl Parser for Rows {
-    /// After the last whole row, or else after the last delimiter.
+    /// After the last whole row, or else, if all cells are states, after the last delimiter.
     fn cut(&self, ahead: &[u8]) -> usize {
         self.dialect.cut_outside_quotes(ahead, |ahead| match whole_rows(ahead) {
-            0 => {
+            0 if self.along.columns == ALL => {
                 ahead.iter().rposition(|&byte| self.dialect.separates(byte)).map_or(0, |at| at + 1)
             }
             len => len,
@@ -134,8 +167,13 @@ impl Parser for Rows {
         sheet: &mut Sheet,
     ) -> std::result::Result<(), Fault> {
         let piece = &mut sheet.pieces[0];
-        if let Some(outcome) =
-            self.field.push_characters(self.level, bytes, &[self.dialect.0], piece)
+        if self.along.columns == ALL
+            && let Some(outcome) = self.along.field.push_characters(
+                self.level,
+                bytes,
+                &[self.dialect.delimiter],
+                piece,
+            )
         {
             return outcome;
         }
@@ -144,14 +182,13 @@ impl Parser for Rows {
         }
         let mut spellings = Spellings::default();
         self.dialect.each_row(bytes, |row| {
-            let ends_line = is_line_end(bytes[row.end - 1]);
-            // A delimiter at the end of a row or of a chunk starts no cell.
-            let trailing =
-                row.cells.iter().next_back().is_some_and(|cell| cell.trim_ascii().is_empty());
-            for cell in row.cells.iter().take(row.cells.len() - usize::from(trailing)) {
-                let cell = unbracketed(cell);
-                self.field.push(cell, &mut spellings, piece).map_err(Fault::at(row.start))?;
+            if row.is_comment {
+                sheet.skipped.comments += u64::from(!self.is_one && row.cells.len() > 1);
+                return Ok(true);
             }
+            let ends_line = is_line_end(bytes[row.end - 1]);
+            let is_whole = ends_line || self.along.columns != ALL;
+            self.push(&row, is_whole, &mut spellings, piece).map_err(Fault::at(row.start))?;
             if ends_line {
                 piece.end_record();
             }
@@ -164,7 +201,8 @@ impl Parser for Rows {
     }
 
     fn finish(&self, totals: Totals, reading: &Reading) -> Result<()> {
-        if !reading.options.per_line && totals.records > 1 {
+        totals.notice_comments(reading);
+        if self.is_one && totals.records > 1 {
             return Err(Error::content(
                 "it has several long rows; give `per_line` to read each as a record, or choose a `column`",
             ));

@@ -4,34 +4,47 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::reading::Reading;
 use crate::spool::{BATCH, Spool};
-use crate::value::Value;
+use crate::value::{ONLY_RISE, Value, only_rise};
+use crate::{Error, Result};
 
 /// The numbers that one task surveys.
 const PART: usize = 1 << 18;
 
-/// Where to cut.
-#[derive(Clone, Copy)]
-pub(crate) enum Cuts<'a> {
-    At(&'a [f64]),
-    /// Into this many classes, as nearly equal as ties allow.
-    Equal(usize),
-}
-
 /// Replaces the numbers of `spool`, if it has any, by their classes, and returns the breaks. A
 /// column with no more different numbers than equal classes keeps them as its symbols.
-pub(crate) fn classify(spool: &mut Spool, cuts: Cuts, reading: &Reading) -> Result<Vec<f64>> {
-    let Some(numbers) = spool.numbers.take() else { return Ok(Vec::new()) };
-    let numbers = numbers.freeze(&reading.budget)?;
-    let (breaks, kept) = match cuts {
-        Cuts::At(breaks) => (breaks.to_vec(), false),
-        Cuts::Equal(classes) => match distinct(&numbers, classes) {
-            Some(distinct) => (distinct, true),
-            None => (equal_breaks(&numbers, spool.symbols, classes, reading)?, false),
-        },
+///
+/// Sources have their own units, so where the `main` column is cut at given values, they are cut
+/// into as many equally frequent classes.
+pub(crate) fn classify(spool: &mut Spool, main: bool, reading: &Reading) -> Result<Vec<f64>> {
+    let options = reading.options;
+    let (Some(numbers), Some(classes)) = (spool.numbers.take(), options.classes()) else {
+        // Binary words are cut at given values as they are parsed.
+        return Ok(if main { options.breaks.clone() } else { Vec::new() });
     };
+    let numbers = numbers.freeze(&reading.budget)?;
+    let is_given = main && options.bins.is_none();
+    if main
+        && !is_given
+        && only_rise(
+            spool
+                .record_ranges()?
+                .into_iter()
+                .map(|at| &numbers[at.start as usize..at.end as usize]),
+        )
+    {
+        return Err(Error::content(ONLY_RISE));
+    }
+    let (breaks, kept) = match distinct(&numbers, classes) {
+        _ if is_given => (options.breaks.clone(), false),
+        Some(distinct) => (distinct, true),
+        None => (equal_breaks(&numbers, spool.symbols, classes, reading)?, false),
+    };
+    if !kept && (1..classes - 1).contains(&breaks.len()) {
+        let found = breaks.len() + 1;
+        reading.notice(&format!("ties leave only {found} of {classes} classes; see `breaks`"));
+    }
     spool.values = if kept {
         breaks.iter().map(|number| Value::new(&number.to_string())).collect()
     } else {
@@ -40,6 +53,14 @@ pub(crate) fn classify(spool: &mut Spool, cuts: Cuts, reading: &Reading) -> Resu
     for (batch, at) in numbers.chunks(BATCH).zip((0..).step_by(BATCH)) {
         let class = |number: &f64| breaks.partition_point(|end| end < number) as u8;
         spool.append_codes(at, &batch.iter().map(class).collect::<Vec<_>>(), reading)?;
+    }
+    let declared = Value::all(&options.alphabet);
+    if main && !declared.is_empty() {
+        if let Some(class) = spool.values.iter().find(|class| !declared.contains(class)) {
+            let cause = format!("class {} is not in the alphabet; check `bins`", class.name);
+            return Err(Error::content(cause));
+        }
+        spool.learn(&declared, reading)?;
     }
     Ok(if kept { Vec::new() } else { breaks })
 }

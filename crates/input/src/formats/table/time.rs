@@ -1,0 +1,234 @@
+//! Finds the column that orders a table's rows, and reads its cells.
+//!
+//! A column has times if nearly all its cells are dates or clock times. Numbers are times only if
+//! the user says so, or if the column's name does and they are dates as a computer or a spreadsheet
+//! counts them.
+
+use std::cmp::Ordering;
+
+use foldhash::{HashMap, HashSet};
+
+use super::top::Top;
+use crate::dates::{self, DAY, Readings, SECOND, Scale, Timebase, UNDATED};
+use crate::error::quoted;
+use crate::value::{CONVINCING_TOKENS, Vocabulary};
+use crate::{Error, ReadOptions, Result};
+
+/// Dates as numbers: the least and the greatest that are likely, their unit, and that of 1970.
+const COUNTS: [(f64, f64, f64, f64); 5] = [
+    // A spreadsheet's days, from 1927 to 2119.
+    (1e4, 8e4, DAY, 25_569.0),
+    // Unix time, from 1985 to 2096.
+    (5e8, 4e9, SECOND, 0.0),
+    (5e11, 4e12, SECOND / 1e3, 0.0),
+    (5e14, 4e15, SECOND / 1e6, 0.0),
+    (5e17, 4e18, SECOND / 1e9, 0.0),
+];
+
+/// What a column of plain numbers is called if they may be times.
+const TIME_NAMES: [&str; 7] = ["t", "time", "timestamp", "date", "day", "week", "year"];
+
+#[derive(Clone, Copy)]
+enum Spelling {
+    Text,
+    /// Dates that are counted in this unit, given the count of 1970.
+    Count {
+        unit: f64,
+        epoch: f64,
+    },
+    Number,
+}
+
+/// How the time of a row is read.
+#[derive(Clone)]
+pub(super) struct TimeColumn {
+    pub column: usize,
+    /// The column that has the clock times of its dates.
+    pub clock: Option<usize>,
+    pub base: Timebase,
+    spelling: Spelling,
+}
+
+/// The column of times, given the columns that are `read` and the `group`.
+pub(super) fn choose(
+    top: &Top,
+    read: &[usize],
+    group: Option<usize>,
+    options: &ReadOptions,
+) -> Result<Option<TimeColumn>> {
+    if let Some(name) = options.time_column() {
+        let column = top.find(name)?;
+        let found = TimeColumn::recognise(top, column)
+            .unwrap_or_else(|| TimeColumn::of_numbers(top, column));
+        return Ok(Some(found.with_clock(top)));
+    } else if options.time.is_some() {
+        return Ok(None);
+    }
+    let free = || (0..top.width).filter(|column| !read.contains(column) && Some(*column) != group);
+    let found = free().filter_map(|column| TimeColumn::recognise(top, column));
+    let (clocks, dated): (Vec<_>, Vec<_>) = found.partition(|time| time.base.scale == Scale::Clock);
+    let dated: Vec<_> = dated.into_iter().map(|time| time.with_clock(top)).collect();
+    // A date that never changes within a group, such as a date of birth, orders nothing.
+    let changing: Vec<_> = dated.iter().filter(|time| time.trend(top, group) != (0, 0)).collect();
+    let refuse = |cause: String| {
+        Err(Error::content(format!(
+            "{cause}; name the column that orders the rows with `time`, or give `time=none` to keep them as they are"
+        )))
+    };
+    match changing[..] {
+        [only] => return Ok(Some(only.clone())),
+        [first, second, ..] => {
+            let (a, b) = (quoted(&first.base.name), quoted(&second.base.name));
+            return match changing.iter().find(|time| time.trend(top, group).1 == 0) {
+                Some(&rising) => Ok(Some(rising.clone())),
+                None => refuse(format!(
+                    "{a} and {b} both have dates, and its rows are in the order of neither"
+                )),
+            };
+        }
+        [] if dated.len() == 1 => return Ok(dated.into_iter().next()),
+        [] => {}
+    }
+    let named =
+        free().filter(|&column| TIME_NAMES.contains(&top.name(column).to_lowercase().as_str()));
+    let mut counters = named.map(|column| TimeColumn::of_numbers(top, column));
+    match counters.find(|time| matches!(time.trend(top, group), (0, CONVINCING_TOKENS..))) {
+        Some(falling) => refuse(format!(
+            "the numbers of {} only fall, so its rows may be newest first",
+            quoted(&falling.base.name)
+        )),
+        None => Ok(clocks.into_iter().next()),
+    }
+}
+
+/// Whether `column` has dates or clock times.
+pub(super) fn has_times(top: &Top, column: usize) -> bool {
+    TimeColumn::recognise(top, column).is_some()
+}
+
+fn is_missing(cell: &str) -> bool {
+    cell == "NaT" || Vocabulary::default().among_numbers().value(cell).is_none()
+}
+
+fn number(cell: &str) -> Option<f64> {
+    cell.parse()
+        .or_else(|_| cell.replacen(',', ".", 1).parse())
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+}
+
+impl TimeColumn {
+    fn of_numbers(top: &Top, column: usize) -> Self {
+        let base =
+            Timebase { name: top.label(column), scale: Scale::Number, has_short_years: false };
+        Self { column, clock: None, base, spelling: Spelling::Number }
+    }
+
+    fn recognise(top: &Top, column: usize) -> Option<Self> {
+        let (mut time, name) = (Self::of_numbers(top, column), top.name(column).to_lowercase());
+        let cells: Vec<&str> = top.cells(column).filter(|cell| !is_missing(cell)).collect();
+        let moments: Vec<_> = cells.iter().filter_map(|cell| dates::parse(cell)).collect();
+        let numbers: Option<Vec<f64>> = cells.iter().map(|cell| number(cell)).collect();
+        let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let (says_date, says_time) = (says(&["date", "datum", "stamp"]), says(&["time", "day"]));
+        // Numbers such as 20240131 may be anything, unless there are many and all are dates.
+        let is_varied = moments.len() == cells.len()
+            && cells.iter().collect::<HashSet<_>>().len() >= CONVINCING_TOKENS;
+        if 10 * moments.len() > 9 * cells.len()
+            && (numbers.is_none() || says_date || says_time || is_varied)
+        {
+            time.base.scale = moments[moments.len() / 2].scale;
+            time.base.has_short_years = moments.iter().any(|moment| moment.has_short_year);
+            return Some(Self { spelling: Spelling::Text, ..time });
+        }
+        let numbers = numbers?.into_iter();
+        let (least, most) = (numbers.clone().reduce(f64::min)?, numbers.reduce(f64::max)?);
+        let (.., unit, epoch) =
+            COUNTS.into_iter().find(|&(low, high, ..)| low <= least && most < high)?;
+        time.base.scale = if unit == DAY { Scale::Local } else { Scale::Universal };
+        // A "time" may be a duration, but durations vary far more than dates do.
+        (says_date || says_time && most < 1.1 * least)
+            .then_some(Self { spelling: Spelling::Count { unit, epoch }, ..time })
+    }
+
+    /// The same dates with the clock times that stand next to them, if they have none of their own.
+    fn with_clock(mut self, top: &Top) -> Self {
+        let is_clock = |&column: &usize| {
+            let name = top.name(column).to_lowercase();
+            let is_named = name.is_empty()
+                || ["time", "hour", "clock", "zeit", "heure", "hora"]
+                    .iter()
+                    .any(|word| name.contains(word));
+            is_named
+                && Self::recognise(top, column).is_some_and(|time| time.base.scale == Scale::Clock)
+        };
+        if self.base.scale == Scale::Local && !top.cells(self.column).any(|cell| cell.contains(':'))
+        {
+            self.clock =
+                [self.column + 1, self.column.saturating_sub(1)].into_iter().find(is_clock);
+        }
+        self
+    }
+
+    /// How often the time rises, and how often it falls, from a row to the next of its group.
+    fn trend(&self, top: &Top, group: Option<usize>) -> (usize, usize) {
+        let trend = |which: usize| {
+            let (mut last, mut rises, mut falls) = (HashMap::default(), 0, 0);
+            for row in &top.data {
+                let Ok(readings) = self
+                    .read(row.cell(self.column), self.clock.map_or("", |clock| row.cell(clock)))
+                else {
+                    continue;
+                };
+                let before = last.insert(group.map(|group| row.cell(group)), readings[which]);
+                match before.and_then(|before: f64| readings[which].partial_cmp(&before)) {
+                    Some(Ordering::Greater) => rises += 1,
+                    Some(Ordering::Less) => falls += 1,
+                    _ => {}
+                }
+            }
+            (rises, falls)
+        };
+        let (day_first, month_first) = (trend(0), trend(1));
+        if month_first.1 < day_first.1 { month_first } else { day_first }
+    }
+
+    /// The time of a row that has these cells.
+    #[inline]
+    pub fn read(&self, cell: &str, clock: &str) -> std::result::Result<Readings, String> {
+        let readings = match self.spelling {
+            Spelling::Text => {
+                let is_alike = |scale| (scale == Scale::Clock) == (self.base.scale == Scale::Clock);
+                dates::parse(cell)
+                    .filter(|moment| is_alike(moment.scale))
+                    .map(|moment| moment.readings)
+            }
+            // A spreadsheet's fraction of a day is good to a millisecond.
+            Spelling::Count { unit: DAY, epoch } => {
+                number(cell).map(|days| [((days - epoch) * DAY / 1e3).round() * 1e3; 2])
+            }
+            Spelling::Count { unit, .. } => number(cell).map(|count| [(count * unit).round(); 2]),
+            Spelling::Number => number(cell).map(|number| [number; 2]),
+        };
+        let of_day = match self.clock {
+            Some(_) => dates::parse(clock)
+                .filter(|moment| moment.scale == Scale::Clock)
+                .map(|moment| moment.readings[0]),
+            None => Some(0.0),
+        };
+        let faulty = match (readings, of_day) {
+            (Some(readings), Some(of_day)) => return Ok(readings.map(|time| time + of_day)),
+            (None, _) => cell,
+            (_, None) => clock,
+        };
+        // What looked like clock times may be durations, which go past 24 hours.
+        if is_missing(faulty) || self.base.scale == Scale::Clock {
+            return Ok([UNDATED; 2]);
+        }
+        Err(format!(
+            "{} is no time, but {} orders the rows; correct it, or give `time=none` to keep the rows as they are",
+            quoted(faulty),
+            quoted(&self.base.name)
+        ))
+    }
+}

@@ -1,0 +1,179 @@
+//! Turns the times of events into bins that do or do not hold one.
+//!
+//! Where the bins start is known only at the end, so events are first kept as *marks*: a word of 64
+//! bins, with a bit for each that has an event. Times that rise, as most do, share their marks.
+
+use std::borrow::Cow;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::piece::Piece;
+use crate::reading::Reading;
+use crate::spool::Spool;
+use crate::store::Store;
+use crate::value::Value;
+use crate::{Error, Result};
+
+/// The most bins of all records together.
+const MOST_BINS: u128 = 1 << 36;
+
+/// A time, the width and their quotient are each rounded by up to 2^-53 of their size. Raising the
+/// quotient by a little more than all three puts a time on an edge in the later bin.
+const ROUNDING: f64 = 1.0 / (1_u64 << 51) as f64;
+
+/// Beyond this bin, that allowance would be over 3 % of a bin.
+const LAST_EXACT_BIN: i64 = 1 << 46;
+
+/// The words of bins that are written at a time.
+const BATCH_WORDS: i64 = 1 << 13;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Mark {
+    /// The record times 2^32, plus the word, counted from that of the first event.
+    key: i64,
+    /// The first bin is the most significant.
+    bins: u64,
+}
+
+/// The events so far.
+pub(crate) struct Events {
+    width: f64,
+    marks: Store<Mark>,
+    /// The word of the first event.
+    origin: Option<i64>,
+    /// The earliest and the latest bin.
+    first: i64,
+    last: i64,
+    /// The number of records that have events, and whether the last of them goes on.
+    records: i64,
+    is_open: bool,
+}
+
+impl Events {
+    pub fn new(width: f64) -> Self {
+        let (first, last) = (i64::MAX, i64::MIN);
+        Self {
+            width,
+            marks: Store::default(),
+            origin: None,
+            first,
+            last,
+            records: 0,
+            is_open: false,
+        }
+    }
+
+    /// Adds the numbers of `piece`. If it has the `groups` of its rows, those are the records.
+    pub fn append(
+        &mut self,
+        piece: &Piece,
+        groups: Option<&[u32]>,
+        reading: &Reading,
+    ) -> Result<()> {
+        let mut start = 0;
+        for rows in groups.into_iter().flat_map(|groups| groups.chunk_by(|a, b| a == b)) {
+            self.records = self.records.max(i64::from(rows[0]) + 1);
+            self.add(&piece.numbers[start..][..rows.len()], rows[0].into())?;
+            start += rows.len();
+        }
+        let ends = piece.record_ends.iter().map(|&end| (end as usize, true));
+        for (end, ends_record) in ends.chain([(piece.len, false)]).filter(|_| groups.is_none()) {
+            let times = &piece.numbers[std::mem::replace(&mut start, end)..end];
+            if times.iter().any(|time| !time.is_nan()) {
+                self.records += i64::from(!std::mem::replace(&mut self.is_open, true));
+                self.add(times, self.records - 1)?;
+            }
+            self.is_open &= !ends_record;
+        }
+        self.marks.settle(&reading.budget)
+    }
+
+    pub fn end_record(&mut self) {
+        self.is_open = false;
+    }
+
+    fn add(&mut self, times: &[f64], record: i64) -> Result<()> {
+        let width = self.width;
+        let mut bins =
+            times.iter().filter(|time| !time.is_nan()).map(|time| bin(time / width)).peekable();
+        let Some(&next) = bins.peek() else { return Ok(()) };
+        let base = (record << 32).wrapping_sub(*self.origin.get_or_insert(next >> 6));
+        // Whether an event starts a mark is unpredictable, so this loop does not branch on it.
+        let marks = &mut self.marks.tail;
+        let (mut len, mut mark) = (marks.len(), Mark { key: i64::MIN, bins: 0 });
+        let (mut first, mut last) = (self.first, self.last);
+        marks.resize(len + times.len(), mark);
+        for bin in bins {
+            (first, last) = (first.min(bin), last.max(bin));
+            let key = base.wrapping_add(bin >> 6);
+            let is_new = key != mark.key;
+            len += usize::from(is_new);
+            mark = Mark {
+                key,
+                bins: mark.bins & u64::from(is_new).wrapping_sub(1) | 1 << (!bin & 63),
+            };
+            marks[len - 1] = mark;
+        }
+        marks.truncate(len);
+        (self.first, self.last) = (first, last);
+        self.check_size()
+    }
+
+    fn check_size(&self) -> Result<()> {
+        let bins = (u128::from(self.last.abs_diff(self.first)) + 1) * self.records as u128;
+        let cause = if bins > MOST_BINS || self.records > i32::MAX.into() {
+            "would make more than 2^36 bins; give a larger `events`, in the unit of the times"
+        } else if self.first < -LAST_EXACT_BIN || self.last > LAST_EXACT_BIN {
+            "are too large for bins this narrow; subtract the start from them, or give a larger `events`"
+        } else {
+            return Ok(());
+        };
+        Err(Error::content(format!("its times {cause}")))
+    }
+
+    /// The bins of each record, from that of the earliest event of all to that of the latest.
+    pub fn into_bins(self, reading: &Reading) -> Result<Spool> {
+        let (origin, marks) = (self.origin.unwrap_or(0), self.marks.freeze(&reading.budget)?);
+        let mut marks = Cow::Borrowed(&*marks);
+        if !marks.is_sorted_by_key(|mark| mark.key) {
+            reading.engine.reserve("sorting the events", size_of_val(&*marks) as u64)?;
+            marks.to_mut().sort_unstable_by_key(|mark| mark.key);
+        }
+        let (mut spool, mut piece, mut words) = (Spool::default(), Piece::default(), Vec::new());
+        spool.fixed.values = Value::numbered(2);
+        let record_of = |mark: &Mark| (mark.key + (1 << 31)) >> 32;
+        for marks in marks.chunk_by(|a, b| record_of(a) == record_of(b)) {
+            let base = (record_of(&marks[0]) << 32) - origin;
+            let (mut marks, mut bin) = (marks.iter().peekable(), self.first);
+            while bin <= self.last {
+                // A first word that is only partly used is a batch of its own.
+                let (word, unused) = (bin >> 6, bin & 63);
+                let count =
+                    if unused > 0 { 1 } else { BATCH_WORDS.min((self.last >> 6) - word + 1) };
+                words.clear();
+                words.resize(count as usize, 0_u64);
+                while let Some(mark) = marks.next_if(|mark| mark.key - base < word + count) {
+                    words[(mark.key - base - word) as usize] |= (mark.bins << unused).to_be();
+                }
+                let end = (64 * (word + count)).min(self.last + 1);
+                piece.reset(&spool.values);
+                piece.push_bits(bytemuck::cast_slice(&words), (end - bin) as usize);
+                spool.append(&piece, reading)?;
+                reading.check_cancelled()?;
+                bin = end;
+            }
+            spool.end_record();
+        }
+        Ok(spool)
+    }
+}
+
+/// The bin of a time that is this many widths.
+#[inline]
+fn bin(widths: f64) -> i64 {
+    let raised = widths + widths.abs() * ROUNDING;
+    // `floor` would be a call on the oldest processors.
+    let whole = raised as i64;
+    whole.saturating_sub(i64::from(whole as f64 > raised))
+}
