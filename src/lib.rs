@@ -43,6 +43,7 @@ mod findings;
 mod model;
 mod output;
 pub mod plot;
+mod relations;
 mod repeats;
 mod report;
 mod runner;

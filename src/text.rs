@@ -98,6 +98,22 @@ pub(crate) fn text_cell(spelt: &str) -> String {
     }
 }
 
+/// `1`, `1 and 5`, `1, 5 and 9`.
+pub(crate) fn in_words(items: impl IntoIterator<Item = impl ToString>) -> String {
+    match &Vec::from_iter(items.into_iter().map(|item| item.to_string()))[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        few => few.concat(),
+    }
+}
+
+/// `19,937`.
+pub(crate) fn with_commas(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
+    }
+}
+
 /// A probability to three decimals, or to two digits if it is small.
 pub(crate) fn probability(p: f64) -> String {
     if p > 0.0 && p < 0.001 { format!("{p:.1e}") } else { format!("{p:.3}") }

@@ -104,6 +104,7 @@ class Order(Analysis):
     order: Fields
     exhaustive: Fields
     deepest_detectable: int
+    recurrence: Fields
     findings: list[Fields]
     scores: list[Fields]
 
@@ -114,6 +115,7 @@ class Lags(Analysis):
     method: str
     max_lag: int
     lags: list[int]
+    relations: list[Fields]
     steps: list[Fields]
     effects: list[Fields]
     findings: list[Fields]

@@ -11,6 +11,7 @@ had done.
 """
 
 import os
+import sys
 import warnings
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -36,8 +37,8 @@ Input: TypeAlias = Path | da.Array | list[Path] | list[da.Array]
 
 # How many answers one task merges.
 _FAN_IN = 4
-# The most bytes that one worker gathers or repacks to look for findings.
-_FINDINGS_BYTES = 1 << 30
+# The most bytes that one worker gathers or repacks to look for findings or relations.
+_GATHERED_BYTES = 1 << 30
 
 
 class Options(SymbolOptions, total=False):
@@ -136,19 +137,24 @@ class _Cluster:
         return answer
 
     def ask_whole(self, question: bytes) -> bytes | None:
-        if not self.findings:
-            return None
+        return self._ask_one(question, "findings", sys.maxsize) if self.findings else None
+
+    def ask_start(self, question: bytes, positions: int) -> bytes:
+        return self._ask_one(question, "relations", positions)
+
+    def _ask_one(self, question: bytes, sought: str, positions: int) -> bytes:
+        """Has one worker read the first `positions`, or as many as it can hold."""
         sources = [record.source for record in self.records]
         are_files = not isinstance(sources[0], da.Array)
         # One file of packed bits is mapped, whatever its size.
         is_mapped = are_files and self.packed and len(sources) == 1
-        most = _FINDINGS_BYTES // (1 if are_files else max(array.itemsize for array in sources))
+        most = _GATHERED_BYTES // (1 if are_files else max(array.itemsize for array in sources))
         flags = self.how | self.run
         if not is_mapped and sum(record.cuts[-1] for record in self.records) > most:
             flags["limit"] = most * self.per_item
-            warnings.warn(
-                f"findings were looked for only in the first {flags['limit']} symbols", stacklevel=3
-            )
+            if flags["limit"] < positions:
+                only = f"{sought} were looked for only in the first {flags['limit']} symbols"
+                warnings.warn(only, stacklevel=4)
         if not are_files:
             before = accumulate((len(array) for array in sources), initial=0)
             kept = zip(sources, before, strict=False)

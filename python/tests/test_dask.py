@@ -84,7 +84,7 @@ def test_findings_are_those_of_one_machine(client, bits):
 
 
 def test_findings_in_a_large_array_come_from_its_start(bits, monkeypatch):
-    monkeypatch.setattr(lagscan.dask, "_FINDINGS_BYTES", 1000)
+    monkeypatch.setattr(lagscan.dask, "_GATHERED_BYTES", 1000)
     with pytest.warns(UserWarning, match="first 1000 symbols"):
         assert lagscan.dask.order([da.from_array(bits, 9000)] * 2).input.symbols == 2 * len(bits)
 

@@ -123,7 +123,10 @@ fn arrange(
 
 fn summary(format: Format, values: &[Value], reading: &Reading) -> Summary {
     let options = reading.options;
+    let are_whole_bytes =
+        options.from.unwrap_or(0).is_multiple_of(8) && options.every.unwrap_or(1) == 1;
     Summary {
+        bit_order: (format.is_bits() && are_whole_bytes).then_some(options.bit_order),
         bits: options.bits.map(|bits| bits.to_string()),
         events: options.events,
         from: options.from,

@@ -130,11 +130,12 @@ impl Sample {
         let sequence = self.sequence().slice(at.clone());
         let firsts = sequence.records().map(|record| (record.start, at.start + record.start));
         let time = self.summary.time.as_ref().map(|timing| timing.of_part(firsts, 1));
+        let bit_order = self.summary.bit_order.filter(|_| at.start.is_multiple_of(64));
         Self {
             name,
             symbols: self.symbols.clone(),
             positions: self.positions.start + at.start..self.positions.start + at.end,
-            summary: Summary { time, ..self.summary.clone() }.with_sizes_of(sequence),
+            summary: Summary { time, bit_order, ..self.summary.clone() }.with_sizes_of(sequence),
             sources: self.sources.iter().map(part).collect(),
             paths: self.paths.clone(),
             file: self.file.clone(),

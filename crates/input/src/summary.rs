@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lagscan_kernels::Sequence;
+use lagscan_kernels::{BitOrder, Sequence};
 
 use crate::Format;
 use crate::timing::Timing;
@@ -13,6 +13,9 @@ use crate::wording::{counted, listed};
 pub struct Summary {
     /// The format; never [`Format::Auto`].
     pub format: Format,
+    /// Which end of a byte came first, if the symbols are all the bits of bytes.
+    #[serde(skip)]
+    pub bit_order: Option<BitOrder>,
     /// The number of symbols, missing values aside.
     pub symbols: u64,
     /// The number of records.
@@ -49,6 +52,21 @@ impl Summary {
     /// The summary of no symbols, read in this format with nothing more to say.
     pub fn new(format: Format, alphabet: Vec<String>) -> Self {
         Self { format, alphabet, ..Self::default() }
+    }
+
+    /// Which bit of a word of `cycle` bits lies at this `phase`, where the format tells; 0 is the
+    /// lowest. Packed words are taken to be little-endian, and hex may spell them either way.
+    pub fn bit_of_word(&self, phase: u64, cycle: u64) -> Option<u64> {
+        let order = self.bit_order.filter(|_| cycle.is_multiple_of(8))?;
+        if cycle > 8 && self.from.is_some_and(|from| !from.is_multiple_of(cycle)) {
+            return None;
+        }
+        match self.format {
+            Format::Hex if cycle > 8 => None,
+            Format::Dieharder => Some(cycle - 1 - phase),
+            _ if order == BitOrder::Msb => Some(phase ^ 7),
+            _ => Some(phase),
+        }
     }
 
     pub(crate) fn with_sizes_of(self, sequence: Sequence) -> Self {

@@ -39,6 +39,7 @@ mod symbols;
 mod testing;
 mod transitions;
 mod workers;
+mod xors;
 #[doc(hidden)]
 pub mod yardstick;
 mod zeroed;
@@ -64,6 +65,7 @@ pub use pack::{PackedSequence, append_bits, pack_symbols};
 pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};
 pub use transitions::Transitions;
+pub use xors::{LONGEST_CYCLE, Lane, PairCount, Phases, Polynomial, WalshScan, WalshSum, XorScan};
 
 #[doc(hidden)]
 #[deprecated = "renamed to `CountsOfCounts`"]

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{LagCounts, LagScan, OrderCounts, Sequence};
+use crate::{LagCounts, LagScan, OrderCounts, Sequence, XorScan};
 
 /// The count of each `k`-block that occurs, by its code.
 pub fn count_blocks(sequence: Sequence, k: usize) -> BTreeMap<u64, u64> {
@@ -61,6 +61,30 @@ pub fn scan_lags(scan: &LagScan) -> LagCounts {
         }
     }
     result
+}
+
+/// The counts of a xor that `scan` asks for.
+pub fn count_xor(scan: &XorScan) -> Vec<u64> {
+    let target = unpack(scan.target);
+    let given: Vec<_> = scan.given.iter().map(|given| (unpack(given.series), given)).collect();
+    let contexts: usize = scan.given.iter().map(|given| given.series.alphabet()).product();
+    let mut counts = vec![0; 8 * contexts];
+    for record in scan.target.records() {
+        for now in record.clone().filter(|now| scan.positions.contains(now)) {
+            let past = |series: &[Option<usize>], lag: u64| {
+                if lag <= now - record.start { series[(now - lag) as usize] } else { None }
+            };
+            let at_phase = usize::from(scan.phases.contains(now));
+            let context = given.iter().try_fold(at_phase, |context, (series, given)| {
+                Some(context * given.series.alphabet() + past(series, given.lag)?)
+            });
+            let xor = scan.lags.iter().try_fold(0, |xor, &lag| Some(xor ^ past(&target, lag)?));
+            if let (Some(context), Some(xor), Some(present)) = (context, xor, past(&target, 0)) {
+                counts[4 * context + 2 * xor + present] += 1;
+            }
+        }
+    }
+    counts
 }
 
 /// What follows each context on `lags`, by its code, at the positions that have all of `needed` too.

@@ -97,4 +97,8 @@ impl Cluster for Asker<'_> {
     fn ask_whole(&self, question: &[u8]) -> Result<Option<Vec<u8>>> {
         self.ask("ask_whole", (question,))
     }
+
+    fn ask_start(&self, question: &[u8], positions: u64) -> Result<Option<Vec<u8>>> {
+        self.ask("ask_start", (question, positions))
+    }
 }

@@ -7,6 +7,11 @@ use std::fmt;
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Finding {
+    /// The bits, or one bit of each word, follow a linear recurrence.
+    Recurrence {
+        /// Its largest lag.
+        order: u64,
+    },
     /// A long stretch occurs again.
     Repeats {
         /// How many positions later.
@@ -39,6 +44,9 @@ fn whole_or_real<S: serde::Serializer>(value: &f64, to: S) -> Result<S::Ok, S::E
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Recurrence { order } => {
+                write!(f, "The bits follow a linear recurrence that reaches {order} back.")
+            }
             Self::Repeats { distance, length } => write!(
                 f,
                 "The sequence repeats: at least {length} symbols occur again {distance} symbols later."

@@ -11,6 +11,16 @@ fn ln_normal_tail(z: f64) -> f64 {
     }
 }
 
+/// The score that a standard normal variable exceeds, either way, with this logarithm of a chance.
+pub(crate) fn normal_score(ln_p: f64) -> f64 {
+    let (mut low, mut high) = (0.0, (-2.0 * ln_p).max(0.0).sqrt());
+    while high - low > 1e-3 {
+        let middle = (low + high) / 2.0;
+        *if LN_2 + ln_normal_tail(middle) > ln_p { &mut low } else { &mut high } = middle;
+    }
+    high
+}
+
 /// ln P(χ² > x) with at least one degree of `freedom`. It is exact for one, and otherwise the
 /// saddle-point approximation, whose probability is within a few per cent.
 pub(crate) fn ln_chi_square_tail(x: f64, freedom: f64) -> f64 {
@@ -44,6 +54,13 @@ mod tests {
                 let error = (ln_chi_square_tail(x, freedom) - exact).abs();
                 assert!(error < 0.08, "{freedom} degrees, x = {x}: off by {error}");
             }
+        }
+    }
+
+    #[test]
+    fn normal_scores_are_the_tables() {
+        for (p, score) in [(0.05, 1.960), (1e-3, 3.291), (1e-9, 6.109)] {
+            assert!((normal_score(f64::ln(p)) - score).abs() < 2e-3);
         }
     }
 

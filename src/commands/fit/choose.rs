@@ -34,14 +34,19 @@ pub(super) struct Choice {
 /// A tie goes to the order.
 pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Choice> {
     let (sequence, symbols) = (sample.sequence(), sample.summary().symbols);
-    let Order { estimate, findings, .. } = Order::of(sample, &OrderOptions::default(), engine)?;
+    let Order { estimate, mut findings, .. } =
+        Order::of_blocks(sample, &OrderOptions::default(), engine)?;
     let adjacent: Vec<u64> = (1..=estimate.verdict.order as u64).collect();
     let too_short = sequence.longest_record().len() < 16;
     let found = if (too_short || sequence.alphabet() == 1) && options.max_lag.is_none() {
         adjacent.clone()
     } else {
         let options = LagsOptions { max_lag: options.max_lag, ..LagsOptions::default() };
-        Lags::of(sample, &options, engine)?.selection.lags
+        let Lags { selection, findings: more } = Lags::of(sample, &options, engine)?;
+        let recurrence =
+            more.into_iter().filter(|found| matches!(found, Finding::Recurrence { .. }));
+        findings.splice(0..0, recurrence);
+        selection.lags
     };
     // KT has weighed the lower orders already, on all positions.
     if found == adjacent || estimate.verdict.by == Basis::Kt && adjacent.starts_with(&found) {

@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use lagscan_kernels::{RepeatSearch, symbol_width};
 use lagscan_scoring::lags::{Counter, LocalCounter, Selection, select};
-pub use lagscan_scoring::lags::{LagsOptions, Method, Stop, Threshold};
+pub use lagscan_scoring::lags::{LagsOptions, Method, Relation, Stop, Threshold};
 
 use crate::findings::{Found, findings};
 use crate::plot::Plot;
@@ -101,7 +101,9 @@ impl Lags {
             })?;
         let deepest = REPEAT_CONTEXT_BITS / symbol_width(counter.shape().alphabets[0]);
         let order = selection.lags.last().map_or(0, |&lag| lag.min(deepest as u64) as usize);
-        let (findings, _) = find(order, RepeatSearch::Thorough)?;
+        let (mut findings, _) = find(order, RepeatSearch::Thorough)?;
+        let recurrence = selection.relations.iter().filter(|relation| relation.is_recurrence);
+        findings.splice(0..0, recurrence.map(|found| Finding::Recurrence { order: found.order() }));
         Ok(Self { selection, findings })
     }
 }

@@ -2,24 +2,31 @@
 
 use std::fmt;
 
-use lagscan_scoring::lags::{Effect, Method, PValue, Stop};
+use lagscan_scoring::lags::{Effect, Method, PValue, Search, Stop};
 
 use super::Lags;
-use crate::Report;
-use crate::text::{Table, probability};
+use crate::relations::sentence;
+use crate::text::{Table, in_words, probability};
+use crate::{Finding, Report};
 
 /// A lag that misses the level by more than this is not worth a mention.
 const NEAR_MISS: f64 = 0.2;
 
 impl fmt::Display for Report<Lags> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for finding in &self.findings {
-            writeln!(f, "{finding}")?;
-        }
-        if !self.findings.is_empty() && self.kept().next().is_some() {
-            writeln!(f, "The lags below may reflect that, and not memory.")?;
-        }
-        writeln!(f, "{}", self.answer())?;
+        let relations = self.relations.iter().map(|relation| sentence(relation, &self.input));
+        let findings =
+            self.findings.iter().filter(|found| !matches!(found, Finding::Recurrence { .. }));
+        let mut findings = Vec::from_iter(findings.map(Finding::to_string));
+        let lines: Vec<String> = if self.relations.iter().any(|relation| relation.is_recurrence) {
+            let unjudged = "No other lag was judged: beside a recurrence, p-values mean nothing.";
+            relations.chain(findings).chain([unjudged.into()]).collect()
+        } else {
+            let doubt = "The lags below may reflect that, and not memory.";
+            findings.extend((!findings.is_empty() && !self.found_nothing()).then(|| doubt.into()));
+            findings.into_iter().chain(relations).chain([self.answer()]).collect()
+        };
+        writeln!(f, "{}", lines.join("\n"))?;
         if !self.effects.is_empty() {
             writeln!(f, "\n{}", self.table())?;
         }
@@ -35,15 +42,25 @@ impl Lags {
         self.effects.iter().filter(|effect| effect.kept)
     }
 
+    fn found_nothing(&self) -> bool {
+        self.kept().next().is_none() && self.relations.is_empty()
+    }
+
     fn answer(&self) -> String {
         let names: Vec<String> = self.kept().map(|effect| effect.at.to_string()).collect();
         let (subject, verb) = match &names[..] {
+            [] if !self.relations.is_empty() => {
+                ("Beyond that, no lag".into(), "was found to matter")
+            }
             [] => ("No lag".into(), "was found to matter"),
             [only] => (format!("Lag {only}"), "matters"),
-            [most @ .., last] => (format!("Lags {} and {last}", most.join(", ")), "matter"),
+            _ => (format!("Lags {}", in_words(&names)), "matter"),
         };
         let among = match (self.method, &self.sources[..]) {
             (Method::Cut | Method::Bic, _) if self.steps.is_empty() => "those given".into(),
+            (_, []) if self.lags.last() > Some(&self.max_lag) => {
+                format!("lags 1 to {} and those of relations", self.max_lag)
+            }
             (_, []) => format!("lags 1 to {}", self.max_lag),
             (_, sources) => format!("lags 1 to {} of {} columns", self.max_lag, sources.len() + 1),
         };
@@ -61,15 +78,17 @@ impl Lags {
     fn table(&self) -> Table {
         let (stepped, judged) =
             (!self.steps.is_empty(), !matches!(self.method, Method::Test | Method::Fs));
-        let shown = [true, true, true, stepped, stepped, self.cut.is_some(), judged];
-        let pick = |cells: [String; 7]| cells.into_iter().zip(shown).filter(|c| c.1).map(|c| c.0);
-        let header = ["lag", "effect", "p-value", "step", "nu", "margin", "kept"];
+        let shown = [true, true, true, true, stepped, stepped, self.cut.is_some(), judged];
+        let pick = |cells: [String; 8]| cells.into_iter().zip(shown).filter(|c| c.1).map(|c| c.0);
+        let header = ["lag", "effect", "alone", "p-value", "step", "nu", "margin", "kept"];
         let mut table = Table::new(pick(header.map(String::from)));
         for effect in &self.effects {
             let step = self.steps.iter().position(|step| step.at == effect.at);
             table.row(pick([
                 effect.at.to_string(),
-                significant(effect.effect),
+                effect.sign.map_or("", sign).to_owned() + &significant(effect.effect),
+                effect.sign.map_or("", |_| sign(effect.alone.signum() as i8)).to_owned()
+                    + &significant(effect.alone.abs()),
                 p_value(effect.p),
                 step.map_or_else(String::new, |step| (step + 1).to_string()),
                 step.map_or_else(String::new, |step| significant(self.steps[step].nu)),
@@ -83,9 +102,11 @@ impl Lags {
     /// What the answer must be read with.
     fn remarks(&self) -> impl Iterator<Item = String> {
         let (steps, kept) = (self.steps.len(), self.kept().count());
-        let effect = (!self.effects.is_empty()).then_some(
-            "Effect: how far another symbol at that lag moves the probabilities, given the other lags.",
-        );
+        let effect = self.effects.first().map(|effect| {
+            let meaning = "Effect: how far another symbol at that lag moves the probabilities, given the other lags or alone.";
+            let signs = "+: towards that symbol. -: away from it. ±: either way, by the other lags.";
+            if effect.sign.is_some() { format!("{meaning}\n{signs}") } else { meaning.into() }
+        });
         let limit = self.stop.and_then(|stop| match stop {
             Stop::Steps if self.method == Method::Fs => Some(format!(
                 "--steps ({steps}) stopped the search, not the evidence: fs takes lags whether or not they matter."
@@ -105,13 +126,40 @@ impl Lags {
                     next.at
                 )
             });
-        let not_independence = (kept == 0).then_some(
-            "That does not show independence: lags that act only together are missed here, and `lagscan order` looks for them.",
-        );
-        [effect.map(String::from), limit, near_miss, not_independence.map(String::from)]
-            .into_iter()
-            .flatten()
+        let unseen = self.found_nothing().then(|| self.unseen());
+        [effect, limit, near_miss, unseen].into_iter().flatten()
     }
+
+    /// What may still be there.
+    fn unseen(&self) -> String {
+        let mut table = Table::new(["search", "largest lag", "faintest effect"]);
+        let (mut has_effects, mut pairs) = (false, None);
+        for told in &self.sensitivity {
+            let kind = match told.search {
+                Search::Lag => "one lag",
+                Search::Recurrence => "a linear recurrence",
+                Search::Pair => "the xor of two lags",
+                Search::Recent => "the xor of any lags",
+                Search::Lane => "one lag in one bit of 32",
+                Search::Power => "a lag at a power of two",
+            };
+            let effect = told.effect.map_or("exact".into(), significant);
+            if told.effect.is_none_or(|effect| effect < 1.0) && told.max_lag > 0 {
+                table.row([kind, &told.max_lag.to_string(), &effect]);
+            }
+            has_effects |= told.effect.is_some_and(|effect| effect < 1.0);
+            pairs = pairs.or((told.search == Search::Pair).then_some(told.max_lag));
+        }
+        match pairs {
+            _ if has_effects => format!("That does not show independence. This much data would have shown:\n\n{table}"),
+            Some(lag) => format!("That does not show independence: of lags that act only together, pairs up to lag {lag} were tried, and `lagscan order` looks for more."),
+            None => "That does not show independence: lags that act only together are missed here, and `lagscan order` looks for them.".into(),
+        }
+    }
+}
+
+fn sign(sign: i8) -> &'static str {
+    ["-", "±", "+"][(sign + 1) as usize]
 }
 
 /// To three significant digits.

@@ -6,6 +6,7 @@ mod text;
 use std::ops::Deref;
 
 use lagscan_kernels::{Repeat, RepeatSearch};
+use lagscan_scoring::lags::{Counter, LocalCounter, Relation, recurrence};
 pub use lagscan_scoring::order::{Basis, Given, Unit, Verdict};
 use lagscan_scoring::order::{Extent, OrderEstimate, estimate};
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ use crate::{Engine, Finding, Report, Result, Sample};
 #[derive(Clone, Copy, Debug, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct OrderOptions {
-    /// Examine orders 0 to K [default: every order that could win]
+    /// Examine orders 0 to K [default: every order that could win, and any linear recurrence]
     #[arg(long, value_name = "K")]
     pub max_order: Option<usize>,
 }
@@ -47,6 +48,9 @@ pub struct Order {
     /// The verdicts and scores, which this also derefs to.
     #[serde(flatten)]
     pub estimate: OrderEstimate,
+    /// The linear recurrence that decides the verdict, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recurrence: Option<Relation>,
     /// What breaks the model's assumptions.
     pub findings: Vec<Finding>,
     /// How many of the findings lead the answer, since the order does not explain them.
@@ -55,7 +59,12 @@ pub struct Order {
 }
 
 impl Order {
-    pub(crate) fn of(sample: &Sample, options: &OrderOptions, engine: &Engine) -> Result<Self> {
+    /// The order that the counts of blocks show.
+    pub(crate) fn of_blocks(
+        sample: &Sample,
+        options: &OrderOptions,
+        engine: &Engine,
+    ) -> Result<Self> {
         let (sequence, extent) = (sample.sequence(), sample.sequence().into());
         let count_orders = |max_order| Ok(engine.count_orders(sequence, max_order)?);
         let search = || estimate(extent, options.max_order, count_orders);
@@ -83,7 +92,26 @@ impl Order {
         if estimate.verdict.order != first {
             (findings, leading) = find(estimate.verdict.order, search)?;
         }
-        Ok(Self { estimate, findings, leading })
+        Ok(Self { estimate, recurrence: None, findings, leading })
+    }
+
+    /// Lets a linear recurrence decide, unless `options` bound the order.
+    pub(crate) fn with_recurrence(
+        mut self,
+        counter: &dyn Counter,
+        options: &OrderOptions,
+    ) -> Result<Self> {
+        if options.max_order.is_none()
+            && let Some(found) = recurrence(counter)?
+        {
+            let (order, entropy) = (found.order(), found.entropy());
+            let (by, unit) = (Basis::Recurrence, Unit::Symbol);
+            self.estimate.verdict =
+                Verdict { order: order as usize, by, unit, given: None, entropy };
+            self.findings.insert(0, Finding::Recurrence { order });
+            (self.recurrence, self.leading) = (Some(found), 1);
+        }
+        Ok(self)
     }
 }
 
@@ -106,8 +134,10 @@ impl Deref for Order {
     }
 }
 
-/// Estimates the Markov order by BIC, KT and NML.
+/// Estimates the Markov order by BIC, KT and NML, and looks for a linear recurrence.
 pub fn order(sample: &Sample, options: &OrderOptions, engine: &Engine) -> Result<Report<Order>> {
     let engine = &engine.for_call();
-    Report::new(sample, engine, Order::of(sample, options, engine)?)
+    let counter = LocalCounter::new(engine, sample.sequence(), &[]);
+    let order = Order::of_blocks(sample, options, engine)?.with_recurrence(&counter, options)?;
+    Report::new(sample, engine, order)
 }

@@ -15,6 +15,7 @@ impl Plot for Report<Order> {
             Series { name: format!("{name}: order {best}"), points: points.collect() }
         };
         let Criteria { bic, kt, nml } = self.order;
+        let mark = Mark { label: String::new(), at: (self.verdict.order as f64, 0.0) };
         let chart = Chart {
             title: headline(&self.verdict),
             x: Axis::whole("order k"),
@@ -24,7 +25,7 @@ impl Plot for Report<Order> {
                 curve("KT", kt, |score| score.kt),
                 curve("NML", nml, |score| score.nml),
             ],
-            marks: vec![Mark { label: String::new(), at: (self.verdict.order as f64, 0.0) }],
+            marks: Vec::from_iter(self.recurrence.is_none().then_some(mark)),
         };
         chart.svg()
     }

@@ -5,12 +5,17 @@ use std::fmt;
 use lagscan_scoring::order::OrderEstimate;
 
 use super::{Basis, Order, Verdict};
+use crate::relations::sentence;
 use crate::text::{Table, p_value};
 use crate::{Finding, Report};
 
 /// The verdict as a sentence, without its full stop.
 pub(super) fn headline(verdict: &Verdict) -> String {
-    let by = if verdict.by == Basis::Bic { "BIC" } else { "KT" };
+    let by = match verdict.by {
+        Basis::Recurrence => "a linear recurrence",
+        Basis::Kt => "KT",
+        _ => "BIC",
+    };
     format!("The Markov order is {} by {by}", verdict.order)
 }
 
@@ -20,16 +25,24 @@ impl fmt::Display for Report<Order> {
             &self.estimate;
         let (leading, explained) = self.findings.split_at(self.leading);
         for finding in leading {
-            writeln!(f, "{finding}")?;
+            match &self.recurrence {
+                Some(recurrence) => writeln!(f, "{}", sentence(recurrence, &self.input))?,
+                None => writeln!(f, "{finding}")?,
+            }
         }
         let caveat = match leading {
-            [] => "",
+            [] | [Finding::Recurrence { .. }] => "",
             [Finding::Repeats { .. }] => ", which does not explain that",
             _ => ", which may reflect that and not memory",
         };
         write!(f, "{}{caveat}. ", headline(verdict))?;
         match verdict.by {
             Basis::Bic => writeln!(f, "KT gives {} and NML {}.", order.kt, order.nml),
+            Basis::Recurrence => writeln!(
+                f,
+                "From the counts of blocks, BIC gives {}, KT {} and NML {}.",
+                order.bic, order.kt, order.nml
+            ),
             _ => writeln!(
                 f,
                 "BIC, whose penalty hides it, gives {}, and NML {}.",
@@ -45,7 +58,8 @@ impl fmt::Display for Report<Order> {
         } else {
             write!(f, "Orders past {last} were not examined, and one of them could win.")?;
         }
-        let deepest = verdict.order.max(*deepest_detectable);
+        let shown = if self.recurrence.is_some() { order.bic } else { verdict.order };
+        let deepest = shown.max(*deepest_detectable);
         writeln!(f, " This much data can show orders up to {deepest}.\n")?;
 
         let mut table = Table::new([

@@ -153,7 +153,7 @@ fn depth_for_kt(sample: &Sample, tree: &BestTree, engine: &Engine) -> Result<Opt
     {
         return Ok(None);
     }
-    let order = Order::of(sample, &OrderOptions::default(), engine)?;
+    let order = Order::of_blocks(sample, &OrderOptions::default(), engine)?;
     Ok((order.verdict.by == Basis::Kt).then(|| order.deepest_well_visited()))
 }
 

@@ -7,7 +7,9 @@ use std::sync::Mutex;
 use lagscan_kernels::{
     self as kernels, BlockCounter, BlockCounts, LagCounts, RepeatSearch, block_space,
 };
-use lagscan_scoring::lags::{Counter, Request, Shape};
+use lagscan_scoring::lags::{
+    Brief, Counter, Proposals, Request, SEARCHED_POSITIONS, Shape, XorRequest,
+};
 use lagscan_scoring::order::{Extent, estimate};
 
 use super::{
@@ -113,8 +115,15 @@ impl<'a> Driver<'a> {
             source_names: Vec::new(),
         };
         let (records, missing) = (records.len() as u64, len - symbols);
-        let summary =
-            Summary { symbols, records, missing, breaks, ..Summary::new(format, alphabet) };
+        let bit_order = format.is_bits().then_some(how.bit_order);
+        let summary = Summary {
+            symbols,
+            records,
+            missing,
+            breaks,
+            bit_order,
+            ..Summary::new(format, alphabet)
+        };
         Ok(Self { cluster, engine, summary, extent, shape, backends: Mutex::default() })
     }
 
@@ -136,7 +145,8 @@ impl<'a> Driver<'a> {
         let mut estimate = estimate(self.extent, options.max_order, count_orders)?;
         estimate.sharpen_p_values(self.extent, |k| Ok(blocks(k)?.finish(false, self.engine)?))?;
         let find = |order, search| self.findings(order, search);
-        Ok(self.report(Order::new(estimate, self.extent, options, find)?))
+        let order = Order::new(estimate, self.extent, options, find)?;
+        Ok(self.report(order.with_recurrence(self, options)?))
     }
 
     /// As [`lags`](crate::lags()).
@@ -160,8 +170,16 @@ impl<'a> Driver<'a> {
         Ok(content)
     }
 
+    fn ask_counts(&self, task: Task, lead: u64, cells: u64) -> scoring::Result<Vec<u64>> {
+        let Content::Lags(mut counts) = self.ask_pieces(task, lead).map_err(for_scoring)? else {
+            return Err(for_scoring(garbled()));
+        };
+        counts.resize(cells as usize, 0);
+        Ok(counts)
+    }
+
     fn findings(&self, order: usize, search: RepeatSearch) -> Found {
-        match self.cluster.ask_whole(&encode(&WholeQuestion { order, search }))? {
+        match self.cluster.ask_whole(&encode(&WholeQuestion::Findings { order, search }))? {
             Some(json) => serde_json::from_slice(&json).map_err(|_| garbled()),
             None => Ok((Vec::new(), 0)),
         }
@@ -190,11 +208,23 @@ impl Counter for Driver<'_> {
         let cells =
             (lags.end - lags.start) * (self.extent.alphabet as u64).pow(given.len() as u32 + 2);
         let task = Task::Lags { given: given.to_vec(), lags: lags.clone(), positions, origin };
-        let Content::Lags(mut counts) = self.ask_pieces(task, lead).map_err(for_scoring)? else {
-            return Err(for_scoring(garbled()));
-        };
-        counts.resize(cells as usize, 0);
-        Ok(LagCounts { lags, counts })
+        Ok(LagCounts { lags, counts: self.ask_counts(task, lead, cells)? })
+    }
+
+    fn propose(&self, brief: &Brief) -> scoring::Result<Proposals> {
+        let question = encode(&WholeQuestion::Relations(brief.clone()));
+        let answer = self.cluster.ask_start(&question, SEARCHED_POSITIONS).map_err(for_scoring)?;
+        answer.map_or(Ok(Proposals::default()), |answer| decode(&answer)).map_err(for_scoring)
+    }
+
+    fn count_xor(&self, request: &XorRequest) -> scoring::Result<Vec<u64>> {
+        let lead = request
+            .given
+            .iter()
+            .map(|given| given.lag)
+            .chain(request.lags.clone())
+            .fold(0, u64::max);
+        self.ask_counts(Task::Xor(request.clone()), lead, 8 << request.given.len())
     }
 }
 

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lagscan_kernels::{BlockCounter, RepeatSearch};
-use lagscan_scoring::lags::Candidate;
+use lagscan_scoring::lags::{Brief, Candidate, XorRequest};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,12 @@ pub trait Cluster: Sync {
 
     /// Has one worker give [`answer_whole`], or gives nothing if findings are not wanted.
     fn ask_whole(&self, question: &[u8]) -> Result<Option<Vec<u8>>>;
+
+    /// The same for a question that needs only the first `positions`, and that is asked whether or
+    /// not findings are wanted.
+    fn ask_start(&self, question: &[u8], _positions: u64) -> Result<Option<Vec<u8>>> {
+        self.ask_whole(question)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,13 +47,14 @@ enum Task {
     Survey,
     Blocks { k: usize },
     Lags { given: Vec<Candidate>, lags: Range<u64>, positions: Range<u64>, origin: u64 },
+    Xor(XorRequest),
 }
 
-/// Findings compare distant places, so they do not add up over pieces.
+/// These compare distant positions, so they do not add up over pieces.
 #[derive(Serialize, Deserialize)]
-struct WholeQuestion {
-    order: usize,
-    search: RepeatSearch,
+enum WholeQuestion {
+    Findings { order: usize, search: RepeatSearch },
+    Relations(Brief),
 }
 
 #[derive(Serialize, Deserialize)]

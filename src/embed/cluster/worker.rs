@@ -1,9 +1,10 @@
 //! A worker's side: symbols in, counts out.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use lagscan_kernels::{BlockCounter, PackedSequence, Sequence};
-use lagscan_scoring::lags::{Counter, LocalCounter, Request};
+use lagscan_kernels::{BlockCounter, PackedSequence};
+use lagscan_scoring::lags::{Counter, LocalCounter, Request, XorRequest, propose};
 
 use super::{Answer, Content, PieceQuestion, Task, WholeQuestion, decode, encode};
 use crate::findings::findings;
@@ -20,6 +21,14 @@ pub struct Place {
     pub end: u64,
     /// Whether its record ends with it.
     pub ends_record: bool,
+}
+
+impl Place {
+    /// Those of `positions` that are the piece's own, counted from its first.
+    fn share_of(self, positions: Range<u64>) -> Option<Range<u64>> {
+        let (start, end) = (positions.start.max(self.start), positions.end.min(self.end));
+        (start < end).then(|| start - self.first..end - self.first)
+    }
 }
 
 /// Answers a question for the piece at `place`, which `read` reads as one record.
@@ -47,6 +56,7 @@ pub fn answer(
         )));
     }
     let own = sample.sequence().slice(place.start - place.first..place.end - place.first);
+    let counter = LocalCounter::new(engine, sample.sequence(), &[]);
     let content = match task {
         Task::Survey => {
             let runs = own.runs().map(|run| place.start + run.start..place.start + run.end);
@@ -61,32 +71,35 @@ pub fn answer(
             Content::Blocks(counter)
         }
         Task::Lags { given, lags, positions, origin } => {
-            let request =
-                Request { given: &given, series: 0, lags, positions, origin, coarser: None };
-            Content::Lags(scan(request, sample.sequence(), place, engine)?)
+            let origin = origin.saturating_sub(place.first);
+            let scan = |positions| {
+                let request =
+                    Request { given: &given, series: 0, lags, positions, origin, coarser: None };
+                counter.count(&request).map(|counted| counted.counts)
+            };
+            Content::Lags(place.share_of(positions).map(scan).transpose()?.unwrap_or_default())
+        }
+        Task::Xor(request) => {
+            let (share, phases) = (
+                place.share_of(request.positions.clone()),
+                request.phases.counted_from(place.first),
+            );
+            let count = |positions| counter.count_xor(&XorRequest { positions, phases, ..request });
+            Content::Lags(share.map(count).transpose()?.unwrap_or_default())
         }
     };
     let backends = BTreeSet::from([engine.backend_used().to_string()]);
     Ok(encode(&Answer { backends, content }))
 }
 
-/// The piece's share of a request.
-fn scan(request: Request, piece: Sequence, place: Place, engine: &Engine) -> Result<Vec<u64>> {
-    let start = request.positions.start.max(place.start);
-    let end = request.positions.end.min(place.end);
-    if start >= end {
-        return Ok(Vec::new());
-    }
-    let positions = start - place.first..end - place.first;
-    let origin = request.origin.saturating_sub(place.first);
-    let counter = LocalCounter::new(engine, piece, &[]);
-    Ok(counter.count(&Request { positions, origin, ..request })?.counts)
-}
-
-/// Answers a question about the findings of all records together.
+/// Answers a question about all records together.
 pub fn answer_whole(question: &[u8], sample: &Sample, engine: &Engine) -> Result<Vec<u8>> {
-    let WholeQuestion { order, search } = decode(question)?;
-    // A finding names its own kind, which takes a format that describes itself.
-    let json = serde_json::to_vec(&findings(sample, order, search, engine)?);
-    Ok(json.map_err(std::io::Error::from)?)
+    Ok(match decode(question)? {
+        // A finding names its own kind, which takes a format that describes itself.
+        WholeQuestion::Findings { order, search } => {
+            serde_json::to_vec(&findings(sample, order, search, engine)?)
+                .map_err(std::io::Error::from)?
+        }
+        WholeQuestion::Relations(brief) => encode(&propose(sample.sequence(), &brief, engine)?),
+    })
 }

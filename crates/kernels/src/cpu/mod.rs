@@ -6,6 +6,7 @@ mod vector;
 
 use fearless_simd::Level;
 
+pub(crate) use self::lags::{add_sixteen, common_ones, has_vector_popcount, load_bytes};
 use crate::blocks::{Edges, Fold};
 use crate::job::Job;
 use crate::kernels::{Kernels, ShardSink};

@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
-use lagscan_kernels::{Engine, LagCounts, LagScan, Lagged, Sequence};
+use lagscan_kernels::{Engine, LagCounts, LagScan, Lagged, Phases, Sequence, XorScan};
 
-use crate::Result;
+use super::together::{Brief, Proposals, propose};
+use crate::{Error, Result};
 
 /// A lag of one of the series. Ties go to the least in this order.
 #[derive(
@@ -16,6 +17,26 @@ pub struct Candidate {
     pub lag: u64,
     /// 0 is the predicted series itself; the sources follow.
     pub series: usize,
+}
+
+impl Candidate {
+    /// A lag of the predicted series.
+    pub(super) fn own(lag: u64) -> Self {
+        Self { lag, series: 0 }
+    }
+}
+
+/// An [`XorScan`] that names its series by number. Counts of disjoint `positions` add up.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct XorRequest {
+    /// What forms the context.
+    pub given: Vec<Candidate>,
+    /// The lags of the xor.
+    pub lags: Vec<u64>,
+    /// The positions that are counted apart from the others.
+    pub phases: Phases,
+    /// The present positions to count.
+    pub positions: Range<u64>,
 }
 
 /// A [`LagScan`] that names its series by number. Counts of disjoint `positions` add up.
@@ -76,6 +97,17 @@ pub trait Counter {
     fn memory(&self) -> u64;
     /// The exact counts.
     fn count(&self, request: &Request) -> Result<LagCounts>;
+
+    /// What [`propose`] gives for the start of the predicted series. A counter that proposes
+    /// nothing finds single lags only.
+    fn propose(&self, _brief: &Brief) -> Result<Proposals> {
+        Ok(Proposals::default())
+    }
+
+    /// The exact counts of a xor. They are asked for only after [`Counter::propose`] has given some.
+    fn count_xor(&self, _request: &XorRequest) -> Result<Vec<u64>> {
+        Err(Error::InvalidArgument("a counter that proposes relations must count them".into()))
+    }
 }
 
 /// Counts sequences that are at hand, with an engine.
@@ -126,6 +158,25 @@ impl Counter for LocalCounter<'_> {
             lags: request.lags.clone(),
             positions: positions.start - origin..positions.end - origin,
             coarser: request.coarser,
+        })?)
+    }
+
+    fn propose(&self, brief: &Brief) -> Result<Proposals> {
+        propose(self.series[0], brief, self.engine)
+    }
+
+    fn count_xor(&self, request: &XorRequest) -> Result<Vec<u64>> {
+        let XorRequest { given, lags, phases, positions } = request.clone();
+        let lagged =
+            |given: &Candidate| Lagged { series: self.series[given.series], lag: given.lag };
+        let given = &Vec::from_iter(given.iter().map(lagged));
+        self.engine.monitor().begin("counting a relation", positions.end - positions.start);
+        Ok(self.engine.count_xor(&XorScan {
+            target: self.series[0],
+            given,
+            lags: &lags,
+            phases,
+            positions,
         })?)
     }
 }

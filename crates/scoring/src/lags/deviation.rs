@@ -35,6 +35,14 @@ impl Deviation {
         }
     }
 
+    /// Of the counts `[n00, n01, n10, n11]` of two bits, if there is more than one.
+    #[inline]
+    pub fn of_bits([n00, n01, n10, n11]: [f64; 4]) -> Option<Self> {
+        let n = n00 + n01 + n10 + n11;
+        (n > 1.0)
+            .then(|| Self::of_cell(n11, n, n * n / (n - 1.0), (n10 + n11) / n, (n01 + n11) / n))
+    }
+
     /// Likewise of the sum of the diagonal, from the shares of all rows and columns.
     pub fn of_diagonal(count: f64, n: f64, scale: f64, rows: &[f64], columns: &[f64]) -> Self {
         // With the margins held, a position in row b and column a adds [a = b] + x(b) + y(a), where

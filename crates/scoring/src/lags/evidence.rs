@@ -28,15 +28,10 @@ pub(super) fn ln_p_value(table: Table) -> f64 {
 /// The four cells of a context deviate as one, so the three pooled tests are the same.
 fn of_two_symbols(contexts: impl Iterator<Item = [f64; 4]>) -> f64 {
     let (mut pooled, mut separate, mut varying) = (Deviation::default(), Squares::default(), 0);
-    for [n00, n01, n10, n11] in contexts {
-        let n = n00 + n01 + n10 + n11;
-        if n > 1.0 {
-            let cell =
-                Deviation::of_cell(n11, n, n * n / (n - 1.0), (n10 + n11) / n, (n01 + n11) / n);
-            separate.add(cell, 1.0);
-            pooled += cell;
-            varying += usize::from(cell.variance > 0.0);
-        }
+    for cell in contexts.filter_map(Deviation::of_bits) {
+        separate.add(cell, 1.0);
+        pooled += cell;
+        varying += usize::from(cell.variance > 0.0);
     }
     if varying < 2 {
         return pooled.ln_p();

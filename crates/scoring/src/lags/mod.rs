@@ -23,14 +23,22 @@ mod scan;
 mod selection;
 mod stepwise;
 mod table;
+mod together;
 
-pub use counter::{Candidate, Counter, LocalCounter, Request, Shape};
+pub use counter::{Candidate, Counter, LocalCounter, Request, Shape, XorRequest};
 pub use cut::{Cut, Threshold};
 pub use options::{LagsOptions, Method};
 pub use selection::{Effect, NamedLag, PValue, RunnerUp, Selection, SourceLags, Step, Stop};
+pub use together::{
+    Brief, Proposals, Relation, SEARCHED_POSITIONS, Search, Sensitivity, propose, recurrence,
+};
 
 use crate::{Error, Result};
 use scan::{Scanner, Span};
+use stepwise::Stepwise;
+
+/// The share of the level of `test` that goes to lags which matter only together.
+const TOGETHER_SHARE: f64 = 0.1;
 
 /// Chooses lags from the counts that `counter` gives. Large tables are scored in the current rayon
 /// pool; the result does not depend on its size, nor on the memory.
@@ -44,13 +52,7 @@ pub fn select(counter: &dyn Counter, options: &LagsOptions) -> Result<Selection>
     let mut scanner = Scanner::new(counter, max_lag);
 
     if method == Method::Test {
-        selection.level = Some(plan.level);
-        if let Some(joint) =
-            stepwise::stepwise(&mut scanner, plan.level, plan.steps, &mut selection)?
-        {
-            selection.choose(&joint, &joint.lags, &[], shape);
-        }
-        return Ok(selection);
+        return test(scanner, selection, plan.level, plan.steps);
     }
 
     let split = if method == Method::Fsc { shape.len / 2 } else { shape.len };
@@ -80,5 +82,20 @@ pub fn select(counter: &dyn Counter, options: &LagsOptions) -> Result<Selection>
         (selection.bic, kept) = (Some(bic), best);
     }
     selection.choose(&joint, &kept, &margins, shape);
+    Ok(selection)
+}
+
+/// The default method: single lags, and then those that matter only together.
+fn test(scanner: Scanner, selection: Selection, level: f64, steps: usize) -> Result<Selection> {
+    let (is_binary, max_lag) = (scanner.shape.alphabets[0] == 2, scanner.max_lag);
+    let selection = Selection { level: Some(level), ..selection };
+    let mut search = Stepwise::search(scanner, selection, level * (1.0 - TOGETHER_SHARE), steps)?;
+    let effect = is_binary.then(|| search.faintest_effect());
+    search.selection.sensitivity.push(Sensitivity { search: Search::Lag, max_lag, effect });
+    together::seek(&mut search, level * TOGETHER_SHARE)?;
+    let mut selection = search.finish();
+    if let Some(next) = &mut selection.runner_up {
+        next.level = (next.level / (1.0 - TOGETHER_SHARE)).min(1.0);
+    }
     Ok(selection)
 }

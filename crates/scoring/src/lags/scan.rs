@@ -69,7 +69,7 @@ impl Tables {
 
 /// Asks a [`Counter`] for what a search needs.
 pub(super) struct Scanner<'a> {
-    counter: &'a dyn Counter,
+    pub counter: &'a dyn Counter,
     pub shape: &'a Shape,
     pub max_lag: u64,
     /// What the last scan was given and where it counted.
@@ -135,7 +135,9 @@ impl<'a> Scanner<'a> {
     pub fn joint(&self, lags: &[Candidate], span: &Span) -> Result<Joint> {
         let (&Candidate { lag, series }, given) = lags.split_last().expect("there is a lag");
         let counts = match self.kept.get(series) {
-            Some(kept) if self.extends_last(lags, span) => kept.table(lag).to_vec(),
+            Some(kept) if lag <= self.max_lag && self.extends_last(lags, span) => {
+                kept.table(lag).to_vec()
+            }
             _ => self.count(given, series, lag..lag + 1, span, None)?.counts,
         };
         Ok(Joint { lags: lags.to_vec(), alphabets: self.shape.alphabets.clone(), counts })

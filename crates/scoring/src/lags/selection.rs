@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::evidence::ln_p_value;
 use super::table::{Joint, Table};
+use super::together::{Relation, Sensitivity};
 use super::{Candidate, Cut, Method, Shape};
 
 /// The lags that were chosen, and the evidence for them.
@@ -18,6 +19,8 @@ pub struct Selection {
     pub max_lag: u64,
     /// The chosen lags of the series itself, ascending.
     pub lags: Vec<u64>,
+    /// The xors of several bits that are biased. Only `test` seeks them.
+    pub relations: Vec<Relation>,
     /// The chosen lags of each other series.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceLags>,
@@ -34,6 +37,9 @@ pub struct Selection {
     /// The best lag that `test` turned down, if the evidence ended the search.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner_up: Option<RunnerUp>,
+    /// What each search of `test` would have shown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sensitivity: Vec<Sensitivity>,
     /// CUT's settings, if it ran.
     #[serde(flatten)]
     pub cut: Option<Cut>,
@@ -106,7 +112,10 @@ pub struct PValue {
 
 impl PValue {
     fn of(table: Table) -> Self {
-        let ln_p = ln_p_value(table);
+        Self::of_ln(ln_p_value(table))
+    }
+
+    pub(super) fn of_ln(ln_p: f64) -> Self {
         Self { p_value: libm::exp(ln_p), log10_p: ln_p / LN_10 }
     }
 }
@@ -142,6 +151,12 @@ pub struct Effect {
     /// How far, on average, another symbol at this lag moves the law of the present one, in total
     /// variation. In a binary MTD it estimates the lag's δ.
     pub effect: f64,
+    /// For two symbols: 1 if the second one at this lag makes itself likelier, -1 if less likely, and
+    /// 0 if that depends on the other lags.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sign: Option<i8>,
+    /// The effect with no other lag given. For two symbols it has a sign.
+    pub alone: f64,
     /// The evidence.
     #[serde(flatten)]
     pub p: PValue,
@@ -181,10 +196,15 @@ impl Selection {
             let lag = joint.lags[place];
             let given = joint.given(lag, kept);
             let kept = kept.contains(&lag);
+            let (effect, alone) = (given.table().effect(), joint.marginal(&[lag]));
+            let sign =
+                |shift: f64| if shift.abs() < effect / 2.0 { 0 } else { shift.signum() as i8 };
             self.effects.push(Effect {
                 at: NamedLag::new(lag, shape),
                 kept,
-                effect: given.table().effect(),
+                effect,
+                sign: given.table().shift().map(sign),
+                alone: alone.table().shift().unwrap_or_else(|| alone.table().effect()),
                 p: PValue::of(given.table()),
                 margin: margins.get(place).copied().flatten(),
             });

@@ -11,6 +11,7 @@ use super::scan::{Scanner, Span};
 use super::table::{Joint, Table};
 use super::{Candidate, RunnerUp, Selection, Step, Stop};
 use crate::Result;
+use crate::tail::normal_score;
 
 /// The fewest positions in a part.
 const SMALLEST_PART: u64 = 1 << 18;
@@ -24,7 +25,7 @@ const PART_LEVEL: f64 = 0.01;
 /// The search stops before contexts hold fewer positions than this on average.
 const POSITIONS_PER_CONTEXT: u64 = 8;
 /// The search stops before a lag's table has more counts than this.
-const MAX_CELLS: u64 = 1 << 20;
+pub(super) const MAX_CELLS: u64 = 1 << 20;
 /// Lags that are dropped again do not count as steps, but the scans of a part must end.
 const SCANS_PER_STEP: usize = 3;
 
@@ -52,7 +53,7 @@ impl Shares {
     /// other lags that are `held` need their shares no more, and leave them to the rest.
     fn ln_level(self, candidate: Candidate, table: Table, held: &[Candidate]) -> f64 {
         let others = held.iter().filter(|&&other| other != candidate);
-        let left = 1.0 - others.map(|&other| self.of(other)).sum::<f64>();
+        let left = (1.0 - others.map(|&other| self.of(other)).sum::<f64>()).max(self.of(candidate));
         ln_p_value(table) - libm::log(self.of(candidate) / left)
     }
 }
@@ -64,56 +65,110 @@ fn by_level(a: &Scored, b: &Scored) -> Ordering {
     a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
 }
 
-struct Search<'a, 'b> {
-    scanner: &'a mut Scanner<'b>,
-    selection: &'a mut Selection,
+/// A search, and the lags that it holds.
+pub(super) struct Stepwise<'a> {
+    pub scanner: Scanner<'a>,
+    pub selection: Selection,
+    /// All of the data.
+    pub whole: Span,
+    pub held: Vec<Candidate>,
+    /// The counts of `held` on the current part, unless there are no lags.
+    pub joint: Option<Joint>,
+    /// Those of `held` that stay whatever their own evidence, as members of a relation.
+    members: Vec<Candidate>,
+    level: f64,
     shares: Shares,
     max_steps: usize,
-    held: Vec<Candidate>,
-    /// The counts of `held` on the current part, unless there are no lags.
-    joint: Option<Joint>,
 }
 
-/// Searches, and notes the steps in `selection`. Returns the counts of the lags, if there are any.
-pub(super) fn stepwise(
-    scanner: &mut Scanner,
-    level: f64,
-    max_steps: usize,
-    selection: &mut Selection,
-) -> Result<Option<Joint>> {
-    let (shape, max_lag) = (scanner.shape, scanner.max_lag);
-    let mut whole = Span::published(shape, 0..shape.len, max_lag);
-    if max_lag > shape.len / 256 {
-        // The first symbols are too many to spare: each lag counts wherever it is there.
-        whole.positions.start = 0;
+impl<'a> Stepwise<'a> {
+    /// Searches until the evidence ends, or a limit is reached.
+    pub fn search(
+        scanner: Scanner<'a>,
+        selection: Selection,
+        level: f64,
+        max_steps: usize,
+    ) -> Result<Self> {
+        let (shape, max_lag) = (scanner.shape, scanner.max_lag);
+        let mut whole = Span::published(shape, 0..shape.len, max_lag);
+        if max_lag > shape.len / 256 {
+            // The first symbols are too many to spare: each lag counts wherever it is there.
+            whole.positions.start = 0;
+        }
+        let smaller =
+            |len: &u64| Some(len / GROWTH).filter(|&len| len >= SMALLEST_PART.max(8 * max_lag));
+        let parts: Vec<u64> = std::iter::successors(smaller(&whole.len()), smaller).collect();
+        let (start, shares) = (whole.positions.start, Shares::new(max_lag, shape.alphabets.len()));
+        let (held, joint, members) = Default::default();
+        let mut search =
+            Self { scanner, selection, whole, held, joint, members, level, shares, max_steps };
+        for len in parts.into_iter().rev() {
+            search.run(&Span { positions: start..start + len, origin: 0 }, level * PART_LEVEL)?;
+        }
+        search.run_on_whole()?;
+        Ok(search)
     }
-    let smaller =
-        |len: &u64| Some(len / GROWTH).filter(|&len| len >= SMALLEST_PART.max(8 * max_lag));
-    let parts: Vec<u64> = std::iter::successors(smaller(&whole.len()), smaller).collect();
-    let shares = Shares::new(max_lag, shape.alphabets.len());
-    let mut search =
-        Search { scanner, selection, shares, max_steps, held: Vec::new(), joint: None };
-    for len in parts.into_iter().rev() {
-        let start = whole.positions.start;
-        search.run(&Span { positions: start..start + len, origin: 0 }, level * PART_LEVEL)?;
-    }
-    let stop = search.run(&whole, level)?;
-    let Search { joint, held, .. } = search;
-    selection.stop = Some(stop);
-    if let Some(joint) = &joint {
-        let step = |steps| Step::last_of(&joint.marginal(&held[..steps]), shape);
-        selection.steps = (1..=held.len()).map(step).collect();
-    }
-    Ok(joint)
-}
 
-impl Search<'_, '_> {
+    /// Whether no other single lag is significant.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.selection.stop, Some(Stop::Evidence | Stop::MaxLag))
+    }
+
+    /// Holds `lags` too, and drops the lags that they explain. The members of a relation stay.
+    pub fn hold(&mut self, lags: &[Candidate], are_members: bool) -> Result<()> {
+        self.held.retain(|lag| !lags.contains(lag));
+        self.held.splice(0..0, lags.iter().copied());
+        self.members.extend(lags.iter().filter(|_| are_members));
+        while self.scanner.shape.cells_given(&self.held[1..]) > MAX_CELLS {
+            self.held.pop();
+        }
+        self.selection.runner_up = None;
+        // A search that ran into a limit may now come to its end.
+        if self.is_complete() { self.release(&[]) } else { self.run_on_whole() }
+    }
+
+    /// Holds the members of a relation that leaves nothing else to look for.
+    pub fn hold_only(&mut self, members: &[Candidate]) -> Result<()> {
+        (self.held, self.members) = (members.into(), members.into());
+        (self.selection.stop, self.selection.runner_up) = (Some(Stop::Evidence), None);
+        self.release(&[])
+    }
+
+    /// Drops `lags`, and any that then cease to be significant.
+    pub fn release(&mut self, lags: &[Candidate]) -> Result<()> {
+        self.held.retain(|lag| !lags.contains(lag));
+        self.prune(&self.whole.clone(), libm::log(self.level))
+    }
+
+    /// The lags that are held, with their steps and effects.
+    pub fn finish(self) -> Selection {
+        let Self { mut selection, joint, held, scanner: Scanner { shape, .. }, .. } = self;
+        if let Some(joint) = joint {
+            let step = |steps| Step::last_of(&joint.marginal(&held[..steps]), shape);
+            selection.steps = (1..=held.len()).map(step).collect();
+            selection.choose(&joint, &held, &[], shape);
+        }
+        selection
+    }
+
+    /// The faintest effect of one of two symbols that the search would have shown five times in six.
+    pub fn faintest_effect(&self) -> f64 {
+        let ln_level = libm::log(self.level * self.shares.even);
+        (normal_score(ln_level) + 1.0) / (self.scanner.shape.symbols as f64).sqrt()
+    }
+
+    fn run_on_whole(&mut self) -> Result<()> {
+        self.selection.stop = Some(self.run(&self.whole.clone(), self.level)?);
+        Ok(())
+    }
+
     fn run(&mut self, span: &Span, level: f64) -> Result<Stop> {
         let (ln_level, dear) = (libm::log(level), span.len() >= DEAR_PART);
         self.selection.runner_up = None;
         for _ in 0..SCANS_PER_STEP * self.max_steps {
             self.prune(span, ln_level)?;
-            if self.held.len() == self.scanner.candidates() {
+            let is_scanned = |lag: &&Candidate| lag.lag <= self.scanner.max_lag;
+            if self.held.iter().filter(is_scanned).count() == self.scanner.candidates() {
                 return Ok(Stop::MaxLag);
             }
             // Where it is cheap, one scan past the last step tells whether the limit mattered.
@@ -198,12 +253,13 @@ impl Search<'_, '_> {
                 let given = joint.given(lag, &self.held);
                 (self.shares.ln_level(lag, given.table(), &self.held), lag)
             };
-            let worst = self.held.iter().map(score).max_by(by_level).expect("a lag is held");
+            let judged = self.held.iter().filter(|lag| !self.members.contains(lag));
+            let worst = judged.map(score).max_by(by_level);
             self.joint = Some(joint);
-            if worst.0 <= ln_level {
-                return Ok(());
+            match worst {
+                Some((level, worst)) if level > ln_level => self.held.retain(|&lag| lag != worst),
+                _ => return Ok(()),
             }
-            self.held.retain(|&lag| lag != worst.1);
         }
         self.joint = None;
         Ok(())

@@ -34,6 +34,30 @@ impl<'a> Table<'a> {
         self.counts.iter().sum()
     }
 
+    /// For two symbols: by how much a lagged 1 raises the probability of a 1, pooled over contexts.
+    pub fn shift(self) -> Option<f64> {
+        let (mut gaps, mut weights) = (0.0, 0.0);
+        for [n00, n01, n10, n11] in self.binary()? {
+            let n = (n00 + n01 + n10 + n11).max(1.0);
+            gaps += (n00 * n11 - n01 * n10) / n;
+            weights += (n00 + n01) * (n10 + n11) / n;
+        }
+        Some(if weights > 0.0 { gaps / weights } else { 0.0 })
+    }
+
+    /// The nats that the lagged symbols save in coding the present ones, given the contexts.
+    pub fn information(self) -> f64 {
+        let n_ln_n = |count: u64| real(count) * libm::log(real(count.max(1)));
+        let of_context = |counts: &[u64]| {
+            let rows = counts.chunks_exact(self.columns).map(|row| row.iter().sum());
+            let columns =
+                (0..self.columns).map(|at| counts[at..].iter().step_by(self.columns).sum());
+            let cells = counts.iter().copied().chain([counts.iter().sum()]);
+            cells.map(n_ln_n).sum::<f64>() - rows.chain(columns).map(n_ln_n).sum::<f64>()
+        };
+        self.contexts().map(of_context).sum()
+    }
+
     /// The slides' ν: the mean absolute covariance of the lagged and the present symbol, given the
     /// context. Over contexts w and pairs b < c of lagged symbols, it sums the distance between the
     /// laws after wb and wc, with the weight N(wb) N(wc) / N(w).

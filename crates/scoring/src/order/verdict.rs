@@ -45,6 +45,8 @@ pub enum Basis {
     Bic,
     /// KT shows decisively an order that BIC's penalty hides.
     Kt,
+    /// The bits follow a linear recurrence, whose largest lag is the order.
+    Recurrence,
 }
 
 /// What a verdict counts in.

@@ -6,6 +6,7 @@
 mod calibration;
 mod findings;
 mod paths;
+mod relations;
 mod search;
 
 use lagscan_kernels::{Engine, PackedSequence};

@@ -12,7 +12,7 @@ pub(super) fn load_words<S: Simd>(simd: S, words: &[u64]) -> S::u64s {
 
 /// The vector at the start of `bytes`.
 #[inline(always)]
-pub(super) fn load_bytes<S: Simd>(simd: S, bytes: &[u8]) -> S::u64s {
+pub(crate) fn load_bytes<S: Simd>(simd: S, bytes: &[u8]) -> S::u64s {
     S::u8s::from_slice(simd, &bytes[..S::u8s::LEN]).bitcast()
 }
 
@@ -34,7 +34,7 @@ pub(super) fn full_add<S: Simd>(sum: &mut S::u64s, a: S::u64s, b: S::u64s) -> S:
 /// Adds sixteen terms to the four-digit counters `digits` and returns the carry, by Harley and
 /// Seal's tree of carry-save adders: five instructions a term, or two with ternary logic.
 #[inline(always)]
-pub(super) fn add_sixteen<S: Simd>(
+pub(crate) fn add_sixteen<S: Simd>(
     digits: &mut [S::u64s; 4],
     term: impl Fn(usize) -> S::u64s,
 ) -> S::u64s {

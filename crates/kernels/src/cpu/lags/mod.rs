@@ -26,7 +26,9 @@ mod vertical;
 
 use fearless_simd::Level;
 
+pub(crate) use self::bits::{add_sixteen, load_bytes};
 use self::method::{LagMethod, LagPass};
+pub(crate) use self::popcount::{common_ones, has_vector_popcount};
 use self::problem::{Plan, Problem};
 use crate::job::Job;
 use crate::{LagCounts, LagScan, Result};
@@ -36,7 +38,7 @@ const _: () = assert!(cfg!(target_endian = "little"), "planes are read by the by
 fn methods(level: Level) -> Vec<Box<dyn LagMethod>> {
     vec![
         Box::new(histogram::Histogram),
-        Box::new(popcount::Popcount { direct: popcount::is_native(level) }),
+        Box::new(popcount::Popcount { direct: popcount::has_vector_popcount(level) }),
         Box::new(vertical::Vertical::<1>),
         Box::new(vertical::Vertical::<2>),
         Box::new(vertical::Vertical::<4>),

@@ -76,7 +76,7 @@ struct Worker {
 struct CacheLine([u64; 8]);
 
 /// Whether one instruction counts the ones of a vector.
-pub(super) fn is_native(level: Level) -> bool {
+pub(crate) fn has_vector_popcount(level: Level) -> bool {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     return level.as_avx512().is_some();
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
@@ -108,7 +108,7 @@ impl Correlator for Worker {
 }
 
 #[inline(always)]
-fn common_ones<S: Simd>(simd: S, a: &[u8], b: &[u8], direct: bool) -> u64 {
+pub(crate) fn common_ones<S: Simd>(simd: S, a: &[u8], b: &[u8], direct: bool) -> u64 {
     let (bytes, zero) = (S::u8s::LEN, S::u64s::splat(simd, 0));
     let groups = a.len() / (16 * bytes);
     let mut ones = zero;

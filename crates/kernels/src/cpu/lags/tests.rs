@@ -18,7 +18,7 @@ const JOB: Job = Job { memory: 1 << 30, monitor: &Unwatched };
 /// Also the popcount that this level would not choose.
 fn all_methods(level: Level) -> Vec<Box<dyn LagMethod>> {
     let mut methods = methods(level);
-    methods.push(Box::new(popcount::Popcount { direct: !popcount::is_native(level) }));
+    methods.push(Box::new(popcount::Popcount { direct: !popcount::has_vector_popcount(level) }));
     methods
 }
 

@@ -134,3 +134,21 @@ fn resident_input_is_reused_only_while_it_is_borrowed() {
         assert!(!pages::is_resident(&session, msb, 0));
     }
 }
+
+#[test]
+fn xors_match_the_reference() {
+    let Some(_) = gpu(false) else { return };
+    let settings = crate::Settings { backend: crate::Backend::Gpu, ..Default::default() };
+    let engine = crate::Engine::new(settings).unwrap();
+    for seed in 0..30 {
+        let rng = &mut Rng::seed_from_u64(seed);
+        let (lengths, cycle) = (lengths(rng), pick(rng, &[1, 24, 64]));
+        let bits = records(rng, 2, &lengths);
+        let (target, phases) = (bits.view(), crate::Phases::of(cycle, |phase| phase % 5 == 0));
+        let given = &[Lagged { series: target, lag: pick(rng, &[1, 9, 65]) }];
+        let scan =
+            crate::XorScan { target, given, lags: &[2, 3, 33], phases, positions: 0..target.len() };
+        assert_eq!(engine.count_xor(&scan).unwrap(), reference::count_xor(&scan), "seed {seed}");
+    }
+    assert_eq!(engine.backend_used(), crate::Backend::Gpu);
+}

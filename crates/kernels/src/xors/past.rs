@@ -1,0 +1,134 @@
+//! The bits that lie a lag before a stretch of positions, as bytes that line up with the stretch.
+//!
+//! A lag of 8 or 16 is another byte offset, but a lag of 3 needs a shift. So the past is copied once
+//! for each of the eight shifts that are used, and every lag is then a slice of one of the copies:
+//!
+//! ```text
+//! bits      abcdefgh ijklmnop qrstuvwx     the stretch starts at q, and the largest lag is 16
+//! copy 0    abcdefgh ijklmnop ...          lag 16 is its byte 0, and lag 8 its byte 1
+//! copy 5    fghijklm nopqrstu ...          lag 11 is its byte 0, and lag 3 its byte 1
+//! ```
+
+use std::cell::OnceCell;
+use std::ops::{Range, RangeInclusive};
+
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+
+use crate::{Engine, Sequence};
+
+/// Stretches are padded to whole vectors of the widest kind.
+const VECTOR_BYTES: usize = 64;
+/// The bytes of a xor that are summed at a time, in the nearest cache.
+const SUM_BYTES: usize = 1 << 13;
+/// The bytes of a xor that a thread takes at a time.
+const TASK_BYTES: usize = 1 << 17;
+
+pub(super) struct Past<'a> {
+    level: Level,
+    bits: Sequence<'a>,
+    /// The positions that the lags reach.
+    reach: Range<u64>,
+    largest_lag: u64,
+    /// The bytes of the stretch, padded.
+    len: usize,
+    copies: [OnceCell<Vec<u8>>; 8],
+}
+
+impl<'a> Past<'a> {
+    /// The past at these `lags` of `positions`, which start at the largest lag or later.
+    pub fn new(
+        level: Level,
+        bits: Sequence<'a>,
+        positions: &Range<u64>,
+        lags: RangeInclusive<u64>,
+    ) -> Self {
+        let reach = positions.start - lags.end()..positions.end - lags.start();
+        let (largest_lag, len) = (*lags.end(), padded_len(positions));
+        Self { level, bits, reach, largest_lag, len, copies: Default::default() }
+    }
+
+    /// The bits at `lag`. Those of the padding are arbitrary.
+    pub fn at(&self, lag: u64) -> &[u8] {
+        let offset = self.largest_lag - lag;
+        let copy = self.copies[offset as usize % 8].get_or_init(|| {
+            let mut copy = read(self.bits, self.reach.start + offset % 8..self.reach.end);
+            copy.resize(copy.len() + VECTOR_BYTES + 1, 0);
+            copy
+        });
+        &copy[offset as usize / 8..][..self.len]
+    }
+
+    /// Xors the bits at each of `lags` into `sum`, which is no longer than the padded stretch.
+    pub fn add_to(&self, sum: &mut [u8], lags: &[u64]) {
+        let terms = Vec::from_iter(lags.iter().map(|&lag| self.at(lag)));
+        let (fours, rest) = terms.as_chunks::<4>();
+        dispatch!(self.level, _ => for (start, sum) in (0..).step_by(SUM_BYTES).zip(sum.chunks_mut(SUM_BYTES)) {
+            for four in fours {
+                let [a, b, c, d] = four.map(|term| &term[start..][..sum.len()]);
+                for i in 0..sum.len() {
+                    sum[i] ^= a[i] ^ b[i] ^ c[i] ^ d[i];
+                }
+            }
+            for term in rest {
+                sum.iter_mut().zip(&term[start..]).for_each(|(sum, byte)| *sum ^= byte);
+            }
+        });
+    }
+}
+
+/// The least and the largest of `lags`.
+pub(super) fn extent(lags: impl Iterator<Item = u64> + Clone) -> RangeInclusive<u64> {
+    lags.clone().min().unwrap_or(0)..=lags.max().unwrap_or(0)
+}
+
+pub(super) fn padded_len(positions: &Range<u64>) -> usize {
+    (positions.end.saturating_sub(positions.start).div_ceil(8) as usize)
+        .next_multiple_of(VECTOR_BYTES)
+}
+
+/// The bits at `positions`, the first the highest of its byte. Missing ones and the padding are 0.
+pub(super) fn read(bits: Sequence, positions: Range<u64>) -> Vec<u8> {
+    let (mut bytes, bits) = (vec![0; padded_len(&positions)], bits.slice(positions));
+    let mut scratch = Vec::new();
+    let tile = bits.tile(0..bits.len(), &mut scratch);
+    for (start, word) in (0..bits.len() as usize).step_by(64).zip(bytes.as_chunks_mut().0) {
+        *word = tile.word(start).to_be_bytes();
+    }
+    let (mut gap_start, end) = (0, 8 * bytes.len() as u64);
+    for run in bits.runs() {
+        clear(&mut bytes, gap_start..run.start);
+        gap_start = run.end;
+    }
+    clear(&mut bytes, gap_start..end);
+    bytes
+}
+
+/// Sets these bits to 0.
+pub(super) fn clear(bytes: &mut [u8], bits: Range<u64>) {
+    for byte in bits.start / 8..bits.end.div_ceil(8) {
+        let from = |bit: u64| (0xff_u16 >> bit.saturating_sub(8 * byte).min(8)) as u8;
+        bytes[byte as usize] &= !from(bits.start) | from(bits.end);
+    }
+}
+
+impl Engine {
+    /// For each of `positions`, the xor of the bits at `lags`, eight to a byte from the highest bit.
+    /// Lag 0 is the bit itself, and a missing bit is 0. The positions must start at the largest lag
+    /// or later.
+    pub fn xor_bits(&self, bits: Sequence, lags: &[u64], positions: Range<u64>) -> Vec<u8> {
+        let len = positions.end - positions.start;
+        let mut bytes = vec![0; len.div_ceil(8) as usize];
+        let fill = |(task, sum): (usize, &mut [u8])| {
+            let start = positions.start + (8 * TASK_BYTES * task) as u64;
+            let own = start..positions.end.min(start + 8 * sum.len() as u64);
+            Past::new(self.level(), bits, &own, extent(lags.iter().copied())).add_to(sum, lags);
+        };
+        match bytes.len() {
+            ..=TASK_BYTES => fill((0, &mut bytes)),
+            _ => self.install(|| bytes.par_chunks_mut(TASK_BYTES).enumerate().for_each(fill)),
+        }
+        clear(&mut bytes, len..len.next_multiple_of(8));
+        bytes
+    }
+}
