@@ -20,7 +20,7 @@ impl<'a> Matched<'a> {
         let refuse = |what: String| {
             let alphabet = listed(alphabet.iter().map(|name| name.escape_debug()), 12);
             Error::InvalidArgument(format!(
-                "{} {what}, but the model's alphabet is {alphabet}; use a model of such data, and read both with the same flags",
+                "{} {what}, but the model's alphabet is {alphabet}; read both with the same flags, and fit with an `alphabet` that has all the symbols to come",
                 sample.name()
             ))
         };

@@ -66,6 +66,7 @@ pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};
 pub use transitions::Transitions;
 pub use xors::{LONGEST_CYCLE, Lane, PairCount, Phases, Polynomial, WalshScan, WalshSum, XorScan};
+pub use zeroed::roomy;
 
 #[doc(hidden)]
 #[deprecated = "renamed to `CountsOfCounts`"]

@@ -16,6 +16,13 @@ pub(crate) fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
     values
 }
 
+/// An empty vector with room for `capacity` values, on huge pages but for the two ends.
+pub fn roomy<T>(capacity: usize) -> Vec<T> {
+    let mut values = Vec::with_capacity(capacity);
+    advise_huge_pages(values.spare_capacity_mut());
+    values
+}
+
 /// Zeros for random access: all on huge pages, unless they are few.
 pub(crate) enum Zeroed<T> {
     Few(Vec<T>),

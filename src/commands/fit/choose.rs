@@ -28,6 +28,8 @@ pub(super) struct Choice {
     /// Their table on all their positions, if the comparison happened to count it.
     pub table: Option<Transitions>,
     pub compared: Vec<Candidate>,
+    /// Whether they are an order that KT has chosen against BIC, with no rival.
+    pub is_by_kt: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -49,8 +51,9 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
         selection.lags
     };
     // KT has weighed the lower orders already, on all positions.
-    if found == adjacent || estimate.verdict.by == Basis::Kt && adjacent.starts_with(&found) {
-        return Ok(Choice { lags: adjacent, findings, ..Choice::default() });
+    let is_by_kt = estimate.verdict.by == Basis::Kt;
+    if found == adjacent || is_by_kt && adjacent.starts_with(&found) {
+        return Ok(Choice { lags: adjacent, is_by_kt, findings, ..Choice::default() });
     }
 
     let shared = sequence.covered(&[&adjacent[..], &found].concat());
@@ -71,7 +74,7 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
     let [first, second] = rivals;
     let (best, table) = if overrules(&second, &first.0, class) { second } else { first };
     let table = (sequence.covered(&best.lags) == shared).then_some(table);
-    Ok(Choice { lags: best.lags, table, compared, findings })
+    Ok(Choice { lags: best.lags, table, compared, is_by_kt: false, findings })
 }
 
 /// Whether KT shows decisively a larger model than BIC's `choice`, by the rule of `order`. It judges

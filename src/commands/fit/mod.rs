@@ -111,6 +111,8 @@ pub struct Fit {
     pub findings: Vec<Finding>,
     #[serde(skip)]
     beginnings: Beginnings,
+    #[serde(skip)]
+    is_by_kt: bool,
 }
 
 /// An MTD in its [identifiable](Mtd::identifiable) form, and how EM ended.
@@ -186,7 +188,7 @@ impl Fit {
         };
         let (most_predictable, _) =
             transitions.counts().nth(summary.most_predictable).unwrap_or_default();
-        let Choice { lags, compared, findings, .. } = choice;
+        let Choice { lags, compared, is_by_kt, findings, .. } = choice;
         let beginnings = Beginnings::count(sequence, reach(&lags, &sources), engine)?;
         let symbols = sample.summary().symbols;
         Ok(Self {
@@ -217,6 +219,7 @@ impl Fit {
             compared,
             findings,
             beginnings,
+            is_by_kt,
         })
     }
 }

@@ -84,6 +84,9 @@ impl fmt::Display for Report<Fit> {
                 holdout.bits_per_symbol
             )?;
         }
+        if self.is_by_kt {
+            writeln!(f, "KT chose the order, since it charges only for the contexts that occur.")?;
+        }
         if let [order, lags] = &self.compared[..] {
             writeln!(
                 f,

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
+use lagscan_kernels::roomy;
 use lagscan_scoring::chain::Forecaster;
 use rayon::prelude::*;
 
@@ -14,6 +15,9 @@ use crate::output::{is_npy, write_file, write_npy_header};
 use crate::runner::{Command, Files, Help, Job, Kept, Need, Output};
 use crate::text::{Speller, text_cell};
 use crate::{Engine, Error, Model, Report, Result, Sample};
+
+/// More than the header of an array takes.
+const HEADER_BYTES: usize = 256;
 
 #[derive(Default, serde::Deserialize, clap::Args)]
 #[serde(default)]
@@ -53,7 +57,7 @@ impl Command for PredictCommand {
             (None, true) => {
                 let cells = sample.sequence().len() * model.alphabet().len() as u64;
                 engine.reserve("the array of probabilities", cells * 8)?;
-                let mut npy = Vec::new();
+                let mut npy = roomy(HEADER_BYTES + cells as usize * 8);
                 let report =
                     write_predictions(sample, model, engine, ForecastFormat::Npy, &mut npy)?;
                 job.kept = Some(Kept::Bytes(npy));
@@ -126,9 +130,10 @@ pub fn write_predictions(
         let render = |start: u64| match (format, start..len.min(start + piece)) {
             (ForecastFormat::Tsv, positions) => lines(forecaster, positions, &cells),
             (ForecastFormat::Npy, positions) => {
-                let mut bytes = Vec::new();
-                forecaster
-                    .each(positions, |forecast, _| bytes.extend(bytemuck::cast_slice(forecast.p)));
+                let mut bytes = Vec::with_capacity(8 * alphabet * piece as usize);
+                forecaster.each(positions, |forecast, _| {
+                    bytes.extend_from_slice(bytemuck::cast_slice(forecast.p))
+                });
                 bytes
             }
         };

@@ -2,7 +2,8 @@
 
 use lagscan_kernels::Engine;
 
-use super::trie::Trie;
+use super::trie::{Cell, Trie};
+use super::wide::Wide;
 use crate::Result;
 
 /// The probabilities of a split that are tried.
@@ -51,8 +52,8 @@ impl Prior {
 pub(super) struct Posterior {
     pub prior: Prior,
     pub code_length: f64,
-    /// For each node, by how many nats a split of its longest context beats a leaf there.
-    leads: Vec<f32>,
+    /// For each node, how many times likelier a split of its longest context makes the data than a leaf.
+    leads: Vec<f64>,
 }
 
 impl Posterior {
@@ -65,8 +66,7 @@ impl Posterior {
         // the node, and that of those which split its last context too.
         let (branching, depth) = (self.prior.branching(), usize::from(trie.nodes[node].depth));
         let through = branching.powi((depth - len) as i32);
-        let on =
-            1.0 - through * branching + through * branching * libm::exp(self.leads[node].into());
+        let on = 1.0 - through * branching + through * branching * self.leads[node];
         1.0 - (1.0 - branching) / on
     }
 
@@ -89,14 +89,14 @@ pub(super) fn maximise(trie: &Trie, mut prior: Prior, engine: &Engine) -> Result
     for _ in 0..ROUNDS {
         engine.advance(0)?;
         let mut leads = vec![0.0; trie.nodes.len()];
-        let code_length = Coder::new(trie, prior)
-            .code(0, 0, &|_| false, &mut |node, lead| leads[node] = lead as f32);
+        let code_length =
+            Coder::new(trie, prior).code_length(|_| false, |node, lead| leads[node] = lead);
         if best.as_ref().is_some_and(|best| best.code_length <= code_length) {
             break;
         }
         let posterior = best.insert(Posterior { prior, code_length, leads });
         posterior.close(trie, 0, 0, 1.0, &mut closed);
-        let cost = |prior| Coder::new(trie, prior).code(0, 0, &|node| closed[node], &mut |_, _| {});
+        let cost = |prior| Coder::new(trie, prior).code_length(|node| closed[node], |_, _| {});
         let (mut least, mut tried) = (cost(prior), vec![prior]);
         while let Some(next) = prior.neighbours().find(|next| !tried.contains(next)) {
             engine.advance(0)?;
@@ -114,76 +114,95 @@ pub(super) fn maximise(trie: &Trie, mut prior: Prior, engine: &Engine) -> Result
     Ok(best.expect("there is a first round"))
 }
 
-/// Code lengths under one prior, in nats.
+/// The probabilities of the sample's parts under one prior.
 struct Coder<'a> {
     trie: &'a Trie,
     cells: Rising,
     totals: Rising,
-    /// By the number of contexts in a node, the costs of splitting all of them, and of stopping at any.
-    lines: Vec<(f64, f64)>,
+    /// By the number of contexts in a node, the probability of splitting all of them.
+    through: Vec<f64>,
 }
 
 impl<'a> Coder<'a> {
     fn new(trie: &'a Trie, prior: Prior) -> Self {
-        let line = |contexts: usize| {
-            let through = prior.branching().powi(contexts as i32);
-            (-libm::log(through), -libm::log1p(-through))
-        };
         let rising = |weight| Rising::new(weight, TABULATED.min(trie.blocks));
         let (cells, totals) =
             (rising(prior.dirichlet()), rising(prior.dirichlet() * trie.alphabet as f64));
-        Self { trie, cells, totals, lines: (0..=trie.max_depth + 1).map(line).collect() }
+        let through = (0..=trie.max_depth as i32 + 1).map(|len| prior.branching().powi(len));
+        Self { trie, cells, totals, through: through.collect() }
+    }
+
+    /// That of the whole sample, in nats. No tree splits a node that `is_closed`, and `note` hears
+    /// the lead of each other node's split.
+    fn code_length(
+        &self,
+        is_closed: impl Fn(usize) -> bool,
+        mut note: impl FnMut(usize, f64),
+    ) -> f64 {
+        -self.mixture(0, 0, &is_closed, &mut note).ln()
     }
 
     #[inline]
-    fn leaf(&self, cells: &[(u8, u64)]) -> f64 {
-        let total = cells.iter().map(|cell| cell.1).sum();
-        self.totals.of(total) - cells.iter().map(|cell| self.cells.of(cell.1)).sum::<f64>()
+    fn leaf(&self, cells: &[Cell]) -> Wide {
+        let product = cells.iter().fold(Wide::ONE, |all, cell| all * self.cells.of(cell.count()));
+        product / self.totals.of(Cell::total(cells))
     }
 
-    /// The cost of the symbols that follow `node`, from its context of `len` symbols down. `note`
-    /// hears by how much each split leads.
-    fn code(
+    /// The probability of the symbols that follow `node`, from its context of `len` symbols down.
+    #[inline(always)]
+    fn mixture(
         &self,
         node: usize,
         len: usize,
         is_closed: &impl Fn(usize) -> bool,
         note: &mut impl FnMut(usize, f64),
-    ) -> f64 {
+    ) -> Wide {
         let (leaf, depth) =
             (self.leaf(self.trie.cells(node)), usize::from(self.trie.nodes[node].depth));
         if depth == self.trie.max_depth || is_closed(node) {
             return leaf;
         }
-        let mut split = self.leaf(self.trie.heads(node));
-        for child in self.trie.children(node) {
-            split += self.code(child, depth + 1, is_closed, note);
-        }
-        note(node, leaf - split);
-        let (through, stop) = self.lines[depth - len + 1];
-        let (a, b) = (leaf + stop, split + through);
-        a.min(b) - libm::log(1.0 + libm::exp(-(a - b).abs()))
+        let split = self.split(node, is_closed, note);
+        note(node, split.ratio(leaf));
+        leaf.mix(split, self.through[depth - len + 1])
+    }
+
+    /// The same if the node's longest context is split.
+    fn split(
+        &self,
+        node: usize,
+        is_closed: &impl Fn(usize) -> bool,
+        note: &mut impl FnMut(usize, f64),
+    ) -> Wide {
+        let len = usize::from(self.trie.nodes[node].depth) + 1;
+        let children =
+            self.trie.children(node).map(|child| self.mixture(child, len, is_closed, note));
+        children.fold(self.leaf(self.trie.heads(node)), |all, child| all * child)
     }
 }
 
-/// ln [weight (weight + 1) ... (weight + count - 1)], for any count.
+/// weight (weight + 1) ... (weight + count - 1), for any count.
 struct Rising {
     weight: f64,
-    small: Vec<f64>,
+    small: Vec<Wide>,
 }
 
 impl Rising {
     fn new(weight: f64, tabulated: u64) -> Self {
-        let mut small = vec![0.0];
+        let mut small = vec![Wide::ONE];
         for count in 0..tabulated as usize {
-            small.push(small[count] + libm::log(weight + count as f64));
+            small.push(small[count] * Wide::from(weight + count as f64));
         }
         Self { weight, small }
     }
 
     #[inline]
-    fn of(&self, count: u64) -> f64 {
-        let large = || libm::lgamma(self.weight + count as f64) - libm::lgamma(self.weight);
-        self.small.get(count as usize).copied().unwrap_or_else(large)
+    fn of(&self, count: u64) -> Wide {
+        self.small.get(count as usize).copied().unwrap_or_else(|| self.of_large(count))
+    }
+
+    #[cold]
+    fn of_large(&self, count: u64) -> Wide {
+        Wide::exp(libm::lgamma(self.weight + count as f64) - libm::lgamma(self.weight))
     }
 }

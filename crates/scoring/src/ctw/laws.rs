@@ -7,7 +7,7 @@
 use lagscan_kernels::Engine;
 
 use super::evidence::Posterior;
-use super::trie::Trie;
+use super::trie::{Cell, Trie};
 use crate::Result;
 use crate::chain::Context;
 use crate::law::row_cost;
@@ -48,7 +48,7 @@ impl Partial {
 }
 
 pub(super) fn of(trie: &Trie, posterior: &Posterior, engine: &Engine) -> Result<Laws> {
-    let least_worth = LEAST_WORTH.max(LEAST_WORTH_PER_SYMBOL * total(trie.cells(0)) as f64);
+    let least_worth = LEAST_WORTH.max(LEAST_WORTH_PER_SYMBOL * Cell::total(trie.cells(0)) as f64);
     let mut walk = Walk { trie, posterior, engine, least_worth, laws: Laws::default() };
     walk.visit(0, 0, &Partial { masses: vec![0.0; trie.alphabet], reach: 1.0 })?;
     let mut laws = walk.laws;
@@ -61,25 +61,23 @@ impl Walk<'_> {
     fn visit(&mut self, node: usize, len: usize, shorter: &Partial) -> Result<bool> {
         let Self { trie, posterior, .. } = *self;
         let (cells, alphabet) = (trie.cells(node), trie.alphabet);
-        let count = total(cells);
+        let count = Cell::total(cells);
         let reach = shorter.reach * posterior.split(trie, node, len);
         let reach = if count as f64 * reach < self.least_worth { 0.0 } else { reach };
         let (weight, dirichlet) = (shorter.reach - reach, posterior.prior.dirichlet());
         self.laws.leaves += weight;
-        self.laws.log_likelihood -= weight * row_cost(cells.iter().map(|cell| cell.1));
+        self.laws.log_likelihood -= weight * row_cost(cells.iter().map(|cell| cell.count()));
         let unit = weight / (count as f64 + dirichlet * alphabet as f64);
         let mut masses: Vec<f64> =
             shorter.masses.iter().map(|mass| mass + unit * dirichlet).collect();
-        cells
-            .iter()
-            .for_each(|&(symbol, count)| masses[usize::from(symbol)] += unit * count as f64);
+        cells.iter().for_each(|cell| masses[cell.symbol()] += unit * cell.count() as f64);
         let own = Partial { masses, reach };
 
         // The longer contexts that are kept, and the positions that they leave to this one.
         let (mut kept, mut left) = (0, count);
         let mut visit = |longer: usize| {
             if self.visit(longer, len + 1, &own)? {
-                (kept, left) = (kept + 1, left - total(trie.cells(longer)));
+                (kept, left) = (kept + 1, left - Cell::total(trie.cells(longer)));
             }
             Ok::<_, crate::Error>(())
         };
@@ -92,7 +90,7 @@ impl Walk<'_> {
         let worth = || count as f64 * (0..alphabet).map(divergence).sum::<f64>();
         let is_kept = len == 0 || kept > 0 || worth() >= self.least_worth;
         if is_kept && kept < alphabet {
-            let heads = if kept > 0 { total(trie.heads(node)).min(left) } else { 0 };
+            let heads = if kept > 0 { Cell::total(trie.heads(node)).min(left) } else { 0 };
             let p = (0..alphabet).map(|symbol| own.p(symbol)).collect();
             let contexts = &mut self.laws.contexts;
             contexts.push(Context {
@@ -106,8 +104,4 @@ impl Walk<'_> {
         }
         Ok(is_kept)
     }
-}
-
-fn total(cells: &[(u8, u64)]) -> u64 {
-    cells.iter().map(|cell| cell.1).sum()
 }

@@ -9,6 +9,7 @@
 mod evidence;
 mod laws;
 mod trie;
+mod wide;
 
 use evidence::Prior;
 use lagscan_kernels::{Engine, Sequence, longest_block};
@@ -78,7 +79,7 @@ pub fn fit(sequence: Sequence, max_depth: Option<usize>, engine: &Engine) -> Res
         prior = posterior.prior;
         let (branching, dirichlet) = (prior.branching(), prior.dirichlet());
         let mut frequencies = vec![0; alphabet];
-        trie.cells(0).iter().for_each(|&(symbol, count)| frequencies[usize::from(symbol)] = count);
+        trie.cells(0).iter().for_each(|cell| frequencies[cell.symbol()] = cell.count());
         let mixture = Mixture {
             weighting: Weighting {
                 max_depth: depth,

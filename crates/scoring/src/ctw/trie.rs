@@ -12,9 +12,7 @@
 //!                                     └ 1 ...     1 to 3    1
 //! ```
 
-use std::ops::Range;
-
-use lagscan_kernels::{Engine, Entry, Sequence, symbol_width};
+use lagscan_kernels::{Engine, Entry, Sequence, roomy, symbol_width};
 use rayon::prelude::*;
 
 use crate::Result;
@@ -29,8 +27,29 @@ pub(super) struct Trie {
     /// How many different blocks were counted.
     pub blocks: u64,
     pub nodes: Vec<Node>,
-    /// The symbols that follow the nodes, with their counts.
-    cells: Vec<(u8, u64)>,
+    cells: Vec<Cell>,
+}
+
+/// A symbol that follows a node, in the lowest byte, and above that how often it does.
+#[derive(Clone, Copy)]
+pub(super) struct Cell(u64);
+
+impl Cell {
+    fn new(symbol: u8, count: u64) -> Self {
+        Self(count << 8 | u64::from(symbol))
+    }
+
+    pub fn symbol(self) -> usize {
+        usize::from(self.0 as u8)
+    }
+
+    pub fn count(self) -> u64 {
+        self.0 >> 8
+    }
+
+    pub fn total(cells: &[Self]) -> u64 {
+        cells.iter().map(|cell| cell.count()).sum()
+    }
 }
 
 /// A line of contexts with the same positions.
@@ -42,9 +61,11 @@ pub(super) struct Node {
     pub depth: u8,
     /// The index after the last node under it.
     pub end: u32,
-    cells: Range<u32>,
-    /// Its next cells, up to here, are of the heads: the positions that have no longer past.
-    heads_end: u32,
+    /// Where its cells start, and how many they are.
+    first_cell: u32,
+    cells: u16,
+    /// So many cells after those are of its heads: the positions that have no longer past.
+    heads: u16,
 }
 
 /// A block, with its past as in a [`Node`], and zeros after the `reach` symbols of that.
@@ -52,8 +73,7 @@ pub(super) struct Node {
 struct Block {
     past: u64,
     reach: u8,
-    symbol: u8,
-    count: u64,
+    cell: Cell,
 }
 
 impl Block {
@@ -65,8 +85,8 @@ impl Block {
                 (packed, code) = (packed | (code % base) << (digit * width), code / base);
             }
         }
-        let symbol = (packed & ((1 << width) - 1)) as u8;
-        Self { past: (packed >> width).reverse_bits(), reach: len as u8 - 1, symbol, count }
+        let cell = Cell::new((packed & ((1 << width) - 1)) as u8, count);
+        Self { past: (packed >> width).reverse_bits(), reach: len as u8 - 1, cell }
     }
 }
 
@@ -79,20 +99,33 @@ impl Trie {
         // Past this many, the indices of the cells could overflow.
         let bytes = if len < 1 << 28 { len as u64 * BYTES_PER_BLOCK } else { u64::MAX };
         engine.reserve("a mixture of this depth", bytes)?;
-        let mut blocks = Vec::with_capacity(len);
+        let mut blocks = roomy(len);
         blocks.extend(longest.entries().map(|entry| Block::new(entry, max_depth + 1, alphabet)));
         for (len, heads) in heads.into_iter().enumerate() {
             blocks.extend(heads.into_iter().map(|entry| Block::new(entry, len, alphabet)));
         }
         engine.install(|| blocks.par_sort_unstable_by_key(|block| (block.past, block.reach)));
-        let (nodes, cells) = (Vec::with_capacity(2 * len), Vec::with_capacity(4 * len));
+        let (nodes, cells) = (roomy(2 * len), roomy(4 * len));
         let mut trie = Self { alphabet, max_depth, blocks: len as u64, nodes, cells };
         trie.add(&blocks, &mut [0; 256]);
         Ok(trie)
     }
 
     /// Adds the node of `blocks`, and all under it. `sums` is all zeros, before and after.
+    #[inline(always)]
     fn add(&mut self, blocks: &[Block], sums: &mut [u64; 256]) {
+        // Most nodes are those of a single block.
+        match *blocks {
+            [Block { past, reach, cell }] if usize::from(reach) == self.max_depth => {
+                let (end, first_cell) = (self.nodes.len() as u32 + 1, self.cells.len() as u32);
+                self.nodes.push(Node { past, depth: reach, end, first_cell, cells: 1, heads: 0 });
+                self.cells.push(cell);
+            }
+            _ => self.add_any(blocks, sums),
+        }
+    }
+
+    fn add_any(&mut self, blocks: &[Block], sums: &mut [u64; 256]) {
         let (first, last, width) =
             (blocks[0], blocks[blocks.len() - 1], symbol_width(self.alphabet));
         let depth = first.reach.min((first.past ^ last.past).leading_zeros() as u8 / width as u8);
@@ -108,41 +141,42 @@ impl Trie {
         }
         self.nodes[index].end = self.nodes.len() as u32;
 
-        let start = self.cells.len();
-        let mut add = |cells: &mut Vec<(u8, u64)>, (symbol, count): (u8, u64)| {
-            cells.extend((sums[usize::from(symbol)] == 0).then_some((symbol, 0)));
-            sums[usize::from(symbol)] += count;
+        // A symbol is listed when it first comes, without a branch on that.
+        let (mut symbols, mut len) = ([0; 257], 0);
+        let mut add = |cell: &Cell| {
+            symbols[len] = cell.symbol() as u8;
+            len += usize::from(sums[cell.symbol()] == 0);
+            sums[cell.symbol()] += cell.count();
         };
-        ended.iter().for_each(|block| add(&mut self.cells, (block.symbol, block.count)));
-        for child in children(&self.nodes, index) {
-            for at in self.nodes[child].cells.clone() {
-                let cell = self.cells[at as usize];
-                add(&mut self.cells, cell);
-            }
-        }
-        for (symbol, count) in &mut self.cells[start..] {
-            *count = std::mem::take(&mut sums[usize::from(*symbol)]);
-        }
-        self.nodes[index].cells = start as u32..self.cells.len() as u32;
-        if usize::from(depth) < self.max_depth {
-            self.cells.extend(ended.iter().map(|block| (block.symbol, block.count)));
-        }
-        self.nodes[index].heads_end = self.cells.len() as u32;
+        ended.iter().for_each(|block| add(&block.cell));
+        self.children(index).for_each(|child| self.cells(child).iter().for_each(&mut add));
+        let heads = if usize::from(depth) < self.max_depth { ended } else { &[] };
+        let node = &mut self.nodes[index];
+        (node.first_cell, node.cells, node.heads) =
+            (self.cells.len() as u32, len as u16, heads.len() as u16);
+        let cell = |&symbol: &u8| Cell::new(symbol, std::mem::take(&mut sums[usize::from(symbol)]));
+        self.cells.extend(symbols[..len].iter().map(cell));
+        self.cells.extend(heads.iter().map(|block| block.cell));
     }
 
     pub fn children(&self, node: usize) -> impl Iterator<Item = usize> {
-        children(&self.nodes, node)
+        let end = self.nodes[node].end as usize;
+        let inside = move |child: usize| (child < end).then_some(child);
+        std::iter::successors(inside(node + 1), move |&child| {
+            inside(self.nodes[child].end as usize)
+        })
     }
 
     /// What follows a node.
-    pub fn cells(&self, node: usize) -> &[(u8, u64)] {
-        let Range { start, end } = self.nodes[node].cells;
-        &self.cells[start as usize..end as usize]
+    pub fn cells(&self, node: usize) -> &[Cell] {
+        let Node { first_cell, cells, .. } = self.nodes[node];
+        &self.cells[first_cell as usize..][..cells.into()]
     }
 
     /// What follows it where a run has no longer past.
-    pub fn heads(&self, node: usize) -> &[(u8, u64)] {
-        &self.cells[self.nodes[node].cells.end as usize..self.nodes[node].heads_end as usize]
+    pub fn heads(&self, node: usize) -> &[Cell] {
+        let Node { first_cell, cells, heads, .. } = self.nodes[node];
+        &self.cells[first_cell as usize + usize::from(cells)..][..heads.into()]
     }
 
     /// A node's context of `len` symbols, oldest first.
@@ -150,9 +184,4 @@ impl Trie {
         let (packed, width) = (self.nodes[node].past.reverse_bits(), symbol_width(self.alphabet));
         (0..len).rev().map(|back| (packed >> (back * width) & ((1 << width) - 1)) as u8).collect()
     }
-}
-
-fn children(nodes: &[Node], node: usize) -> impl Iterator<Item = usize> {
-    let inside = move |child: usize| (child < nodes[node].end as usize).then_some(child);
-    std::iter::successors(inside(node + 1), move |&child| inside(nodes[child].end as usize))
 }
