@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._flags import Path, token
-from ._frames import as_frame
+from ._frames import as_frame, as_records
 from ._native import Data
 
 Input: TypeAlias = Path | bytes | bytearray | memoryview | ArrayLike | Iterable[Any]
@@ -23,6 +23,8 @@ def convert(data: Any, packed: bool) -> Data:
     """The native form of the `data` of an analysis."""
     if packed:
         return Data.bits(_packed(data))
+    if records := as_records(data):
+        return _listed(records)
     if isinstance(data, np.ndarray):
         return _array(data)
     if paths := as_paths(data):
@@ -95,9 +97,9 @@ def _array(array: NDArray[Any]) -> Data:
             f"an array must have one dimension, or two with a record in each row, not {array.ndim}"
         )
     if array.ndim == 1 or array.shape[1] <= 1:
-        return _records([array.ravel()], None)
+        return _records([np.ravel(array)], None)
     if array.dtype.kind in "biuf":
-        return _records([array.ravel()], array.shape[1])
+        return _records([np.ravel(array)], array.shape[1])
     return _records(list(array), None)
 
 

@@ -3,6 +3,7 @@
 None of the three is imported here: whoever holds such an object has imported its library.
 """
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from ._flags import token
 from ._native import Data
 
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b")
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
@@ -35,15 +37,15 @@ def as_frame(data: Any) -> Data | None:
     if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
         data = pandas.Series(data, copy=False)
     if pandas and isinstance(data, pandas.Series | pandas.DataFrame):
-        is_dated = isinstance(data.index, pandas.DatetimeIndex | pandas.PeriodIndex)
+        index = _dated_index(data.index)
         if isinstance(data, pandas.DataFrame):
             named = [(name, series.array) for name, series in data.items()]
-        elif is_dated or not (isinstance(data.dtype, np.dtype) and data.dtype.kind != "O"):
+        elif index or not (isinstance(data.dtype, np.dtype) and data.dtype.kind not in "OM"):
             named = [("values" if data.name is None else data.name, data.array)]
         else:
             return None
-        dates = [(data.index.name or "index", data.index.array)] if is_dated else []
-        return _frame(named + dates, _from_pandas)
+        taken = {str(name) for name, _ in named}
+        return _frame(named + [level for level in index if level[0] not in taken], _from_pandas)
     if polars and isinstance(data, polars.Series | polars.DataFrame):
         columns = [data] if isinstance(data, polars.Series) else data.get_columns()
         return _frame([(column.name, column) for column in columns], _from_polars)
@@ -52,6 +54,32 @@ def as_frame(data: Any) -> Data | None:
     if arrow and isinstance(data, arrow.Array | arrow.ChunkedArray):
         return _frame([("values", data)], _from_arrow)
     return None
+
+
+def _dated_index(index: Any) -> list[tuple[str, Any]]:
+    """The name and the labels of each level of a pandas index, if one of them has dates."""
+    first = next(iter(index[:1]), None) if index.dtype.kind not in "biuf" else None
+    labels = first if isinstance(first, tuple) else [first]
+    if not any(hasattr(label, "year") or _DATE.match(str(label)) for label in labels):
+        return []
+    levels = enumerate(index.names)
+    return [(str(name or "index"), index.get_level_values(at).array) for at, name in levels]
+
+
+def as_records(data: Any) -> list[Any]:
+    """The lists in a column that has one in each row, as `groupby(...).agg(list)` makes it."""
+    arrow = sys.modules.get("pyarrow")
+    if arrow and isinstance(data, arrow.Array | arrow.ChunkedArray):
+        has_lists = any(map(_is_list, data[:1].to_pylist()))
+        return data.drop_null().to_pylist() if has_lists else []
+    if len(getattr(data, "shape", ())) != 1 or not hasattr(data, "dtype"):
+        return []
+    has_lists = getattr(data.dtype, "kind", "O") == "O" and any(map(_is_list, data[:1]))
+    return [row for row in data if _is_list(row)] if has_lists else []
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list) or getattr(value, "shape", ()) != ()
 
 
 def _frame(named: list[tuple[Any, Any]], convert: Callable[[Any], Column]) -> Data:
@@ -79,9 +107,13 @@ def _column(
 
 
 def _spelt(values: Iterable[Any]) -> Column:
-    """Values of any other type, as they print."""
+    """Values of any other type, as they print. A list becomes a path."""
+
+    def spell(value: Any) -> str:
+        return " > ".join(map(token, value)) if _is_list(value) else token(value)
+
     codes: dict[str, int] = {}
-    indices = [-1 if one is None else codes.setdefault(token(one), len(codes)) for one in values]
+    indices = [-1 if one is None else codes.setdefault(spell(one), len(codes)) for one in values]
     return _column(np.array(indices, np.int64), None, "tokens", codes)
 
 

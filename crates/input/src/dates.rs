@@ -3,7 +3,9 @@
 //! A time is a number of microseconds from 1970, which an `f64` holds exactly for 285 years either
 //! way, and whole seconds far beyond that.
 
-use jiff::civil::{Date, DateTime, Time};
+use std::ops::Range;
+
+use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::fmt::strtime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
@@ -15,6 +17,11 @@ pub(crate) const DAY: f64 = 24.0 * HOUR;
 pub(crate) const WEEK: f64 = 7.0 * DAY;
 /// The mean month of the Gregorian calendar.
 pub(crate) const MONTH: f64 = 30.436_875 * DAY;
+
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
+/// The years of a spelling that could as well be something else.
+const YEARS: Range<i16> = 1600..2200;
 
 /// A row's time if the day comes before the month, and if it comes after. Only dates such as
 /// `01/02/2024` make the two differ.
@@ -56,12 +63,69 @@ pub(crate) struct Moment {
     pub has_short_year: bool,
 }
 
+/// The spellings that are no date and clock time [`in_fields`]: those of file names, cameras, SAS
+/// and statistical offices.
+const PATTERNS: [&str; 17] = [
+    "%Y%m%d %H%M%S",
+    "%Y%m%d_%H%M%S",
+    "%Y%m%d-%H%M%S",
+    "%Y-%m-%d %H-%M-%S",
+    "%Y-%m-%d_%H-%M-%S",
+    "%Y-%m-%dT%H-%M-%S",
+    "%Y:%m:%d %H:%M:%S",
+    "%d.%m.%Y %H.%M",
+    "%d.%m.%Y %H.%M.%S",
+    "%d%b%Y",
+    "%d%b%Y:%H:%M:%S",
+    "%d%b%Y %H:%M:%S",
+    "%G-W%V-%u",
+    "%G-W%V",
+    "%YM%m",
+    "%Y-M%m",
+    "%b-%y",
+];
+
 /// Reads a date, a clock time, or both.
+#[inline]
 pub(crate) fn parse(cell: &str) -> Option<Moment> {
-    if let Some(moment) = iso(cell).or_else(|| run_together(cell)) {
-        return Some(moment);
-    }
-    let (date, clock) = split(cell);
+    let other = || in_fields(cell).or_else(|| by_pattern(cell)).or_else(|| quarter(cell));
+    iso(cell).or_else(|| run_together(cell)).or_else(other)
+}
+
+/// The time in `cell` if it is spelt as most large tables have it: `2024-01-31`, perhaps with
+/// `10:00:00`, a fraction and a `Z`. This gives what [`parse`] does, several times sooner.
+#[inline]
+pub(crate) fn parse_usual(cell: &[u8]) -> Option<f64> {
+    let number = |digits: &[u8]| {
+        let add = |sum: i32, digit: &u8| {
+            digit.is_ascii_digit().then(|| 10 * sum + i32::from(digit - b'0'))
+        };
+        digits.iter().try_fold(0, add)
+    };
+    let pair = |tens, ones| number(&[tens, ones]).map(|pair| pair as i8);
+    let (&[year @ .., b'-', m, n, b'-', d, e], clock) = cell.split_first_chunk::<10>()? else {
+        return None;
+    };
+    let date = Date::new(number(&year)? as i16, pair(m, n)?, pair(d, e)?).ok()?;
+    let midnight = length(date.duration_since(EPOCH.date()));
+    let [b'T' | b' ', h, i, b':', m, n, b':', s, t, ref rest @ ..] = *clock else {
+        return clock.is_empty().then_some(midnight);
+    };
+    let time = Time::new(pair(h, i)?, pair(m, n)?, pair(s, t)?, 0).ok()?;
+    let micros = match rest.strip_suffix(b"Z").unwrap_or(rest) {
+        [] => 0,
+        [b'.', digits @ ..] if (1..=6).contains(&digits.len()) => {
+            number(digits)? * 10_i32.pow(6 - digits.len() as u32)
+        }
+        _ => return None,
+    };
+    Some(midnight + (length(time.duration_since(Time::midnight())) + f64::from(micros)))
+}
+
+/// A date, a clock time or both, whose numbers and names stand between marks.
+fn in_fields(cell: &str) -> Option<Moment> {
+    // JavaScript ends with the name of the zone.
+    let (date, clock) = split(cell.split_once(" (").map_or(cell, |(time, _)| time));
     let (time, offset, year) = if clock.is_empty() { (0.0, None, "") } else { time_of_day(clock)? };
     if date.is_empty() {
         let moment = Moment { readings: [time; 2], scale: Scale::Clock, has_short_year: false };
@@ -81,10 +145,11 @@ pub(crate) fn civil(time: f64) -> Option<DateTime> {
 }
 
 fn micros(time: DateTime, offset: Option<Offset>) -> f64 {
-    let since = time.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
+    let since = time.duration_since(EPOCH);
     length(since) - offset.map_or(0.0, |offset| f64::from(offset.seconds()) * SECOND)
 }
 
+#[inline]
 fn length(duration: SignedDuration) -> f64 {
     duration.as_secs() as f64 * SECOND + f64::from(duration.subsec_micros())
 }
@@ -110,7 +175,34 @@ fn run_together(cell: &str) -> Option<Moment> {
         matches!(cell.len(), 8 | 10 | 12 | 14) && cell.bytes().all(|byte| byte.is_ascii_digit());
     let format = is_digits.then(|| &"%Y%m%d%H%M%S"[..cell.len() - 2])?;
     let time = DateTime::strptime(format, cell).ok()?;
-    (1600..2200).contains(&time.year()).then(|| moment(time, None))
+    YEARS.contains(&time.year()).then(|| moment(time, None))
+}
+
+/// A week or a month stands for its first day.
+fn by_pattern(cell: &str) -> Option<Moment> {
+    if !cell.ends_with(|last: char| last.is_ascii_digit()) {
+        return None;
+    }
+    PATTERNS.into_iter().find_map(|pattern| {
+        let mut fields = strtime::parse(pattern, cell).ok()?;
+        match fields.iso_week() {
+            Some(_) => fields.set_weekday(fields.weekday().or(Some(Weekday::Monday))),
+            None => fields.set_day(fields.day().or(Some(1))).ok()?,
+        }
+        let time = fields.to_datetime().ok().filter(|time| YEARS.contains(&time.year()))?;
+        Some(Moment { has_short_year: pattern.ends_with("%y"), ..moment(time, None) })
+    })
+}
+
+/// `2024Q1`, `2024-Q1` or `Q1 2024`.
+fn quarter(cell: &str) -> Option<Moment> {
+    let (before, after) = cell.split_once('Q')?;
+    let (number, year) =
+        if before.is_empty() { after.split_at_checked(1)? } else { (after, before) };
+    let year =
+        year.trim_matches([' ', '-', '/']).parse().ok().filter(|year| YEARS.contains(year))?;
+    let number: i8 = number.parse().ok().filter(|number| (1..=4).contains(number))?;
+    Some(moment(Date::new(year, 3 * number - 2, 1).ok()?.into(), None))
 }
 
 /// The date and the clock time of `cell`. Either may be empty.
@@ -159,13 +251,15 @@ fn time_of_day(clock: &str) -> Option<(f64, Option<Offset>, &str)> {
 fn dates(date: &str, year: &str) -> Option<([Option<Date>; 2], bool)> {
     let is_weekday =
         |field: &&str| field.starts_with(char::is_alphabetic) && named(field, "%a", "%A").is_some();
-    let fields = date.split(|c: char| !c.is_ascii_alphanumeric()).chain([year]);
-    let mut fields = fields.filter(|field| !field.is_empty()).skip_while(is_weekday);
+    let is_latin = |c: char| c.is_ascii_alphanumeric() || matches!(c, 'à'..='ü');
+    let fields = date.split(|c| !is_latin(c)).chain([year]);
+    let mut fields = fields.filter(|field| !matches!(*field, "" | "de")).skip_while(is_weekday);
     let fields =
         [fields.next()?, fields.next()?, fields.next().unwrap_or(""), fields.next().unwrap_or("")];
     let is_name = |field: &str| field.starts_with(char::is_alphabetic);
-    // Numbers with points, as in `2024.01` or `1.2.10`, are no dates.
+    // A number with a point, such as `2024.01`, is no date.
     let has_points = date.contains('.');
+    let has_two_marks = || ['/', '.', '-', '_'].iter().any(|&mark| date.matches(mark).count() >= 2);
     let (year, month, day, may_swap) = match fields {
         [year, month, "", _]
             if year.len() == 4 && month.len() > 1 && !has_points && !is_name(year) =>
@@ -177,9 +271,7 @@ fn dates(date: &str, year: &str) -> Option<([Option<Date>; 2], bool)> {
         [month, day, year, ""] if is_name(month) => (year, month, day, false),
         [day, month, year, ""] if is_name(month) => (year, month, day, false),
         // Nobody puts the month first between points.
-        [day, month, year, ""] if date.len() >= 8 || date.contains('/') => {
-            (year, month, day, !has_points)
-        }
+        [day, month, year, ""] if has_two_marks() => (year, month, day, !has_points),
         _ => return None,
     };
     let full_year = match year.len() {
@@ -188,8 +280,11 @@ fn dates(date: &str, year: &str) -> Option<([Option<Date>; 2], bool)> {
         _ => return None,
     };
     let date = |month: &str, day: &str| {
-        let month =
-            if is_name(month) { named(month, "%b", "%B")?.month()? } else { month.parse().ok()? };
+        let month = match month.parse().ok().or_else(|| named(month, "%b", "%B")?.month()) {
+            Some(number) => number,
+            // Without a day before it, another word may well start like a month.
+            None => foreign_month(month).filter(|_| month == fields[1] && day == fields[0])?,
+        };
         Date::new(
             full_year,
             month,
@@ -202,6 +297,29 @@ fn dates(date: &str, year: &str) -> Option<([Option<Date>; 2], bool)> {
         [first, if may_swap { date(day, month) } else { first }],
         year.len() == 2 && !is_name(month),
     ))
+}
+
+/// The month in German, Dutch, French, Spanish, Portuguese or Italian, by how `name` starts.
+fn foreign_month(name: &str) -> Option<i8> {
+    const STARTS: [&str; 12] = [
+        "jan jän ene gen",
+        "feb fév fev",
+        "mar mär mrz maa mrt",
+        "apr avr abr",
+        "mai may mei mag",
+        "jun juin giu",
+        "jul juil lug",
+        "aug aoû ago",
+        "sep set",
+        "oct okt out ott",
+        "nov",
+        "dec dez déc dic",
+    ];
+    let name = name.to_lowercase();
+    (1..)
+        .zip(STARTS)
+        .find(|(_, all)| all.split(' ').any(|start| name.starts_with(start)))
+        .map(|(month, _)| month)
 }
 
 /// `name` as an English month or weekday, in its short or its long form.

@@ -84,7 +84,7 @@ fn other_encoding(bytes: &[u8]) -> Option<&'static str> {
     } else if head.chunks_exact(4).all(is_utf32)
         && Census::new(
             &head.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>(),
-            encoding_rs::UTF_8,
+            encoding_rs::X_USER_DEFINED,
         )
         .is_text()
         || head.starts_with(b"\xff\xfe\0\0")

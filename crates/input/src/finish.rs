@@ -53,7 +53,7 @@ pub(crate) fn spooled(
     let mut sentinels = vec![Vec::new(); spools.columns.len()];
     if let Some(events) = spools.events.take() {
         spools = Spools { columns: vec![events.into_bins(reading)?], ..Spools::default() };
-    } else if matches!(format, Format::Table | Format::Npy)
+    } else if matches!(format, Format::Table | Format::Npy | Format::Words)
         && options.missing.is_none()
         && options.bits.is_none()
     {

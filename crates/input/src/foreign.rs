@@ -6,6 +6,7 @@
 use infer::{archive, audio, image};
 
 use crate::input::SAMPLE_BYTES;
+use crate::lines::lines;
 use crate::word::Word;
 
 type Test = fn(&[u8]) -> bool;
@@ -78,19 +79,20 @@ const CONTAINERS: &[(Test, &str)] = &[
 
 /// Text formats that have more than symbols in them.
 const DOCUMENTS: &[(Test, &str)] = &[
+    (is_intel_hex, "an Intel HEX file; convert it with `objcopy -I ihex -O binary`"),
     (|head| has(head, 0, b"LOCUS   "), "a GenBank file; save it as FASTA"),
     (
         |head| has(head, 0, b"ID   ") && memchr::memmem::find(head, b"\nAC   ").is_some(),
         "an EMBL or UniProt file; save it as FASTA",
     ),
-    (
-        |head| has(head, 0, b"(lp0\n") || has(head, 0, b"(dp0\n") || has(head, 0, b"cnumpy."),
-        "a Python pickle; save the data as .npy or CSV",
-    ),
+    (is_pickle, "a Python pickle; save the data as .npy or CSV"),
 ];
 
-/// With fewer words that are not zero, their pattern may be chance.
-const CONVINCING_WORDS: usize = 32;
+/// With fewer floats that are not zero, their pattern may be chance.
+const CONVINCING_FLOATS: usize = 32;
+/// Each integer that is not zero shows where words start, which is a bit of evidence for each
+/// doubling of their width. It takes this many.
+const CONVINCING_BITS: usize = 24;
 
 fn has(head: &[u8], at: usize, mark: &[u8]) -> bool {
     head.get(at..).is_some_and(|rest| rest.starts_with(mark))
@@ -106,7 +108,14 @@ fn is_arrow(head: &[u8]) -> bool {
     )
 }
 
-/// The two bytes that give the protocol, and then a frame, a container or the name of a module.
+/// A colon, and then in hex a count of bytes, four bytes, that many, and one more.
+fn is_intel_hex(head: &[u8]) -> bool {
+    let Some((0, [b':', digits @ ..])) = lines(head).next() else { return false };
+    const_hex::decode(digits)
+        .is_ok_and(|bytes| bytes.first().is_some_and(|&len| bytes.len() == usize::from(len) + 5))
+}
+
+/// A frame, a container or the name of a module; from protocol 2 on, after two bytes that name it.
 fn is_pickle(head: &[u8]) -> bool {
     let is_module = |rest: &[u8]| {
         let name =
@@ -118,7 +127,9 @@ fn is_pickle(head: &[u8]) -> bool {
         | [0x80, 2 | 3, b']' | b'}', b'q', 0, ..] => true,
         [0x80, 2 | 3, b'(', b'K', _, b'K', _, b'K', ..] => true,
         [0x80, 2 | 3, b'c', rest @ ..] => is_module(rest),
-        _ => false,
+        _ => {
+            [&b"(lp0\n"[..], b"(dp0\n", b"]q\0(", b"cnumpy."].iter().any(|mark| has(head, 0, mark))
+        }
     }
 }
 
@@ -146,7 +157,10 @@ pub(crate) fn wide_words(samples: &[&[u8]]) -> Option<Word> {
         all.filter(move |bytes| word.bits(bytes) != 0)
     };
     let fits = |&word: &Word| {
-        let count = || words(word, 0).count();
+        let needed = match word.is_integer() {
+            true => CONVINCING_BITS / word.bytes.ilog2() as usize,
+            false => CONVINCING_FLOATS,
+        };
         let first = words(word, 0).next();
         let varies = || {
             samples
@@ -162,7 +176,7 @@ pub(crate) fn wide_words(samples: &[&[u8]]) -> Option<Word> {
                     < 2 * shifted().count()
         };
         words(word, 0).all(|bytes| is_usual(word, bytes))
-            && count() >= CONVINCING_WORDS
+            && words(word, 0).count() >= needed
             && varies()
             && is_aligned()
     };

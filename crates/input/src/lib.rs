@@ -43,6 +43,7 @@ mod reader;
 mod reading;
 mod sample;
 mod selection;
+mod sentinel;
 mod spool;
 mod spools;
 mod stages;

@@ -98,6 +98,8 @@ impl Sample {
         options: &ReadOptions,
         engine: &Engine,
     ) -> Result<Self> {
+        let are_bytes = options.format == Format::Bytes && Word::of::<T>() == Word::of::<u8>();
+        let format = if are_bytes { Format::Bytes } else { Format::Npy };
         Self::in_memory(Origin::Array, options, engine, |reader| {
             for values in records {
                 if let Some(length) =
@@ -110,7 +112,7 @@ impl Sample {
                     let row_length = row_length.map(|length| length as u64);
                     let parser = Array::new(Word::of::<T>(), row_length, &reader.reading)?;
                     let input = Input::whole(bytemuck::cast_slice(values));
-                    reader.add(Format::Npy, |reader| reader.parse(input, &parser))?;
+                    reader.add(format, |reader| reader.parse(input, &parser))?;
                 }
             }
             Ok(())

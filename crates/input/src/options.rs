@@ -233,11 +233,9 @@ impl ReadOptions {
         let has_words = matches!(format, Bytes | Words)
             || spells_bits && (self.word.is_some() || self.bits.is_some());
         let has_numbers = has_words || matches!(format, Table | Npy);
-        let is_own_format =
-            [Auto, format].contains(&self.format) || (self.format, format) == (Bytes, Npy);
         // Each option, whether it is given, and whether it applies.
         let uses = [
-            ("format", true, is_own_format),
+            ("format", self.format != Auto, self.format == format),
             ("bit_order", self.bit_order != BitOrder::Msb, format == Bits),
             ("word", self.word.is_some(), has_words && format != Bytes),
             ("bits", self.bits.is_some(), has_numbers),

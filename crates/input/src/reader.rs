@@ -157,7 +157,13 @@ impl<'a> Reader<'a> {
                 spool.fix(heading.levels.clone(), reading)?;
             }
         }
-        parser.timebase().map_or(Ok(()), |base| spools.keep_times(base, reading))
+        match (parser.timebase(), reading.options.day_first) {
+            (Some(base), _) => spools.keep_times(base, reading),
+            (None, None) => Ok(()),
+            (None, Some(_)) => Err(Error::content(
+                "no dates order its rows, so it takes no `day_first`; leave that out, or check `time`",
+            )),
+        }
     }
 
     /// Parses text that spells bits, and then the words that those bits spell.

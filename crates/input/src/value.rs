@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::ReadOptions;
 use crate::dates::{self, SECOND};
 use crate::error::quoted;
+use crate::sentinel::may_be_sentinel;
 use crate::word::BitRange;
 
 /// What R, pandas, databases and spreadsheets write for a missing value.
@@ -18,7 +19,7 @@ const USUAL_MISSING: &[&str] = &[
 /// Marks that are missing values among numbers, but may be symbols among words.
 const MISSING_AMONG_NUMBERS: &[&str] = &["None", "none", "na", "missing", ".", "-", "--"];
 
-pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with `bins=N`, or give `separator` if each cell is a path of states";
+pub(crate) const TOO_MANY_SYMBOLS: &str = "there are more than 256 different symbols; cut numbers into classes with `bins=N`, keep some `bits` of integers, or give `separator` if each cell is a path of states";
 
 pub(crate) const IS_REAL: &str = "is a real number; cut such values into classes with `bins=N` or `breaks=A,B`, or name them as symbols with `alphabet`";
 
@@ -96,17 +97,6 @@ impl Fixed {
         let rank = |value| self.values.iter().position(|own| self.is_ordered && own == value);
         rank(a).cmp(&rank(b)).then_with(|| a.order(b))
     }
-}
-
-/// Whether `number` is spelt as instruments and archives mark a missing value: all nines from 99
-/// up, the least 16-bit or 32-bit integer, or a fill value such as 1e20.
-pub(crate) fn may_be_sentinel(number: f64) -> bool {
-    let is_nines = || number.abs().to_string().bytes().all(|byte| matches!(byte, b'9' | b'.'));
-    number.is_finite()
-        && number.abs() >= 99.0
-        && (is_nines()
-            || number.abs() >= 1e20
-            || [-32767.0, -32768.0, i32::MIN.into()].contains(&number))
 }
 
 pub(crate) const ONLY_RISE: &str = "its numbers only rise, so they are the times of events and not states; give `events=WIDTH` to read bins of that width, each with or without an event";

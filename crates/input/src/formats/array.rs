@@ -1,35 +1,54 @@
 //! Binary words of one type: a file of them, the data of an `.npy` file, and slices in memory.
 
 use lagscan_kernels::Level;
+use rayon::prelude::*;
 
 use super::coder::{Coder, Meaning};
 use super::letters::histogram;
 use super::narrow::{self, MISSING};
 use super::tokens::{Field, Spellings};
 use crate::error::Fault;
+use crate::input::Input;
 use crate::parser::{Chunk, Heading, Numbering, Parser, Totals};
 use crate::piece::{Piece, Sheet};
 use crate::reading::Reading;
+use crate::sentinel::sentinels;
 use crate::value::{Fixed, SAMPLE_TOKENS, Value, Vocabulary, advise, only_rise};
 use crate::word::{Word, WordKind};
 use crate::{Error, Format, Result};
 
 /// The parser of a binary file of numbers, by default of one symbol a byte.
-pub(super) fn open(reading: &Reading) -> Result<Box<dyn Parser>> {
+pub(super) fn open(input: &Input, reading: &Reading) -> Result<Box<dyn Parser>> {
     let options = reading.options;
     let guessed =
         options.format == Format::Auto && options.word.is_none() && options.bits.is_none();
     let array = Array { guessed, ..Array::new(options.word.unwrap_or(Word::BYTE), None, reading)? };
-    // Words have no sentinels, so given breaks need not wait for the last of them.
+    // Without sentinels, given breaks need not wait for the last word.
     let cuts_at_once = !options.breaks.is_empty()
         && options.missing.is_none()
         && options.alphabet.is_empty()
-        && !reading.has_several;
+        && !reading.has_several
+        && (options.word.is_none() || lacks_sentinels(input, array.word, reading));
     Ok(if cuts_at_once {
         Box::new(Classes { array, breaks: options.breaks.clone() })
     } else {
         Box::new(array)
     })
+}
+
+/// Whether all of `input` is to be read, and its extremes are no sentinels. Most that are spelt like
+/// one are cleared by a few other numbers.
+fn lacks_sentinels(input: &Input, word: Word, reading: &Reading) -> bool {
+    const PART_WORDS: usize = 1 << 18;
+    if !input.is_complete() || reading.options.limit.is_some() {
+        return false;
+    }
+    let parts = input.at_hand().par_chunks(PART_WORDS * word.bytes);
+    let extremes = parts.map(|part| narrow::extremes(reading.level, part, word));
+    let extremes: Option<Vec<[f64; 2]>> = reading.engine.install(|| extremes.collect());
+    let firsts = input.at_hand().chunks_exact(word.bytes).take(SAMPLE_TOKENS);
+    let firsts: Vec<f64> = firsts.filter_map(|bytes| word.number(bytes)).collect();
+    extremes.is_some_and(|all| sentinels(&[all.as_flattened(), &firsts]).is_empty())
 }
 
 pub(crate) struct Array {
@@ -172,19 +191,22 @@ impl Array {
                 let meaning = |key| Ok(symbol(key)?.map_or(Meaning::Missing, Meaning::Symbol));
                 Some(Coder::new(level, meaning).run(keys, 0, piece).map(drop))
             };
-        let is_plain = word.is_integer() && mask.is_empty() && self.names.is_none();
+        let is_plain = word.is_integer() && mask.is_empty();
         if let Some(bits) = self.vocabulary.bits.filter(|bits| {
-            is_plain && !self.vocabulary.has_own_marks() && (bits.high as usize) < 8 * word.bytes
+            is_plain
+                && self.names.is_none()
+                && !self.vocabulary.has_own_marks()
+                && (bits.high as usize) < 8 * word.bytes
         }) {
             return code(&narrow::picked_bits(level, bytes, word, bits)?, &|key| {
                 self.vocabulary.picked(key).map(Some)
             });
         }
         if is_plain && word.bytes == 1 {
-            return code(bytes, &|key| self.symbol(&word.token(&[key])?));
+            return code(bytes, &|key| self.symbol(&self.token(&[key])?));
         }
         if is_plain && let Some(low) = narrow::low_bytes(level, bytes, word) {
-            return code(&low, &|key| self.symbol(&key.to_string()));
+            return code(&low, &|key| self.symbol(&self.name(key.into())));
         }
         let keys = narrow::small_integers(level, bytes, word, mask)?;
         code(&keys, &|key| {

@@ -37,12 +37,21 @@ fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     line.split(|&byte| is_separator(byte)).filter(|token| !token.is_empty())
 }
 
-/// A token without its `0x`, or the `x` of `\x`.
+/// A token without its `0x` and C's `U` or `L`, or without the `x` of `\x`.
 fn digits(token: &[u8]) -> &[u8] {
     match token {
-        [b'0', b'x' | b'X', rest @ ..] | [b'x', rest @ ..] => rest,
+        [b'0', b'x' | b'X', rest @ ..] => {
+            &rest
+                [..rest.len() - rest.iter().rev().take_while(|byte| b"uUlL".contains(byte)).count()]
+        }
+        [b'x', rest @ ..] => rest,
         _ => token,
     }
+}
+
+/// Whether `line` is a comment, or the length that `xxd -i` puts after its array.
+fn is_aside(line: &[u8]) -> bool {
+    is_comment(line) || line.starts_with(b"unsigned int ")
 }
 
 fn is_hex(line: &[u8]) -> bool {
@@ -86,7 +95,7 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn new(text: &'a [u8]) -> Self {
         let head = &text[..text.len().min(HEAD_BYTES)];
-        let all: Vec<_> = lines(head).filter(|(_, line)| !is_comment(line)).collect();
+        let all: Vec<_> = lines(head).filter(|(_, line)| !is_aside(line)).collect();
         let is_data = |line: &[u8]| is_hex(line) || dumped(line).0.starts_with(b"000000");
         let (titles, rest) =
             all.split_at(all.iter().position(|(_, line)| is_data(line)).unwrap_or(0));
@@ -105,7 +114,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether this is a dump, and if so, whether it has its bytes in order. Plain `hexdump` and
-    /// `od` have not, and `xxd -b` has no hex.
+    /// `od` have not, `xxd` may not if its words are wide, and `xxd -b` has no hex.
     fn dump(&self) -> Option<bool> {
         let [first, second, ..] = self.lines[..] else { return None };
         let ((zero, bytes), (next, _)) = (dumped(first), dumped(second));
@@ -113,14 +122,15 @@ impl<'a> Survey<'a> {
         let is_offset = |radix| {
             str::from_utf8(next).is_ok_and(|next| usize::from_str_radix(next, radix) == Ok(len))
         };
+        let (is_xxd, width) = (bytes.starts_with(b":"), tokens(bytes).next()?.len());
         let is_dump = zero.len() >= 6
             && zero.iter().all(|&digit| digit == b'0')
             && next.len() == zero.len()
             && is_hex(next)
-            && tokens(bytes).next().is_some_and(|token| token.len() != zero.len())
+            && (is_xxd || width != zero.len())
             && next.starts_with(b"0000")
             && next != zero;
-        let is_bytewise = bytes.starts_with(b":") || tokens(bytes).all(|token| token.len() == 2);
+        let is_bytewise = width == 2 || is_xxd && width == 4;
         is_dump.then(|| is_bytewise && (is_offset(16) || is_offset(8)))
     }
 
@@ -324,7 +334,7 @@ impl Parser for Hex {
         if self.per_line && bytes.first().copied().is_some_and(is_line_end) {
             piece.end_record();
         }
-        for (start, line) in lines(bytes).filter(|(_, line)| !is_comment(line)) {
+        for (start, line) in lines(bytes).filter(|(_, line)| !is_aside(line)) {
             outcome = self.gather_line(line, &mut digits).map_err(Fault::at(start));
             if outcome.is_err() {
                 break;

@@ -39,7 +39,7 @@ pub(crate) fn open(
 ) -> Result<Box<dyn Parser>> {
     match format {
         Format::Bits => bits::open(reading),
-        Format::Bytes | Format::Words => array::open(reading),
+        Format::Bytes | Format::Words => array::open(input, reading),
         Format::Hex => hex::open(input, reading),
         Format::Base64 => base64::open(input, reading),
         Format::Dieharder => dieharder::open(input, reading),

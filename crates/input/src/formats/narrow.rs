@@ -120,6 +120,38 @@ pub(super) fn small_integers(
     })
 }
 
+/// The least and the greatest number.
+pub(super) fn extremes(level: Level, bytes: &[u8], word: Word) -> Option<[f64; 2]> {
+    const LANES: usize = 32;
+    let (bytes, own) = (&*little_endian(level, bytes, word), Word { big_endian: false, ..word });
+    macro_rules! extremes {
+        ($type:ty) => {{
+            let (mut least, mut most) = ([<$type>::MAX; LANES], [<$type>::MIN; LANES]);
+            for words in bytes.as_chunks().0.chunks(LANES) {
+                for ((&word, least), most) in words.iter().zip(&mut least).zip(&mut most) {
+                    let number = <$type>::from_le_bytes(word);
+                    *least = if number < *least { number } else { *least };
+                    *most = if number > *most { number } else { *most };
+                }
+            }
+            let (least, most) =
+                (least.into_iter().reduce(<$type>::min)?, most.into_iter().reduce(<$type>::max)?);
+            Some([own.number(&least.to_le_bytes())?, own.number(&most.to_le_bytes())?])
+        }};
+    }
+    dispatch!(level, _ => match (word.kind, word.bytes) {
+        (WordKind::Unsigned, 1) => extremes!(u8),
+        (WordKind::Unsigned, 2) => extremes!(u16),
+        (WordKind::Unsigned, 4) => extremes!(u32),
+        (WordKind::Signed, 1) => extremes!(i8),
+        (WordKind::Signed, 2) => extremes!(i16),
+        (WordKind::Signed, 4) => extremes!(i32),
+        (WordKind::Float, 4) => extremes!(f32),
+        (WordKind::Float, 8) => extremes!(f64),
+        _ => None,
+    })
+}
+
 /// Writes how many of `breaks` each number lies above, unless they are many or a number is NaN.
 pub(super) fn classes(
     level: Level,

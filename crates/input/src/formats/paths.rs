@@ -7,7 +7,7 @@ use crate::error::quoted;
 use crate::lines::{is_comment, lines};
 
 /// What is a separator without being named. Those that contain another come first.
-const ARROWS: [&str; 5] = ["-->", "->", "=>", "\u{2192}", ">"];
+const ARROWS: [&str; 6] = ["-->", "->", "=>", "\u{2192}", ">>", ">"];
 
 /// What may be a separator, or just as well part of a symbol.
 const JOINERS: [&str; 6] = ["-", "|", ";", ",", "/", ":"];

@@ -95,8 +95,9 @@ impl Field {
                 quoted(separator)
             ));
         }
+        let states = cells.iter().flat_map(|cell| cell.split(separator));
         let states: Vec<&str> =
-            cells.iter().flat_map(|cell| cell.split(separator)).map(str::trim).collect();
+            states.flat_map(|state| clean(unbracketed(state.as_bytes()))).collect();
         Ok(Self { separator: Some(separator.into()), ..Self::new(&states, vocabulary, options) })
     }
 
@@ -126,12 +127,12 @@ impl Field {
             return self.push_token(cell, spellings, piece);
         };
         let path = clean(cell)?.trim_end_matches(separator.as_str());
-        if self.vocabulary.value(path).is_some() {
+        if path != "[]" && self.vocabulary.value(path).is_some() {
             let states = path
                 .split(separator.as_str())
                 .filter(|state| separator != " " || !state.is_empty());
             for state in states {
-                self.push_token(state.as_bytes(), spellings, piece)?;
+                self.push_token(unbracketed(state.as_bytes()), spellings, piece)?;
             }
         }
         piece.end_record();
@@ -167,7 +168,7 @@ impl Field {
     }
 
     /// Adds the numbers of a single column at once, if `text` has a plain one on each line.
-    pub fn push_numbers(&self, text: &[u8], piece: &mut Piece) -> Option<()> {
+    pub fn push_numbers(&self, level: Level, text: &[u8], piece: &mut Piece) -> Option<()> {
         if !self.binned
             || self.separator.is_some()
             || self.vocabulary.has_own_marks()
@@ -175,7 +176,7 @@ impl Field {
         {
             return None;
         }
-        if decimals::parse_lines(text, &mut piece.numbers).is_none() {
+        if decimals::parse_lines(level, text, &mut piece.numbers).is_none() {
             piece.numbers.clear();
             return None;
         }
@@ -211,6 +212,17 @@ impl Field {
                 Some(Err(Fault { offset: fault.offset * (1 + separator.len()), ..fault }))
             }
         }
+    }
+}
+
+/// An item without the brackets that start and end a list in Python or JSON. A bare word between
+/// them, such as `[start]`, is no list.
+#[inline]
+pub(super) fn unbracketed(item: &[u8]) -> &[u8] {
+    match item.trim_ascii() {
+        [b'[', only @ .., b']'] if matches!(only, [] | [b'0'..=b'9' | b'"' | b'\'', ..]) => only,
+        word @ [b'[', .., b']'] => word,
+        [b'[', inner @ ..] | [inner @ .., b']'] | inner => inner,
     }
 }
 

@@ -4,8 +4,10 @@
 //! bins, with a bit for each that has an event. Times that rise, as most do, share their marks.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch};
 
 use crate::piece::Piece;
 use crate::reading::Reading;
@@ -23,6 +25,12 @@ const ROUNDING: f64 = 1.0 / (1_u64 << 51) as f64;
 
 /// Beyond this bin, that allowance would be over 3 % of a bin.
 const LAST_EXACT_BIN: i64 = 1 << 46;
+
+/// Adding this to a whole number of at most 2^51 leaves that in the lowest bits.
+const LOW_BITS: f64 = (3_u64 << 51) as f64;
+
+/// The times whose bins are found at once.
+const BATCH_TIMES: usize = 256;
 
 /// The words of bins that are written at a time.
 const BATCH_WORDS: i64 = 1 << 13;
@@ -74,7 +82,7 @@ impl Events {
         let mut start = 0;
         for rows in groups.into_iter().flat_map(|groups| groups.chunk_by(|a, b| a == b)) {
             self.records = self.records.max(i64::from(rows[0]) + 1);
-            self.add(&piece.numbers[start..][..rows.len()], rows[0].into())?;
+            self.add(&piece.numbers[start..][..rows.len()], rows[0].into(), reading.level)?;
             start += rows.len();
         }
         let ends = piece.record_ends.iter().map(|&end| (end as usize, true));
@@ -82,7 +90,7 @@ impl Events {
             let times = &piece.numbers[std::mem::replace(&mut start, end)..end];
             if times.iter().any(|time| !time.is_nan()) {
                 self.records += i64::from(!std::mem::replace(&mut self.is_open, true));
-                self.add(times, self.records - 1)?;
+                self.add(times, self.records - 1, reading.level)?;
             }
             self.is_open &= !ends_record;
         }
@@ -93,31 +101,38 @@ impl Events {
         self.is_open = false;
     }
 
-    fn add(&mut self, times: &[f64], record: i64) -> Result<()> {
-        let width = self.width;
-        let mut bins =
-            times.iter().filter(|time| !time.is_nan()).map(|time| bin(time / width)).peekable();
-        let Some(&next) = bins.peek() else { return Ok(()) };
+    fn add(&mut self, times: &[f64], record: i64, level: Level) -> Result<()> {
+        let mut bins = [0; BATCH_TIMES];
+        for times in times.chunks(BATCH_TIMES) {
+            let bins = dispatch!(level, _ => {
+                let bins = bins_of(times, self.width, &mut bins);
+                (self.first, self.last) = bins.iter().fold((self.first, self.last), |(first, last), &bin| {
+                    (first.min(bin), last.max(bin))
+                });
+                bins
+            });
+            self.mark(bins, record);
+        }
+        self.check_size()
+    }
+
+    fn mark(&mut self, bins: &[i64], record: i64) {
+        let Some(&next) = bins.first() else { return };
         let base = (record << 32).wrapping_sub(*self.origin.get_or_insert(next >> 6));
         // Whether an event starts a mark is unpredictable, so this loop does not branch on it.
         let marks = &mut self.marks.tail;
         let (mut len, mut mark) = (marks.len(), Mark { key: i64::MIN, bins: 0 });
-        let (mut first, mut last) = (self.first, self.last);
-        marks.resize(len + times.len(), mark);
-        for bin in bins {
-            (first, last) = (first.min(bin), last.max(bin));
+        marks.resize(len + bins.len(), mark);
+        let room = &mut marks[..];
+        for &bin in bins {
             let key = base.wrapping_add(bin >> 6);
             let is_new = key != mark.key;
             len += usize::from(is_new);
-            mark = Mark {
-                key,
-                bins: mark.bins & u64::from(is_new).wrapping_sub(1) | 1 << (!bin & 63),
-            };
-            marks[len - 1] = mark;
+            mark =
+                Mark { key, bins: select_unpredictable(is_new, 0, mark.bins) | 1 << (!bin & 63) };
+            room[len - 1] = mark;
         }
         marks.truncate(len);
-        (self.first, self.last) = (first, last);
-        self.check_size()
     }
 
     fn check_size(&self) -> Result<()> {
@@ -169,11 +184,24 @@ impl Events {
     }
 }
 
-/// The bin of a time that is this many widths.
-#[inline]
-fn bin(widths: f64) -> i64 {
-    let raised = widths + widths.abs() * ROUNDING;
-    // `floor` would be a call on the oldest processors.
-    let whole = raised as i64;
-    whole.saturating_sub(i64::from(whole as f64 > raised))
+/// The bins of those `times` that are not missing, written to `bins` in a loop of vectors.
+#[inline(always)]
+fn bins_of<'a>(times: &[f64], width: f64, bins: &'a mut [i64]) -> &'a [i64] {
+    const FAR: f64 = (4 * LAST_EXACT_BIN) as f64;
+    let mut has_gaps = false;
+    for (time, bin) in times.iter().zip(&mut *bins) {
+        let widths = (time / width).clamp(-FAR, FAR);
+        let whole = (widths + widths.abs() * ROUNDING).floor();
+        *bin = (whole + LOW_BITS).to_bits().wrapping_sub(LOW_BITS.to_bits()) as i64;
+        has_gaps |= time.is_nan();
+    }
+    let mut len = times.len();
+    if has_gaps {
+        len = 0;
+        for (at, time) in times.iter().enumerate() {
+            bins[len] = bins[at];
+            len += usize::from(!time.is_nan());
+        }
+    }
+    &bins[..len]
 }

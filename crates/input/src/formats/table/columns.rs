@@ -8,7 +8,7 @@ use super::down::{Down, GroupSpellings};
 use super::top::{Top, is_total};
 use crate::dates::{self, Timebase};
 use crate::error::Fault;
-use crate::formats::tokens::{Spellings, clean};
+use crate::formats::tokens::{Field, Spellings, clean};
 use crate::lines::count_lines;
 use crate::parser::{Chunk, Heading, Numbering, Parser, Totals};
 use crate::piece::Sheet;
@@ -111,6 +111,14 @@ struct Columns {
 }
 
 impl Columns {
+    /// How each line is read, if it is one cell and nothing more.
+    fn only_field(&self) -> Option<&Field> {
+        match (&self.down.fields[..], self.dialect.delimiter, self.down.group, &self.down.time) {
+            ([(_, field)], ONE_COLUMN, None, None) => Some(field),
+            _ => None,
+        }
+    }
+
     /// How many missing values `rows` empty rows before a row stand for.
     #[inline]
     fn gap(
@@ -158,8 +166,7 @@ impl Columns {
             groups.push(cell, &mut sheet.groups, || clean(cell).map(String::from))?;
         }
         if let Some(time) = &self.down.time {
-            let clock = time.clock.map_or(Ok(""), |column| clean(cells.get(column)))?;
-            sheet.times.push(time.read(clean(cells.get(time.column))?, clock)?);
+            sheet.times.push(time.read_row(cells)?);
         }
         for (((column, field), spellings), piece) in
             self.down.fields.iter().zip(spellings).zip(&mut sheet.pieces).rev()
@@ -194,11 +201,16 @@ impl Columns {
 
 impl Parser for Columns {
     fn cut(&self, ahead: &[u8]) -> usize {
-        self.dialect.cut_outside_quotes(ahead, |ahead| match self.empty_rows {
+        let rows = |ahead: &[u8]| match self.empty_rows {
             EmptyRows::LeftOut | EmptyRows::Missing => whole_rows(ahead),
             // Only the next value shows that empty rows do not end the file.
             EmptyRows::MissingBetween | EmptyRows::Spacing => self.dialect.filled_rows(ahead),
-        })
+        };
+        // No number spans lines, and looking for quotes would hold up the other threads.
+        match self.only_field().is_some_and(|field| field.binned) {
+            true => rows(ahead),
+            false => self.dialect.cut_outside_quotes(ahead, rows),
+        }
     }
 
     fn parse(
@@ -206,13 +218,10 @@ impl Parser for Columns {
         Chunk { bytes, offset }: Chunk,
         sheet: &mut Sheet,
     ) -> std::result::Result<(), Fault> {
-        if let ([(_, field)], ONE_COLUMN, None, None) =
-            (&self.down.fields[..], self.dialect.delimiter, self.down.group, &self.down.time)
-            && self.empty_rows != EmptyRows::Spacing
-        {
+        if let Some(field) = self.only_field().filter(|_| self.empty_rows != EmptyRows::Spacing) {
             let (piece, line_end): (_, &[u8]) =
                 (&mut sheet.pieces[0], if bytes.ends_with(b"\r\n") { b"\r\n" } else { b"\n" });
-            let numbers = field.push_numbers(bytes, piece).map(Ok);
+            let numbers = field.push_numbers(self.level, bytes, piece).map(Ok);
             if let Some(outcome) =
                 numbers.or_else(|| field.push_characters(self.level, bytes, line_end, piece))
             {

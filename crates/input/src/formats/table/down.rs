@@ -55,7 +55,7 @@ impl Down {
         let time = if has_paths || options.events.is_some() {
             None
         } else {
-            time::choose(top, &columns, group, options)?
+            time::choose(top, &columns, group, reading)?
         };
         Ok(Self {
             fields,

@@ -6,7 +6,7 @@ use super::along::{ALL, Along};
 use super::dialect::{Dialect, Row, whole_rows};
 use super::top::{Top, is_total};
 use crate::error::{Fault, quoted};
-use crate::formats::tokens::{Field, Spellings, clean};
+use crate::formats::tokens::{Field, Spellings, clean, unbracketed};
 use crate::lines::{count_lines, is_line_end, lines};
 use crate::parser::{Chunk, Numbering, Parser, Totals};
 use crate::piece::{Piece, Sheet};
@@ -91,16 +91,6 @@ pub(super) fn of_one_row(
         }),
         start,
     ))
-}
-
-/// A cell without the bracket that starts or ends a list in Python or JSON.
-#[inline]
-fn unbracketed(cell: &[u8]) -> &[u8] {
-    let cell = cell.trim_ascii();
-    match (cell.strip_prefix(b"["), cell.strip_suffix(b"]")) {
-        (Some(inner), None) | (None, Some(inner)) => inner,
-        _ => cell,
-    }
 }
 
 struct Rows {

@@ -8,11 +8,14 @@ use std::cmp::Ordering;
 
 use foldhash::{HashMap, HashSet};
 
+use super::cells::Cells;
 use super::top::Top;
 use crate::dates::{self, DAY, Readings, SECOND, Scale, Timebase, UNDATED};
 use crate::error::quoted;
+use crate::formats::tokens::clean;
+use crate::reading::Reading;
 use crate::value::{CONVINCING_TOKENS, Vocabulary};
-use crate::{Error, ReadOptions, Result};
+use crate::{Error, Result};
 
 /// Dates as numbers: the least and the greatest that are likely, their unit, and that of 1970.
 const COUNTS: [(f64, f64, f64, f64); 5] = [
@@ -54,8 +57,9 @@ pub(super) fn choose(
     top: &Top,
     read: &[usize],
     group: Option<usize>,
-    options: &ReadOptions,
+    reading: &Reading,
 ) -> Result<Option<TimeColumn>> {
+    let options = reading.options;
     if let Some(name) = options.time_column() {
         let column = top.find(name)?;
         let found = TimeColumn::recognise(top, column)
@@ -92,13 +96,55 @@ pub(super) fn choose(
     let named =
         free().filter(|&column| TIME_NAMES.contains(&top.name(column).to_lowercase().as_str()));
     let mut counters = named.map(|column| TimeColumn::of_numbers(top, column));
-    match counters.find(|time| matches!(time.trend(top, group), (0, CONVINCING_TOKENS..))) {
-        Some(falling) => refuse(format!(
-            "the numbers of {} only fall, so its rows may be newest first",
-            quoted(&falling.base.name)
-        )),
-        None => Ok(clocks.into_iter().next()),
+    if let Some(falling) =
+        counters.find(|time| matches!(time.trend(top, group), (0, CONVINCING_TOKENS..)))
+    {
+        let name = quoted(&falling.base.name);
+        return refuse(format!("the numbers of {name} only fall, so its rows may be newest first"));
     }
+    if let Some(column) = free().find(|&column| has_unread_dates(top, column)) {
+        let (name, first) = (quoted(top.name(column)), quoted(top.data[0].cell(column)));
+        reading.notice(&format!(
+            "cannot read the dates of {name}, such as {first}, so the rows are taken to be oldest first with none absent; if they are not, spell dates as 2024-01-31"
+        ));
+    }
+    Ok(clocks.into_iter().next())
+}
+
+/// What the name of a column says of its cells.
+#[derive(Clone, Copy, PartialEq)]
+enum Named {
+    Dates,
+    /// Dates or durations.
+    Times,
+    Other,
+}
+
+impl Named {
+    fn new(top: &Top, column: usize) -> Self {
+        let name = top.name(column).to_lowercase();
+        let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let last_word = name.rsplit([' ', '_', '.']).next().unwrap_or_default();
+        if says(&["date", "datum", "fecha", "stamp"]) {
+            Self::Dates
+        } else if says(&["time", "day", "unix", "created"])
+            || ["at", "ts", "utc"].contains(&last_word)
+        {
+            Self::Times
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Whether `column` is named for dates, and has varied cells with digits that are neither those nor
+/// numbers.
+fn has_unread_dates(top: &Top, column: usize) -> bool {
+    let is_spelt =
+        |cell: &&str| cell.contains(|c: char| c.is_ascii_digit()) && number(cell).is_none();
+    Named::new(top, column) == Named::Dates
+        && !has_times(top, column)
+        && top.cells(column).filter(is_spelt).collect::<HashSet<_>>().len() >= CONVINCING_TOKENS
 }
 
 /// Whether `column` has dates or clock times.
@@ -125,17 +171,16 @@ impl TimeColumn {
     }
 
     fn recognise(top: &Top, column: usize) -> Option<Self> {
-        let (mut time, name) = (Self::of_numbers(top, column), top.name(column).to_lowercase());
+        let (mut time, named) = (Self::of_numbers(top, column), Named::new(top, column));
         let cells: Vec<&str> = top.cells(column).filter(|cell| !is_missing(cell)).collect();
         let moments: Vec<_> = cells.iter().filter_map(|cell| dates::parse(cell)).collect();
         let numbers: Option<Vec<f64>> = cells.iter().map(|cell| number(cell)).collect();
-        let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
-        let (says_date, says_time) = (says(&["date", "datum", "stamp"]), says(&["time", "day"]));
-        // Numbers such as 20240131 may be anything, unless there are many and all are dates.
+        // 20240131 may be any number and 1.2.10 a version, unless there are many and all are dates.
+        let is_short = |cell: &&str| cell.len() < 8 && cell.matches(['.', '-']).count() == 2;
+        let is_plain = numbers.is_none() && !cells.iter().any(is_short);
         let is_varied = moments.len() == cells.len()
             && cells.iter().collect::<HashSet<_>>().len() >= CONVINCING_TOKENS;
-        if 10 * moments.len() > 9 * cells.len()
-            && (numbers.is_none() || says_date || says_time || is_varied)
+        if 10 * moments.len() > 9 * cells.len() && (is_plain || named != Named::Other || is_varied)
         {
             time.base.scale = moments[moments.len() / 2].scale;
             time.base.has_short_years = moments.iter().any(|moment| moment.has_short_year);
@@ -147,7 +192,7 @@ impl TimeColumn {
             COUNTS.into_iter().find(|&(low, high, ..)| low <= least && most < high)?;
         time.base.scale = if unit == DAY { Scale::Local } else { Scale::Universal };
         // A "time" may be a duration, but durations vary far more than dates do.
-        (says_date || says_time && most < 1.1 * least)
+        (named == Named::Dates || named == Named::Times && most < 1.1 * least)
             .then_some(Self { spelling: Spelling::Count { unit, epoch }, ..time })
     }
 
@@ -193,8 +238,22 @@ impl TimeColumn {
         if month_first.1 < day_first.1 { month_first } else { day_first }
     }
 
-    /// The time of a row that has these cells.
+    /// The time of a row of text.
     #[inline]
+    pub fn read_row(&self, cells: Cells) -> std::result::Result<Readings, String> {
+        let cell = cells.get(self.column);
+        if matches!(
+            (self.spelling, self.base.scale),
+            (Spelling::Text, Scale::Local | Scale::Universal)
+        ) && self.clock.is_none()
+            && let Some(time) = dates::parse_usual(cell)
+        {
+            return Ok([time; 2]);
+        }
+        self.read(clean(cell)?, self.clock.map_or(Ok(""), |column| clean(cells.get(column)))?)
+    }
+
+    /// The time of a row that has these cells.
     pub fn read(&self, cell: &str, clock: &str) -> std::result::Result<Readings, String> {
         let readings = match self.spelling {
             Spelling::Text => {
