@@ -88,7 +88,7 @@ pub(super) fn maximise(trie: &Trie, mut prior: Prior, engine: &Engine) -> Result
     let (mut closed, mut best) = (vec![false; trie.nodes.len()], None::<Posterior>);
     for _ in 0..ROUNDS {
         engine.advance(0)?;
-        let mut leads = vec![0.0; trie.nodes.len()];
+        let mut leads = vec![1.0; trie.nodes.len()];
         let code_length =
             Coder::new(trie, prior).code_length(|_| false, |node, lead| leads[node] = lead);
         if best.as_ref().is_some_and(|best| best.code_length <= code_length) {
