@@ -16,6 +16,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 
@@ -166,10 +167,9 @@ def time_kinds(megabytes: int) -> None:
                 : summary["symbols"] * width // 8
             ]
         )
-        allowed = 3 * seconds("wc -l kind") + count("-k 8 packed --format bits")
-        print(
-            f"  {count(f'-k {8 // width} kind {flags}') / allowed:.2f} of three times wc -l plus the counting"
-        )
+        yardstick = seconds("wc -l kind") + count("-k 8 packed --format bits")
+        ratio = count(f"-k {8 // width} kind {flags}") / yardstick
+        print(f"  {ratio:.2f} times wc -l plus the counting")
     os.remove("packed")
     time_dates(random, megabytes * 5000)
     os.remove("kind")
@@ -187,9 +187,8 @@ def time_dates(random: np.random.Generator, rows: int) -> None:
     )
     Path("kind").write_bytes(b"time,state\n" + lines(cells, 21))
     print(f"{rows} dated rows")
-    theirs, _ = timing.timed(
-        lambda: pd.read_csv("kind", parse_dates=["time"], date_format="ISO8601")
-    )
+    read = partial(pd.read_csv, "kind", parse_dates=["time"], date_format="ISO8601")
+    theirs = min(timing.timed(read)[0] for _ in range(3))
     ours = count("-k 3 kind --column state")
     print(
         f"  {theirs / ours:.1f} times as fast as pandas.read_csv with its dates parsed ({theirs:.3f} s)"
@@ -206,14 +205,14 @@ def time_frames(random: np.random.Generator, rows: int) -> None:
         return min(timing.timed(lambda: lagscan.count(data, 3))[0] for _ in range(5))
 
     plain = pd.Series(random.integers(0, 4, rows))
-    gaps = random.random(rows) < 0.001
+    gaps = random.random(rows) < 0.01
     base = least(plain)
     print(f"{base:8.3f} s  {rows} values of int64")
     for name, series in {
         "categorical": pd.Series(pd.Categorical.from_codes(plain, list("wxyz"))),
-        "categorical, 0.1 % missing": plain.astype("category").mask(gaps),
+        "categorical, 1 % missing": plain.astype("category").mask(gaps),
         "Int64": plain.astype("Int64"),
-        "Int64, 0.1 % missing": plain.astype("Int64").mask(gaps),
+        "Int64, 1 % missing": plain.astype("Int64").mask(gaps),
     }.items():
         print(f"  {name} costs {least(series.to_frame()) / base:.2f} times that")
 

@@ -107,6 +107,15 @@ fn public_files_give_their_known_answers() {
 }
 
 #[test]
+fn ids_among_the_states_are_pointed_out() {
+    let folder = Folder::new();
+    let rows = (0..40).map(|row| format!("{}visit{row}\n", "home,cart,".repeat(1 + row % 4)));
+    folder.write("x", rows.collect::<String>());
+    let said = folder.command("count -k 2 x --per-line").output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains("40 of its 42 symbols occur only once"));
+}
+
+#[test]
 fn several_files_are_records_of_one_sample() {
     let folder = Folder::new();
     folder.write("a", "011\n").write("b", [0xff]).write("c", "121\n").write("d", ">x\nACGT\n");

@@ -62,8 +62,10 @@ def _dated_index(index: Any) -> list[tuple[str, Any]]:
     labels = first if isinstance(first, tuple) else [first]
     if not any(hasattr(label, "year") or _DATE.match(str(label)) for label in labels):
         return []
-    levels = enumerate(index.names)
-    return [(str(name or "index"), index.get_level_values(at).array) for at, name in levels]
+    return [
+        (str(name or (f"level_{at}" if at else "index")), index.get_level_values(at).array)
+        for at, name in enumerate(index.names)
+    ]
 
 
 def as_records(data: Any) -> list[Any]:
@@ -180,7 +182,10 @@ def _from_arrow(array: Any) -> Column:
     kind, types = array.type, arrow.types
     if isinstance(array, arrow.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-    mask = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+    mask = None
+    if array.null_count:
+        nulls = np.frombuffer(array.is_null().buffers()[1], np.uint8)
+        mask = np.unpackbits(nulls, count=len(array), bitorder="little").view(bool)
 
     def numbers(array: Any) -> Any:
         # Without its bits of validity, NumPy can view the array.

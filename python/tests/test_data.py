@@ -136,6 +136,14 @@ def test_wide_frames_and_paths_are_records(library):
     assert lagscan.count(paths, 2).counts.tolist() == [0, 1, 1, 1]
 
 
+def test_a_column_of_lists_has_a_record_in_each_row():
+    lists = [["a", "b", "a"], ["b"], ["b", "b"]]
+    columns = [pd.Series(lists), pd.Series(lists).to_numpy(), pl.Series(lists), pa.array(lists)]
+    for data in columns + [table(pd.DataFrame({"path": lists})) for table in LIBRARIES.values()]:
+        result = lagscan.count(data, 2)
+        assert (result.input.records, result.counts.tolist()) == (3, [0, 1, 1, 1])
+
+
 def test_categories_keep_their_levels_and_order():
     levels, values = ["low", "NA", "mid", "high"], ["high", "low", None, "NA", "high"]
     categorical = pd.Categorical(values, levels)
@@ -151,6 +159,10 @@ def test_categories_keep_their_levels_and_order():
 def test_a_dated_index_orders_the_rows_and_labels_name_the_columns():
     series = pd.Series([2, 1, 0], pd.date_range("2024-01-03", periods=3, freq="-1D"))
     assert lagscan.count(series, 3).counts.argmax() == 0 * 9 + 1 * 3 + 2
+    for index in (series.index.date, series.index.astype(str)):
+        assert lagscan.count(series.set_axis(index), 3).input.time.rows == "reversed"
+    panel = pd.concat({"n": series, "s": series}, names=["site", "day"])
+    assert lagscan.count(panel, 3, group="site").counts[0 * 9 + 1 * 3 + 2] == 2
     assert lagscan.count(series, 3, time="none").counts.argmax() == 2 * 9 + 1 * 3 + 0
     assert lagscan.count(pd.DataFrame([[5, 6], [5, 7]]), 1, column=1).input.alphabet == ["6", "7"]
 
@@ -191,6 +203,8 @@ def test_numpy_copies_neither_the_data_nor_the_counts(packed):
         (np.arange(300)[::-1], {}, ValueError, "256"),
         (np.arange(300) / 7, {"bins": 2}, ValueError, "`events"),
         (np.zeros(9), {"column": 1}, ValueError, "an array, which takes no `column`"),
+        (np.zeros(9), {"format": "bytes"}, ValueError, "an array, which takes no `format`"),
+        (pd.DataFrame({"a": [1]}), {"day_first": True}, ValueError, "takes no `day_first`"),
         (pd.DataFrame({"a": [1], "b": [2]}), {}, ValueError, "several columns"),
         (pd.DataFrame({"a": [1]}), {"header": True}, ValueError, "takes no `header`"),
         (pd.DataFrame({"a": [1, 0.5]}), {}, ValueError, "value 2: .*real number"),

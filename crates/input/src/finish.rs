@@ -17,6 +17,8 @@ use crate::{Error, Format, Result, Summary};
 
 /// With fewer symbols, it is no surprise if each occurs once.
 const CONVINCING_SYMBOLS: usize = 12;
+/// In a longer sample, at most 256 symbols that occur once are too few to matter.
+const CHECKED_SYMBOLS: u64 = 1 << 20;
 
 /// The sample of symbols that lie packed in the input. Only `every` makes a copy of them.
 pub(crate) fn borrowed(
@@ -148,17 +150,14 @@ fn refuse_real_numbers(spool: &Spool) -> Result<()> {
 fn check_repetition(sample: &Sample, reading: &Reading) -> Result<()> {
     let (sequence, summary) = (sample.sequence(), sample.summary());
     let kinds = summary.alphabet.len();
-    if kinds < CONVINCING_SYMBOLS || summary.symbols > 2 * kinds as u64 {
+    if kinds < CONVINCING_SYMBOLS || summary.symbols > CHECKED_SYMBOLS {
         return Ok(());
     }
-    let mut counts = vec![0; kinds];
-    let positions = sequence.runs().flat_map(|run| run.start..run.end);
-    positions.for_each(|position| counts[usize::from(sequence.symbol(position))] += 1);
-    let once = counts.iter().filter(|&&count| count == 1).count();
-    let cause = format!(
-        "{once} of its {kinds} symbols occur only once, such as {}",
-        quoted(&summary.alphabet[kinds / 2])
-    );
+    let counts = sequence.count_symbols();
+    let mut once = summary.alphabet.iter().zip(counts).filter(|&(_, count)| count == 1);
+    let (once, Some((example, _))) = (once.clone().count(), once.next()) else { return Ok(()) };
+    let cause =
+        format!("{once} of its {kinds} symbols occur only once, such as {}", quoted(example));
     let are_numbers = summary.alphabet.iter().all(|name| name.parse::<f64>().is_ok());
     let cure = match are_numbers {
         true => "give `bins` if they are measurements, or `events` if they are times",
@@ -166,12 +165,12 @@ fn check_repetition(sample: &Sample, reading: &Reading) -> Result<()> {
     };
     match summary.format {
         _ if 5 * once < 4 * kinds => {}
-        Format::Table => {
+        Format::Table if summary.symbols <= 2 * kinds as u64 => {
             return Err(Error::content(format!(
                 "{cause}, so they are hardly states; {cure}, or name them in `alphabet` if they are"
             )));
         }
-        Format::Text | Format::Npy => {
+        Format::Table | Format::Text | Format::Npy => {
             reading.notice(&format!("{cause}, so it may have been misread"))
         }
         _ => {}

@@ -47,6 +47,11 @@ fn hex_in_any_spelling_is_the_same_bits() {
         format!("{{ {}}};\n", joined(&bytes, |byte| format!("{byte:#04x}, "))),
         joined(words(&bytes), |word| format!("{word:#010x}\n")),
         joined(words(&bytes), |word| format!("{word:#x}\n")),
+        joined(words(&bytes), |word| format!("{word:#x}UL,\n")),
+        format!(
+            "unsigned char x[] = {{\n{}}};\nunsigned int x_len = 100000;\n",
+            joined(&bytes, |byte| format!("  {byte:#04x},\n"))
+        ),
         dump(|at, bytes| format!("{at:08x}:{bytes}  abcdef01 23\n")),
         dump(|at, bytes| format!("{at:08x} {bytes}  |ab cd|\n")) + "000186a0\n",
         dump(|at, bytes| format!("{at:07o}{bytes}\n")),
@@ -218,6 +223,7 @@ fn containers_and_other_encodings_are_named() {
     for (start, name) in starts {
         refuses([start, &noise].concat(), "", name);
     }
+    refuses(":0400000012345678E8\n:00000001FF\n", "", "Intel HEX");
     let text = "дождь\nснег\n".repeat(20);
     refuses(encoding_rs::WINDOWS_1251.encode(&text).0, "", "save it as UTF-8");
     refuses(encoding_rs::SHIFT_JIS.encode(&"晴れ\n雨\n".repeat(20)).0, "", "save it as UTF-8");

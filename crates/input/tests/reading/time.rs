@@ -42,6 +42,8 @@ fn any_spelling_of_time_orders_the_rows_and_shows_the_gaps() {
         "%d-%b-%y",
         "%A, %B %-d, %Y",
         "%Y年%-m月%-d日",
+        "%d%^b%Y",
+        "%G-W%V-%u",
     ];
     let times = [
         "%FT%TZ",
@@ -53,15 +55,27 @@ fn any_spelling_of_time_orders_the_rows_and_shows_the_gaps() {
         "%a, %d %b %Y %T GMT",
         "%Y%m%d%H%M",
         "%F %T,123",
+        "%F %T.25",
+        "%Y%m%d_%H%M%S",
+        "%Y:%m:%d %T",
+        "%d%^b%Y:%T",
+        "%a %b %d %Y %T GMT+0100 (Central European Time)",
     ];
     let formats = dates
         .map(|format| (format, 1.day()))
         .into_iter()
         .chain(times.map(|format| (format, 5.hours())));
+    let longer = [
+        ("%G-W%V", 1.week()),
+        ("%Y-%m", 1.month()),
+        ("%YM%m", 1.month()),
+        ("%b %Y", 3.months()),
+        ("%YQ%q", 3.months()),
+        ("Q%q %Y", 3.months()),
+        ("%F", 1.year()),
+    ];
     let is_present = |offset: i64| offset % 17 != 3;
-    for (format, step) in
-        formats.chain([("%Y-%m", 1.month()), ("%b %Y", 3.months()), ("%F", 1.year())])
-    {
+    for (format, step) in formats.chain(longer) {
         let rising: Vec<i64> = (0..90).filter(|&offset| is_present(offset)).collect();
         let mut shuffled = rising.clone();
         shuffled.shuffle(&mut random(1));
@@ -81,6 +95,22 @@ fn any_spelling_of_time_orders_the_rows_and_shows_the_gaps() {
 }
 
 #[test]
+fn other_languages_and_short_years_are_dates_but_versions_are_not() {
+    for dates in [
+        ["1. März 2024", "29. Februar 2024", "28. Feb. 2024"],
+        ["1 août 2024", "31 juil. 2024", "30 juillet 2024"],
+        ["1 de enero de 2024", "31 de diciembre de 2023", "30 de diciembre de 2023"],
+        ["1.3.24", "29.2.24", "28.2.24"],
+        ["Jan-00", "Dec-99", "Nov-99"],
+        ["2024-01-01T00:00:01.5Z", "2024-01-01T01:00:01+01:00", "2024-01-01 00:00:00.500000"],
+    ] {
+        reads(format!("date,x\n{},2\n{},1\n{},0\n", dates[0], dates[1], dates[2]), X, "0 1 2");
+    }
+    reads("build,x\n1.3.24,2\n1.2.24,1\n1.1.24,0\n", X, "2 1 0");
+    refuses("n,x\n1,2\n2,1\n", "'column': 'x', 'day_first': true", "takes no `day_first`");
+}
+
+#[test]
 fn numbers_are_times_if_their_name_or_the_user_says_so() {
     let rows = |name: &str, first: i64| {
         format!("{name},x\n")
@@ -91,7 +121,9 @@ fn numbers_are_times_if_their_name_or_the_user_says_so() {
     };
     let rising = digits(30, |_| true);
     reads(rows("date", 45_000), X, &rising);
-    reads(rows("timestamp", 1_700_000_000), X, &rising);
+    for name in ["timestamp", "created_at", "ts"] {
+        reads(rows(name, 1_700_000_000), X, &rising);
+    }
     reads(rows("trial", 1), "'column': 'x', 'time': 'trial'", &rising);
     refuses(rows("year", 1990), X, "`time=none`");
     reads("time,x\n31000,1\n12000,2\n78000,3\n", X, "1 2 3");
@@ -277,6 +309,15 @@ fn sentinels_far_outside_the_other_values_are_missing() {
     );
     reads("-20.5\n-99.9\n31\n", "'breaks': [0]", "0 _ 1");
     reads("1\n-99.9\n2\n999\n1\n", "", "1 _ 2 _ 1");
+    reads("0\n-9.9\n4.5\n-999.25\n", "'breaks': [0]", "0 _ 1 _");
+    reads("-8.5\n-9.9\n4.5\n", "'breaks': [0]", "0 0 1");
+    // Only the last word of many shows that they cannot be cut as they come.
+    let rain = [0.0, 2.5].repeat(500).into_iter().chain([-9999.0]);
+    let (rain, expected) =
+        (Vec::from_iter(rain.flat_map(f32::to_be_bytes)), "0 1 ".repeat(500) + "_");
+    reads(rain, "'word': 'f32be', 'breaks': [0]", &expected);
+    let loud = [i16::MIN, -30_000, 30_000].map(i16::to_le_bytes).concat();
+    reads(loud, "'word': 'i16', 'breaks': [0]", "0 0 1");
     reads("3\n99\n71\n", "", "3 99 71");
     reads("-250\n-99\n0\n", "", "-250 -99 0");
     reads("1\n-9999\n2\n", "'missing': []", "1 -9999 2");

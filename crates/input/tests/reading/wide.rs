@@ -105,7 +105,7 @@ fn ragged_rows_are_records_or_are_refused() {
 fn paths_are_records() {
     let (records, expected) =
         records(["paid search", "mail", "direct"], |row| 1 + (row * 5 + 3) % 9);
-    for arrow in [" > ", ">", "->", " -> ", " \u{2192} "] {
+    for arrow in [" > ", ">", "->", " -> ", " >> ", " \u{2192} "] {
         for fields in ["", ROWS] {
             reads(lines("", &records, arrow, |_, path| path), fields, &expected);
             reads(
@@ -135,6 +135,10 @@ fn paths_are_records() {
         "'column': 'path', 'separator': ','",
         &expected,
     );
+    let lists = "['a', 'b']\n['b']\n[]\n['b', 'a', 'b']\n";
+    reads(lists, ROWS, "a b | b | b a b");
+    let column = lists.replace('[', "1,\"[").replace(']', "]\"");
+    reads(format!("n,path\n{column}"), "'column': 'path', 'separator': ','", "a b | b | b a b");
     refuses("a;b\n1;2\n3;4\n", "'column': 'b', 'separator': ';'", "check `separator`");
     let list = Sample::from_tokens(["a > b", "", "b > a > b"], &options(""), &Engine::default());
     assert_eq!(spell(&list.unwrap()), "a b | b a b");

@@ -128,7 +128,7 @@ impl Rows {
         }
         // Empty cells after the last state only fill the row, and a chunk ends with a delimiter.
         let states = columns.start..columns.end.min(row.cells.len());
-        let last = states.clone().rfind(|&column| !row.cells.get(column).trim_ascii().is_empty());
+        let last = states.clone().rfind(|&column| !unbracketed(row.cells.get(column)).is_empty());
         let end = last.map_or(0, |last| last + 1).max(if is_whole {
             0
         } else {
