@@ -102,7 +102,9 @@ def _column(
     dtype = np.dtype(np.uint8) if values.dtype.kind == "b" else values.dtype.newbyteorder("=")
     if dtype.kind == "f" and dtype.itemsize != 4:
         dtype = np.dtype(np.float64)
-    values = np.require(values.view(dtype) if values.dtype.kind == "b" else values, dtype, "CA")
+    values = np.require(
+        values.view(dtype) if values.dtype.kind == "b" else values, dtype, ["C", "A"]
+    )
     word = f"{dtype.kind}{8 * dtype.itemsize}{'be' if sys.byteorder == 'big' else ''}"
     mask = np.ascontiguousarray(mask) if mask is not None and mask.any() else None
     return Column(values, word, mask, content, [token(name) for name in names], _SECONDS[unit])
