@@ -55,7 +55,10 @@ pub(crate) fn sentence(relation: &Relation, input: &Summary) -> String {
         let rounded: f64 = format!("{:.1e}", 1.0 / rate).parse().unwrap_or(0.0);
         format!("1 error in {}", with_commas(rounded.round() as u64))
     });
-    match &Vec::from_iter(name(relation).into_iter().chain(errors))[..] {
+    let as_words = word.filter(|&word| word > 8 && cycle.is_none() && !is_long).map(|word| {
+        format!("{} words of {word} bits", in_words(lags.iter().map(|lag| lag / word)))
+    });
+    match &Vec::from_iter(name(relation).or(as_words).into_iter().chain(errors))[..] {
         [] => format!("{subject} {claim}{cases}."),
         remarks => format!("{subject} {claim}{cases} ({}).", remarks.join(", ")),
     }

@@ -182,3 +182,44 @@ fn brasilias_forward_steps_are_those_that_hdmtd_published() {
         assert!((result["steps"][step]["nu"].as_f64().unwrap() - nu).abs() < 1e-9);
     }
 }
+
+#[test]
+fn a_link_with_errors_gives_its_taps_to_lags_order_and_fit() {
+    let folder = Folder::new();
+    folder.write("link.bin", include_bytes!("../datasets/link.bin"));
+    let found = folder.json("lags link.bin");
+    assert_eq!(
+        (&found["lags"], &found["relations"][0]["lags"]),
+        (&json!([28, 31]), &json!([28, 31]))
+    );
+    assert_eq!(found["findings"], json!([{"kind": "recurrence", "order": 31}]));
+    assert_eq!(folder.json("lags link.bin --method fs")["relations"], json!([]));
+
+    let verdict = &folder.json("order link.bin")["verdict"];
+    assert_eq!((&verdict["order"], &verdict["by"]), (&json!(31), &json!("recurrence")));
+    assert!(verdict["entropy"].as_f64().unwrap() < 0.05, "{verdict}");
+    assert_eq!(folder.json("order link.bin --max-order 8")["verdict"]["by"], "bic");
+
+    assert_eq!(folder.json("fit link.bin -o model.json")["lags"], json!([28, 31]));
+    assert!(
+        folder.json("predict --model model.json link.bin")["bits_per_symbol"].as_f64().unwrap()
+            < 0.05
+    );
+}
+
+#[test]
+fn a_recurrence_in_one_bit_of_a_word_is_named_by_that_bit_in_either_bit_order() {
+    let mut bytes = random_bytes(4000, 1);
+    for word in 17..1000 {
+        let [short, long] = [5, 17].map(|lag| bytes[4 * (word - lag) + 1]);
+        bytes[4 * word + 1] = bytes[4 * word + 1] & !4 | (short ^ long) & 4;
+    }
+    let folder = Folder::new();
+    folder.write("words.bin", bytes);
+    for command in ["lags words.bin", "lags words.bin --bit-order lsb", "order words.bin"] {
+        let text = folder.text(command);
+        let sentence =
+            "Bit 10 of each 32-bit word is the xor of those 5 and 17 words back, in every case.";
+        assert!(text.starts_with(sentence), "{text}");
+    }
+}

@@ -51,7 +51,7 @@ fn a_shift_register_shows_its_degree_once_there_is_enough_of_it() {
     let result = folder.write("x", prbs(23, 18, 32 << 20)).json("order x");
     assert_eq!(result["order"]["bic"], 23);
     assert_eq!(distances(&result), [(1 << 23) - 1]);
-    assert!(folder.text("order x").starts_with("The Markov order is 23"));
+    assert!(folder.text("order x").contains("(PRBS23).\nThe Markov order is 23"));
 
     let result = folder.write("x", prbs(15, 14, 32 << 10)).json("order x");
     assert_eq!((&result["order"]["bic"], &result["deepest_detectable"]), (&json!(0), &json!(14)));

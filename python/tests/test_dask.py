@@ -83,6 +83,18 @@ def test_findings_are_those_of_one_machine(client, bits):
     assert lagscan.dask.lags(spread, steps=2, findings=False).findings == []
 
 
+@pytest.mark.parametrize(("name", "effect"), [("order", 1), ("lags", 1), ("lags", 0.2)])
+def test_relations_are_those_of_one_machine(client, name, effect):
+    bits = np.random.default_rng(2).random(40_000) < (1 - effect) / 2
+    bits[0] = True
+    for at in range(71, len(bits)):
+        bits[at] ^= bits[at - 20] ^ bits[at - 71]
+    np.packbits(bits).tofile("a.bin")
+    assert_same(name, "a.bin", "a.bin", {}, client=client, blocksize=777)
+    found = assert_same(name, da.from_array(bits, 7001), bits, {})
+    assert (found.recurrence if name == "order" else found.relations[0]).lags == [20, 71]
+
+
 def test_findings_in_a_large_array_come_from_its_start(bits, monkeypatch):
     monkeypatch.setattr(lagscan.dask, "_GATHERED_BYTES", 1000)
     with pytest.warns(UserWarning, match="first 1000 symbols"):

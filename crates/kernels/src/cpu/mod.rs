@@ -6,7 +6,7 @@ mod vector;
 
 use fearless_simd::Level;
 
-pub(crate) use self::lags::{add_sixteen, common_ones, has_vector_popcount, load_bytes};
+pub(crate) use self::lags::{CacheLine, add_sixteen, load_bytes};
 use crate::blocks::{Edges, Fold};
 use crate::job::Job;
 use crate::kernels::{Kernels, ShardSink};

@@ -1,20 +1,21 @@
 //! Counts the xor of a bit and two earlier ones, for very many pairs of lags.
 //!
-//! For a first lag i, the series a = present ^ past(i) is formed once. Each second lag j then costs
-//! one popcount, that of a lag scan, since the ones of a ^ past(j) are |a| + |past(j)| - 2 |a & past(j)|.
+//! For a first lag i, the series present ^ past(i) is formed once. Each second lag then costs one xor
+//! and one popcount for each vector, which is loaded once for four first lags.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::past::{Past, clear, extent, read};
-use crate::cpu::{common_ones, has_vector_popcount};
+use super::past::{Lines, Past, clear, extent, read};
+use crate::cpu::load_bytes;
 use crate::workers::share;
 use crate::{Engine, Result, Sequence};
 
-/// The positions of a tile, whose series stay in the nearest cache.
-const TILE: u64 = 1 << 16;
+/// The positions of a tile, whose series stay in the nearest cache, and whose counts fit 16 bits.
+const TILE: u64 = 1 << 15;
 /// The first lags that share one reading of the past.
 const TASK_ROWS: usize = 32;
 
@@ -50,7 +51,7 @@ impl Engine {
             for start in (0..len).step_by(TILE as usize) {
                 let end = len.min(start + TILE);
                 let own = positions.start + start..positions.start + end;
-                add_tile(self.level(), &read(present, start..end), past, own, rows, &mut ones);
+                add_tile(self.level(), &read(present, start..end, 0), past, own, rows, &mut ones);
                 self.advance(0)?;
             }
             let best =
@@ -76,43 +77,63 @@ fn add_tile(
     let lags =
         extent(rows.iter().flat_map(|(first, seconds)| [*first, seconds.start, seconds.end - 1]));
     let padding = positions.end - positions.start..8 * present.len() as u64;
-    let (mut ones_at, past) =
-        (vec![None; *lags.end() as usize + 1], Past::new(level, past, &positions, lags));
-    let (mut all, mut sum) = (vec![0xff; present.len()], present.to_vec());
-    clear(&mut all, padding.clone());
-    let direct = has_vector_popcount(level);
-    for ((first, seconds), ones) in rows.iter().zip(ones) {
-        sum.copy_from_slice(present);
-        past.add_to(&mut sum, &[*first]);
-        clear(&mut sum, padding.clone());
-        dispatch!(level, simd => {
-            let own = common_ones(simd, &all, &sum, direct);
-            // The lags of one shift read the same bytes, which stay in the nearest cache.
-            for shift in 0..8 {
-                for index in (shift..ones.len()).step_by(8) {
-                    let lag = seconds.start + index as u64;
-                    let (other, known) = (past.at(lag), &mut ones_at[lag as usize]);
-                    let theirs = match *known {
-                        Some(theirs) => theirs,
-                        None => *known.insert(common_ones(simd, &all, other, direct)),
-                    };
-                    ones[index] += own + theirs - 2 * common_ones(simd, &sum, other, direct);
+    let past = Past::new(level, past, &positions, lags.clone());
+    let is_wanted = |lag: &u64| rows.iter().any(|(_, seconds)| seconds.contains(lag));
+    // The lags of one shift read the same bytes, which stay in the nearest cache.
+    let by_shift = (0..8).flat_map(|shift| lags.clone().skip(shift).step_by(8));
+    let others = by_shift.filter(is_wanted).map(|lag| (lag, past.at(lag)));
+    let (others, mut mask) = (Vec::from_iter(others), Lines::zeros(present.len()));
+    mask.fill(0xff);
+    clear(&mut mask, padding);
+    let mut sums: [Lines; 4] = std::array::from_fn(|_| mask.clone());
+    for (rows, ones) in rows.chunks(4).zip(ones.chunks_mut(4)) {
+        for (sum, (first, _)) in sums.iter_mut().zip(rows) {
+            sum.copy_from_slice(present);
+            past.add_to(sum, &[*first]);
+        }
+        let sums = sums.each_ref().map(|sum| &sum[..]);
+        let seconds: [_; 4] =
+            std::array::from_fn(|row| rows.get(row).map_or(0..0, |row| row.1.clone()));
+        dispatch!(level, simd => for (lag, other) in &others {
+            let [a, b, c, d] = &seconds;
+            if a.contains(lag) || b.contains(lag) || c.contains(lag) || d.contains(lag) {
+                let mut four = unequal(simd, sums, other, &mask);
+                for (seconds, ones) in seconds.iter().zip(&mut *ones) {
+                    if let Some(ones) = ones.get_mut(lag.wrapping_sub(seconds.start) as usize) {
+                        *ones += four & 0xffff;
+                    }
+                    four >>= 16;
                 }
             }
         });
     }
 }
 
+/// In how many bits of the `mask` each of `sums` differs from `other`, as four numbers of 16 bits.
+#[inline(always)]
+fn unequal<S: Simd>(simd: S, sums: [&[u8]; 4], other: &[u8], mask: &[u8]) -> u64 {
+    let mut ones = [S::u64s::splat(simd, 0); 4];
+    let [a, b, c, d] = sums.map(|sum| sum.chunks_exact(S::u8s::LEN));
+    let others = other.chunks_exact(S::u8s::LEN).zip(mask.chunks_exact(S::u8s::LEN));
+    for (((a, b), (c, d)), (other, mask)) in a.zip(b).zip(c.zip(d)).zip(others) {
+        let (other, mask) = (load_bytes(simd, other), load_bytes(simd, mask));
+        for (ones, sum) in ones.iter_mut().zip([a, b, c, d]) {
+            *ones += ((load_bytes(simd, sum) ^ other) & mask).count_ones();
+        }
+    }
+    (ones[0] + (ones[1] << 16) + (ones[2] << 32) + (ones[3] << 48)).reduce_sum()
+}
+
 /// Ties go to the smaller lag.
 fn most_uneven((first, seconds): &Row, ones: &[u64], len: u64, kept: usize) -> Vec<PairCount> {
     let excess = |ones: u64| (2 * ones).abs_diff(len);
-    let (mut best, mut least) = (Vec::<PairCount>::new(), None);
+    let (mut best, mut least) = (Vec::<PairCount>::new(), 0);
     for (second, &ones) in seconds.clone().zip(ones) {
-        if Some(excess(ones)) > least {
+        if excess(ones) >= least {
             best.push(PairCount { lags: [*first, second], ones });
             best.sort_by_key(|pair| Reverse(excess(pair.ones)));
             best.truncate(kept);
-            least = best.get(kept - 1).map(|pair| excess(pair.ones));
+            least = best.get(kept - 1).map_or(0, |pair| excess(pair.ones) + 1);
         }
     }
     best

@@ -10,19 +10,45 @@
 //! ```
 
 use std::cell::OnceCell;
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Deref, DerefMut, Range, RangeInclusive};
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use crate::cpu::CacheLine;
 use crate::{Engine, Sequence};
 
 /// Stretches are padded to whole vectors of the widest kind.
-const VECTOR_BYTES: usize = 64;
+const VECTOR_BYTES: usize = size_of::<CacheLine>();
 /// The bytes of a xor that are summed at a time, in the nearest cache.
 const SUM_BYTES: usize = 1 << 13;
 /// The bytes of a xor that a thread takes at a time.
 const TASK_BYTES: usize = 1 << 17;
+
+/// Bytes that fill whole cache lines.
+#[derive(Clone)]
+pub(super) struct Lines(Vec<CacheLine>);
+
+impl Lines {
+    /// At least `len` zeros.
+    pub fn zeros(len: usize) -> Self {
+        Self(bytemuck::zeroed_vec(len.div_ceil(VECTOR_BYTES)))
+    }
+}
+
+impl Deref for Lines {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Lines {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
 
 pub(super) struct Past<'a> {
     level: Level,
@@ -32,7 +58,7 @@ pub(super) struct Past<'a> {
     largest_lag: u64,
     /// The bytes of the stretch, padded.
     len: usize,
-    copies: [OnceCell<Vec<u8>>; 8],
+    copies: [OnceCell<Lines>; 8],
 }
 
 impl<'a> Past<'a> {
@@ -52,9 +78,7 @@ impl<'a> Past<'a> {
     pub fn at(&self, lag: u64) -> &[u8] {
         let offset = self.largest_lag - lag;
         let copy = self.copies[offset as usize % 8].get_or_init(|| {
-            let mut copy = read(self.bits, self.reach.start + offset % 8..self.reach.end);
-            copy.resize(copy.len() + VECTOR_BYTES + 1, 0);
-            copy
+            read(self.bits, self.reach.start + offset % 8..self.reach.end, VECTOR_BYTES + 1)
         });
         &copy[offset as usize / 8..][..self.len]
     }
@@ -82,14 +106,15 @@ pub(super) fn extent(lags: impl Iterator<Item = u64> + Clone) -> RangeInclusive<
     lags.clone().min().unwrap_or(0)..=lags.max().unwrap_or(0)
 }
 
-pub(super) fn padded_len(positions: &Range<u64>) -> usize {
+fn padded_len(positions: &Range<u64>) -> usize {
     (positions.end.saturating_sub(positions.start).div_ceil(8) as usize)
         .next_multiple_of(VECTOR_BYTES)
 }
 
-/// The bits at `positions`, the first the highest of its byte. Missing ones and the padding are 0.
-pub(super) fn read(bits: Sequence, positions: Range<u64>) -> Vec<u8> {
-    let (mut bytes, bits) = (vec![0; padded_len(&positions)], bits.slice(positions));
+/// The bits at `positions`, the first the highest of its byte, padded to whole vectors and by so many
+/// `more` bytes. Missing bits and the padding are 0.
+pub(super) fn read(bits: Sequence, positions: Range<u64>, more: usize) -> Lines {
+    let (mut bytes, bits) = (Lines::zeros(padded_len(&positions) + more), bits.slice(positions));
     let mut scratch = Vec::new();
     let tile = bits.tile(0..bits.len(), &mut scratch);
     for (start, word) in (0..bits.len() as usize).step_by(64).zip(bytes.as_chunks_mut().0) {

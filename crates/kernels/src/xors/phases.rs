@@ -15,7 +15,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::past::{Past, clear, extent, read};
+use super::past::{Lines, Past, clear, extent, read};
 use crate::cpu::{add_sixteen, load_bytes};
 use crate::workers::share;
 use crate::{Engine, Result, Sequence};
@@ -41,20 +41,25 @@ impl Engine {
     ) -> Result<Vec<ByPhase>> {
         let (tile_len, level) = (8 * TILE_BYTES as u64, self.level());
         let lags = extent(sets.iter().flat_map(|set| set.iter().copied()));
+        // The lags of one shift read the same bytes, which stay in the cache.
+        let mut by_shift = Vec::from_iter(0..sets.len());
+        by_shift.sort_by_key(|&index| sets[index].first().map(|lag| lag % 8));
         let count_tile = |counts: &mut Vec<ByPhase>, tile: usize| {
             let start = positions.start + tile as u64 * tile_len;
             let own = start..positions.end.min(start + tile_len);
             let (len, past) = (own.end - own.start, Past::new(level, bits, &own, lags.clone()));
-            let (present, mut sum) = (read(bits, own), Vec::new());
-            let zeros = vec![0; present.len().next_multiple_of(GROUP_BYTES)];
-            for (set, counts) in sets.iter().zip(counts) {
+            let present = read(bits, own, 0);
+            let zeros = Lines::zeros(present.len().next_multiple_of(GROUP_BYTES));
+            let mut sum = zeros.clone();
+            for &index in &by_shift {
+                let (set, counts) = (sets[index], &mut counts[index]);
                 let terms = match set {
                     [lag] if len == tile_len => [&present[..], past.at(*lag)],
                     _ => {
-                        sum.clone_from(&present);
-                        past.add_to(&mut sum, set);
-                        clear(&mut sum, len..8 * present.len() as u64);
-                        sum.resize(zeros.len(), 0);
+                        let own = &mut sum[..present.len()];
+                        own.copy_from_slice(&present);
+                        past.add_to(own, set);
+                        clear(own, len..8 * present.len() as u64);
                         [&sum[..], &zeros]
                     }
                 };
@@ -85,24 +90,26 @@ fn add_by_phase<S: Simd>(simd: S, [a, b]: [&[u8]; 2], counts: &mut ByPhase) {
     const LOW_BITS: u64 = 0x0101_0101_0101_0101;
     const EVEN_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
     let (bytes, zero) = (S::u8s::LEN, S::u64s::splat(simd, 0));
-    // For each word of the cycle and each bit of a byte: its even bytes and its odd ones, as four
-    // counters of 16 bits.
-    let mut sums = [[[0_u64; 2]; 8]; 3];
-    for third in 0..3 {
-        let (mut digits, mut sixteens) = ([zero; 4], [zero; 8]);
-        for (a, b) in a.chunks_exact(48 * bytes).zip(b.chunks_exact(48 * bytes)) {
+    let mut thirds = [([zero; 4], [zero; 8]); 3];
+    for (a, b) in a.chunks_exact(48 * bytes).zip(b.chunks_exact(48 * bytes)) {
+        for (third, (digits, sixteens)) in thirds.iter_mut().enumerate() {
             let carry = add_sixteen::<S>(
-                &mut digits,
+                digits,
                 #[inline(always)]
                 |i| {
                     let at = (3 * i + third) * bytes;
                     load_bytes(simd, &a[at..]) ^ load_bytes(simd, &b[at..])
                 },
             );
-            for (bit, sixteens) in (0..).zip(&mut sixteens) {
+            for (bit, sixteens) in (0..).zip(sixteens) {
                 *sixteens += carry >> bit & LOW_BITS;
             }
         }
+    }
+    // For each word of the cycle and each bit of a byte: its even bytes and its odd ones, as four
+    // counters of 16 bits.
+    let mut sums = [[[0_u64; 2]; 8]; 3];
+    for (third, (digits, sixteens)) in thirds.into_iter().enumerate() {
         for (bit, sixteens) in (0..).zip(sixteens) {
             let rest = digits.iter().rev().fold(zero, |sum, &d| sum + sum + (d >> bit & LOW_BITS));
             for (odd, shift) in [0, 8].into_iter().enumerate() {

@@ -59,9 +59,9 @@ impl Polynomial {
         power[0] = 1;
         (1..=longest).find(|_| {
             next.fill(0);
-            add_shifted(&mut next, &power, 1, 0);
+            add_shifted(&mut next, &power, 1);
             if bit(&next, self.degree() as usize) {
-                add_shifted(&mut next, &self.0, 0, 0);
+                add_shifted(&mut next, &self.0, 0);
             }
             std::mem::swap(&mut power, &mut next);
             degree(&power) == Some(0)
@@ -87,27 +87,26 @@ fn divide(rest: &mut Vec<u64>, divisor: &[u64]) -> Vec<u64> {
         let Some(shift) = left.and_then(|degree| degree.checked_sub(least)) else {
             return quotient;
         };
-        add_shifted(rest, divisor, shift, 0);
+        add_shifted(rest, divisor, shift);
         quotient[shift / 64] |= 1 << (shift % 64);
     }
 }
 
-/// Adds `term` times z^`shift` to the words of `sum` from `first` on, as far as `sum` reaches.
+/// A word of a polynomial times z^(`shift` % 64), from that word and the one `before` it.
 #[inline(always)]
-pub(super) fn add_shifted(sum: &mut [u64], term: &[u64], shift: usize, first: usize) {
-    let (sum, first, bits) = (&mut sum[shift / 64..], first.saturating_sub(shift / 64), shift % 64);
-    let shifted = |word: u64, before: u64| word << bits | before >> 1 >> (63 - bits);
-    if first == 0 {
-        sum[0] ^= shifted(term[0], 0);
-    }
-    let (start, end) = (first.max(1), sum.len().min(term.len()));
-    if start < end {
-        let pairs = term[start..end].iter().zip(&term[start - 1..]);
-        for (sum, (&word, &before)) in sum[start..end].iter_mut().zip(pairs) {
-            *sum ^= shifted(word, before);
-        }
+pub(super) fn shifted(word: u64, before: u64, shift: usize) -> u64 {
+    word << (shift % 64) | before >> 1 >> (63 - shift % 64)
+}
+
+/// Adds `term` times z^`shift` to `sum`, as far as that reaches.
+#[inline(always)]
+pub(super) fn add_shifted(sum: &mut [u64], term: &[u64], shift: usize) {
+    let sum = &mut sum[shift / 64..];
+    sum[0] ^= shifted(term[0], 0, shift);
+    for (sum, (&word, &before)) in sum[1..].iter_mut().zip(term[1..].iter().zip(term)) {
+        *sum ^= shifted(word, before, shift);
     }
     if let Some(top) = sum.get_mut(term.len()) {
-        *top ^= shifted(0, term[term.len() - 1]);
+        *top ^= shifted(0, term[term.len() - 1], shift);
     }
 }

@@ -10,16 +10,21 @@
 //! errors of z²         . . 1 1 0 1 1 0     the recurrence 1, which failed at bit 0, shifted by 2
 //! their sum            . . 0 0 0 0 0 0     1 + z + z² makes none
 //! ```
+//!
+//! Most stretches have no short recurrence. So only the errors are followed, and the recurrence is
+//! built afterwards, from the steps that were taken, if it is short.
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::past::read;
-use super::polynomial::{Polynomial, add_shifted, bit};
+use super::past::{Lines, read};
+use super::polynomial::{Polynomial, add_shifted, bit, shifted};
 use crate::{Engine, Result, Sequence};
 
 /// Fewer bits than this, in all lanes together, are done sooner than another thread wakes.
 const PARALLEL_BITS: u64 = 1 << 15;
+/// The words of errors that are added at a time: a vector of the widest kind.
+const VECTOR_WORDS: usize = 8;
 
 /// Evenly spaced positions, such as one bit of each word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,17 +38,20 @@ pub struct Lane {
 }
 
 impl Engine {
-    /// For each lane, its shortest recurrence, in strides, and the number of bits that start it off.
-    /// Any stretch has one that starts off from about half of its bits.
+    /// For each lane, its shortest recurrence, in strides, if that predicts `margin` bits beyond those
+    /// that fix it. With no margin, any stretch is likely to have one.
     pub fn shortest_recurrences(
         &self,
         bits: Sequence,
         lanes: &[Lane],
-    ) -> Result<Vec<(Polynomial, u64)>> {
+        margin: u64,
+    ) -> Result<Vec<Option<Polynomial>>> {
         let solve = |lane: &Lane| {
             self.advance(lane.len)?;
             let words = gather(bits, *lane);
-            Ok(dispatch!(self.level(), _ => shortest(words, lane.len as usize)))
+            let (steps, start) = dispatch!(self.level(), _ => steps(&words, lane.len as usize));
+            let is_short = 2 * start as u64 + margin <= lane.len;
+            Ok(is_short.then(|| dispatch!(self.level(), _ => recurrence(&steps, start))))
         };
         match lanes.iter().map(|lane| lane.len).sum() {
             ..PARALLEL_BITS => lanes.iter().map(solve).collect(),
@@ -54,7 +62,7 @@ impl Engine {
 
 /// The bits of a lane, the first the lowest.
 fn gather(bits: Sequence, Lane { start, stride, len }: Lane) -> Vec<u64> {
-    let bytes = read(bits, start..start + len * stride);
+    let bytes = read(bits, start..start + len * stride, 0);
     let mut words = vec![0; len as usize / 64 + 1];
     for (index, at) in (0..len as usize).map(|index| (index, index * stride as usize)) {
         words[index / 64] |= u64::from(bytes[at / 8] >> (7 - at % 8) & 1) << (index % 64);
@@ -62,38 +70,68 @@ fn gather(bits: Sequence, Lane { start, stride, len }: Lane) -> Vec<u64> {
     words
 }
 
-#[derive(Clone)]
-struct Recurrence {
-    terms: Vec<u64>,
-    errors: Vec<u64>,
-    /// The bits that start it off.
-    start: usize,
+/// An error, and how it was cancelled.
+struct Step {
+    /// How far the earlier recurrence was shifted.
+    shift: usize,
+    /// Whether the best recurrence grew longer, and what it had been became the earlier one.
+    grows: bool,
+}
+
+/// The steps to the shortest recurrence of `len` bits, and the number of bits that start it off.
+#[inline(always)]
+fn steps(bits: &[u64], len: usize) -> (Vec<Step>, usize) {
+    // A sum starts at a whole vector, and so reads words that lie before the first.
+    const LEAD: usize = 2 * VECTOR_WORDS;
+    let mut all = Lines::zeros(3 * 8 * (LEAD + bits.len()).next_multiple_of(VECTOR_WORDS));
+    let all: &mut [u64] = bytemuck::cast_slice_mut(&mut all);
+    let (mut best, others) = all.split_at_mut(all.len() / 3);
+    let (mut earlier, mut sum) = others.split_at_mut(best.len());
+    best[LEAD..][..bits.len()].copy_from_slice(bits);
+    earlier.copy_from_slice(best);
+    let (mut steps, mut start, mut earlier_end) = (Vec::with_capacity(len), 0, 0);
+    for at in 0..len {
+        if !bit(&best[LEAD..], at) {
+            continue;
+        }
+        let (shift, grows) = (at + 1 - earlier_end, 2 * start <= at);
+        let first = LEAD + at / 64 / VECTOR_WORDS * VECTOR_WORDS;
+        let [words, before] = [0, 1].map(|back| vectors(&earlier[first - shift / 64 - back..]));
+        let terms = vectors(&best[first..]).iter().zip(words.iter().zip(before));
+        for (sum, (own, (words, before))) in sum[first..].as_chunks_mut().0.iter_mut().zip(terms) {
+            *sum = std::array::from_fn::<_, VECTOR_WORDS, _>(|i| {
+                own[i] ^ shifted(words[i], before[i], shift)
+            });
+        }
+        std::mem::swap(&mut best, &mut sum);
+        if grows {
+            (start, earlier_end) = (at + 1 - start, at + 1);
+            std::mem::swap(&mut earlier, &mut sum);
+        }
+        steps.push(Step { shift, grows });
+    }
+    (steps, start)
 }
 
 #[inline(always)]
-fn shortest(bits: Vec<u64>, len: usize) -> (Polynomial, u64) {
-    let mut terms = vec![0; bits.len()];
-    terms[0] = 1;
-    let mut best = Recurrence { terms, errors: bits, start: 0 };
-    let (mut earlier, mut spare, mut earlier_end) = (best.clone(), best.clone(), 0);
-    for at in 0..len {
-        if !bit(&best.errors, at) {
-            continue;
-        }
-        let (grows, word) = (2 * best.start <= at, at / 64);
+fn vectors(words: &[u64]) -> &[[u64; VECTOR_WORDS]] {
+    words.as_chunks().0
+}
+
+/// The recurrence to which `steps` lead, whose degree is at most `start`.
+#[inline(always)]
+fn recurrence(steps: &[Step], start: usize) -> Polynomial {
+    let mut best = vec![0; start / 64 + 1];
+    best[0] = 1;
+    let (mut earlier, mut before) = (best.clone(), best.clone());
+    for &Step { shift, grows } in steps {
         if grows {
-            let used = best.start / 64 + 1;
-            spare.terms[..used].copy_from_slice(&best.terms[..used]);
-            spare.errors[word..].copy_from_slice(&best.errors[word..]);
-            spare.start = best.start;
+            before.copy_from_slice(&best);
         }
-        let shift = at + 1 - earlier_end;
-        add_shifted(&mut best.terms, &earlier.terms[..=earlier.start / 64], shift, 0);
-        add_shifted(&mut best.errors, &earlier.errors, shift, word);
+        add_shifted(&mut best, &earlier, shift);
         if grows {
-            (best.start, earlier_end) = (at + 1 - best.start, at + 1);
-            std::mem::swap(&mut earlier, &mut spare);
+            std::mem::swap(&mut earlier, &mut before);
         }
     }
-    (Polynomial::of_words(best.terms), best.start as u64)
+    Polynomial::of_words(best)
 }

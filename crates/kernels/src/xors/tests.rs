@@ -145,12 +145,18 @@ fn a_recurrence_is_found_in_its_lane_and_in_no_other() {
                 .unwrap();
         let lanes = [1, 2].map(|start| Lane { start, stride: 3, len: 2 * degree + 64 });
         for engine in engines() {
-            let found = engine.shortest_recurrences(bits.view(), &lanes).unwrap();
-            assert_eq!((&found[0].0.lags()[..], found[0].1), (lags, degree));
-            let (chance, start) = (found[1].0.lags(), found[1].1);
+            let found = engine.shortest_recurrences(bits.view(), &lanes, 64).unwrap();
+            assert_eq!(found, [Some(Polynomial::of_lags(lags)), None]);
+
+            // Half of any stretch fixes a recurrence for the rest.
+            let chance = (0..8).find_map(|more| {
+                let lane = Lane { len: lanes[1].len + more, ..lanes[1] };
+                let found = engine.shortest_recurrences(bits.view(), &[lane], 0).unwrap();
+                Some((found[0].as_ref()?.lags(), lane.len))
+            });
+            let (chance, len) = chance.unwrap();
             let lane = Vec::from_iter(plain.iter().copied().skip(2).step_by(3));
-            assert!(start > degree + 20);
-            assert!((start..lanes[1].len).all(|at| lane[at as usize] == xor(&lane, at, &chance)));
+            assert!((len / 2..len).all(|at| lane[at as usize] == xor(&lane, at, &chance)));
         }
     }
 }

@@ -1,14 +1,36 @@
-//! The default method keeps its level, and still finds weak lags.
+//! The default method's search for single lags keeps its level, and still finds weak lags.
 
-use lagscan_kernels::PackedSequence;
-use lagscan_scoring::lags::LagsOptions;
+use lagscan_kernels::{Engine, LagCounts, PackedSequence};
+use lagscan_scoring::Result;
+use lagscan_scoring::lags::{Counter, LagsOptions, LocalCounter, Request, Shape, select};
 
 use crate::paths::{broken, copying, shifting, skewed};
-use crate::{rate, search};
+use crate::rate;
 
-/// The share of runs in which the default does not give exactly `lags`.
+/// Proposes no relations, whose searches would take most of the time and have tests of their own.
+struct SingleLags<'a>(LocalCounter<'a>);
+
+impl Counter for SingleLags<'_> {
+    fn shape(&self) -> &Shape {
+        self.0.shape()
+    }
+
+    fn memory(&self) -> u64 {
+        self.0.memory()
+    }
+
+    fn count(&self, request: &Request) -> Result<LagCounts> {
+        self.0.count(request)
+    }
+}
+
+/// The share of runs in which the search does not give exactly `lags`.
 fn wrong(case: &str, runs: u64, lags: &[u64], path: impl Fn(u64) -> PackedSequence + Sync) -> f64 {
-    rate(case, runs, |seed| search(&path(seed), &LagsOptions::default()).lags != lags)
+    rate(case, runs, |seed| {
+        let (engine, path) = (Engine::default(), path(seed));
+        let counter = SingleLags(LocalCounter::new(&engine, path.view(), &[]));
+        select(&counter, &LagsOptions::default()).unwrap().lags != lags
+    })
 }
 
 /// Each with a number of runs that takes about as long.

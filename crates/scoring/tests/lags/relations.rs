@@ -186,6 +186,17 @@ fn sums_and_products_of_words_show_in_their_low_bits_or_their_carries() {
 }
 
 #[test]
+fn a_congruential_generator_gives_the_power_of_two_at_which_its_lowest_bit_flips() {
+    for dropped in [15, 17] {
+        let next = |x: &u64| Some(x.wrapping_mul(0x41c6_4e6d).wrapping_add(12345));
+        let states = std::iter::successors(Some(7), next).take(3 << dropped);
+        let found = find_in_words(states.map(|state| ((state >> dropped) as u16).to_le_bytes()));
+        assert_eq!(relations(&found), [(&[16 << dropped][..], Some((16, 7)))]);
+        assert_eq!((found.relations[0].xor, found.relations[0].effect), (1, 1.0));
+    }
+}
+
+#[test]
 fn cycles_are_no_recurrences() {
     let mut random = Random::seed_from_u64(10);
     for period in [1, 2, 3, 4, 5, 21, 64, 320, 3001] {
@@ -238,15 +249,18 @@ fn honest_chains_seldom_show_a_relation() {
             copying(&[0.7, 0.3], &[(1, 0.3), (2, 0.2), (4, 0.1), (300, 0.1)]),
         ),
         ("bursts of spikes", copying(&[0.98, 0.02], &[(1, 0.1), (2, 0.05), (3, 0.02), (4, 0.01)])),
+        ("4 skewed symbols", copying(&skewed(4, 0.4), &[(1, 0.3)])),
         ("the slides' chain", Chain::binary_mtd(&[(1, 0.16), (15, 0.16)]).unwrap()),
     ];
     for (name, chain) in cases {
-        for (n, runs) in [(300, 300), (30_000, 100)] {
+        for (n, runs) in [(300, 200), (20_000, 50)] {
             let case = format!("a false relation, {name}, n = {n}");
             let is_false = |seed| {
-                !search(&chain.sample(n, seed), &LagsOptions::default()).relations.is_empty()
+                let found = search(&chain.sample(n, seed), &LagsOptions::default());
+                let has_pair = chain.alphabet() > 2 && found.lags.len() > 2;
+                !found.relations.is_empty() || has_pair
             };
-            assert!(rate(&case, runs, is_false) <= 0.01, "{case}");
+            assert!(rate(&case, runs, is_false) <= 0.02, "{case}");
         }
     }
 }

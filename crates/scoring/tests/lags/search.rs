@@ -6,7 +6,8 @@ use lagscan_kernels::{Backend, Engine, LagCounts, PackedSequence, Settings};
 use lagscan_scoring::Result;
 use lagscan_scoring::chain::Chain;
 use lagscan_scoring::lags::{
-    Counter, LagsOptions, LocalCounter, Method, Request, Shape, Stop, select,
+    Brief, Counter, LagsOptions, LocalCounter, Method, Proposals, Request, Shape, Stop, XorRequest,
+    select,
 };
 
 use crate::paths::{broken, copying, skewed, symbols, varying};
@@ -55,6 +56,14 @@ impl Counter for InParts<'_> {
             sum.counts.iter_mut().zip(other.counts).for_each(|(sum, count)| *sum += count);
         }
         Ok(sum)
+    }
+
+    fn propose(&self, brief: &Brief) -> Result<Proposals> {
+        self.local.propose(brief)
+    }
+
+    fn count_xor(&self, request: &XorRequest) -> Result<Vec<u64>> {
+        self.local.count_xor(request)
     }
 }
 

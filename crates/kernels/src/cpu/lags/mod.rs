@@ -28,7 +28,7 @@ use fearless_simd::Level;
 
 pub(crate) use self::bits::{add_sixteen, load_bytes};
 use self::method::{LagMethod, LagPass};
-pub(crate) use self::popcount::{common_ones, has_vector_popcount};
+pub(crate) use self::popcount::CacheLine;
 use self::problem::{Plan, Problem};
 use crate::job::Job;
 use crate::{LagCounts, LagScan, Result};

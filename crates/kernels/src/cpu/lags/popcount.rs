@@ -73,10 +73,10 @@ struct Worker {
 /// A mask is read once for each lag, so none of its vectors should straddle two cache lines.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-struct CacheLine([u64; 8]);
+pub(crate) struct CacheLine([u64; 8]);
 
 /// Whether one instruction counts the ones of a vector.
-pub(crate) fn has_vector_popcount(level: Level) -> bool {
+pub(super) fn has_vector_popcount(level: Level) -> bool {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     return level.as_avx512().is_some();
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
@@ -108,7 +108,7 @@ impl Correlator for Worker {
 }
 
 #[inline(always)]
-pub(crate) fn common_ones<S: Simd>(simd: S, a: &[u8], b: &[u8], direct: bool) -> u64 {
+fn common_ones<S: Simd>(simd: S, a: &[u8], b: &[u8], direct: bool) -> u64 {
     let (bytes, zero) = (S::u8s::LEN, S::u64s::splat(simd, 0));
     let groups = a.len() / (16 * bytes);
     let mut ones = zero;

@@ -32,8 +32,7 @@ pub fn recurrence(counter: &dyn Counter) -> Result<Option<Relation>> {
     if shape.alphabets[0] != 2 {
         return Ok(None);
     }
-    let proposals =
-        counter.propose(&Brief { alphabet: 2, max_lag: 0, known: None, has_lags: false })?;
+    let proposals = counter.propose(&Brief::RECURRENCES)?;
     let Some(proposal) = proposals.all.first() else { return Ok(None) };
     let counts = XorCounts::of(&proposal.lags, proposal.phases, &[], 0..shape.len, counter)?;
     as_recurrence(proposal, &counts, 0..shape.len, counter)
@@ -51,16 +50,12 @@ pub(in crate::lags) fn seek(steps: &mut Stepwise, level: f64) -> Result<()> {
         known,
         has_lags: !steps.held.is_empty(),
     };
-    let proposals = counter.propose(&brief)?;
     let mut judge = Judge { steps, counter, ln_level: libm::log(level / SEARCHES) };
-    let told = proposals.reach.iter().map(|reach| judge.sensitivity(reach));
-    let told = Vec::from_iter(told);
-    judge.steps.selection.sensitivity.extend(told);
-    for proposal in &proposals.all {
-        match counter.shape().alphabets[0] {
-            2 => judge.relation(proposal)?,
-            _ => judge.symbol_pair(proposal)?,
-        }
+    if brief.alphabet == 2 {
+        judge.search(&Brief::RECURRENCES)?;
+    }
+    if !judge.steps.selection.relations.iter().any(|found| found.is_recurrence) {
+        judge.search(&brief)?;
     }
     if !has_rare_bit && steps.selection.relations.is_empty() {
         steps.selection.relations.extend(steps.joint.as_ref().and_then(relation_of_all));
@@ -86,6 +81,16 @@ struct Judge<'a, 'b> {
 }
 
 impl Judge<'_, '_> {
+    fn search(&mut self, brief: &Brief) -> Result<()> {
+        let proposals = self.counter.propose(brief)?;
+        let told = Vec::from_iter(proposals.reach.iter().map(|reach| self.sensitivity(reach)));
+        self.steps.selection.sensitivity.extend(told);
+        proposals.all.iter().try_for_each(|proposal| match brief.alphabet {
+            2 => self.relation(proposal),
+            _ => self.symbol_pair(proposal),
+        })
+    }
+
     fn relation(&mut self, proposal: &Proposal) -> Result<()> {
         let len = self.counter.shape().len;
         if self.is_settled(proposal) {
@@ -240,7 +245,7 @@ fn explains(recurrence: &Relation, joint: &Joint) -> bool {
         let alone = joint.marginal(&[lag]).table().shift().unwrap_or(0.0).abs();
         let is_period =
             || Polynomial::of_lags(&[lag.lag]).divided_by(&Polynomial::of_lags(lags)).is_some();
-        alone <= strong || alone <= strongest && lag.lag > 2 * recurrence.order() && is_period()
+        alone <= strong || alone <= strongest && lag.lag > 2 * recurrence.order() + 1 && is_period()
     };
     cycle.is_some() || joint.lags.iter().filter(|lag| lag.series == 0).all(is_explained)
 }

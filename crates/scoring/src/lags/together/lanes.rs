@@ -13,21 +13,42 @@ use crate::Result;
 const WORDS: [usize; 7] = [2, 4, 8, 16, 24, 32, 64];
 /// The largest lag that is tried in lanes, the powers of two aside.
 const MAX_LAG: u64 = 8192;
-/// The positions times the lags that each of the three sets of lags may cost.
-const WORK: u64 = 1 << 38;
+/// The positions times the lags that each of the two sets of lags may cost.
+const WORK: u64 = 1 << 37;
 /// The most positions for each power of two.
-const POWER_POSITIONS: u64 = 1 << 28;
-/// The fewest positions that are searched: 32 for each lane of the longest word.
-const FEWEST_POSITIONS: u64 = 2048;
+const POWER_POSITIONS: u64 = 1 << 26;
+/// The fewest positions that are searched: 128 for each lane of the longest word.
+const FEWEST_POSITIONS: u64 = 8192;
 /// The normal score by which a power of two must stand out from the lags beside it. A slow drift
 /// makes all far lags look alike.
 const PEAK_SCORE: f64 = 3.0;
+/// Effects that are within so many standard errors of each other count as the same.
+const SAME_LANES: f64 = 4.0;
+const SAME_LAGS: f64 = 2.0;
 
 /// For each phase, the covariance of the bits as ±1 and those a lag before, times their number.
 type Covariances = [f64; LONGEST_CYCLE];
 
-/// A lag in some lanes, and its normal score.
-type Find = (f64, u64, Phases);
+/// A lag that acts in some lanes.
+struct Find {
+    lag: u64,
+    phases: Phases,
+    /// Its covariance there, and the standard error of that.
+    effect: f64,
+    noise: f64,
+    /// The effect, less what the choice among so many may have added.
+    least_effect: f64,
+}
+
+impl Find {
+    /// `sum` is of the covariances at `phases` among `len` positions, and `least` the normal score
+    /// that it takes to stand out.
+    fn new(lag: u64, phases: Phases, sum: f64, len: u64, least: f64) -> Self {
+        let positions = len as f64 * phases.iter().count() as f64 / phases.cycle as f64;
+        let (effect, noise) = (sum.abs() / positions, positions.sqrt().recip());
+        Self { lag, phases, effect, noise, least_effect: effect - least * noise }
+    }
+}
 
 pub(super) fn search(
     bits: Sequence,
@@ -73,7 +94,8 @@ pub(super) fn search(
             let beside = covariances(bits, &[lag - 1, lag + 1], positions, &engine.quiet())?;
             let peak = pooled(own) - (pooled(&beside[0]) + pooled(&beside[1])) / 2.0;
             let is_peak = peak.abs() >= PEAK_SCORE.max(pooled(own).abs() / 4.0);
-            finds.extend(is_peak.then_some((pooled(own).abs(), lag, Phases::ALL)));
+            let everywhere = Find::new(lag, Phases::ALL, own.iter().sum(), len, score);
+            finds.extend(is_peak.then_some(everywhere));
         }
     }
     found.all.extend(best(finds, Search::Power, rivals));
@@ -115,39 +137,46 @@ fn covariances(
 
 /// The word whose lanes differ most at a lag, if one of them reaches the `least` normal score.
 fn in_lanes(lag: u64, covariances: &Covariances, len: u64, least: f64) -> Option<Find> {
-    let total: f64 = covariances.iter().sum();
+    let (by_64, by_24) = (folded(covariances, 64), folded(covariances, 24));
+    let total: f64 = by_24[..24].iter().sum();
     let of_word = |word: usize| {
-        let mut scores = [-total / word as f64; 64];
-        for cycle in covariances.chunks_exact(word) {
-            scores.iter_mut().zip(cycle).for_each(|(sum, more)| *sum += more);
-        }
+        let sums = if word == 24 { by_24 } else { folded(&by_64, word) };
         let share = 1.0 / word as f64;
+        let excess = |phase: u64| sums[phase as usize] - total * share;
         let noise = (len as f64 * share * (1.0 - share)).sqrt();
-        // Of two lanes each differs as much as the other, and the one that acts has the total's sign.
-        let strength = |sum: f64| sum.abs() + 1e-9 * sum * total.signum();
+        let differs = |phase: &u64| excess(*phase).abs() >= least * noise;
+        let strength = |phase: &u64| sums[*phase as usize].abs();
         let best =
-            scores[..word].iter().fold(0.0, |a, &b| if strength(b) > strength(a) { b } else { a });
-        let stands_out = |phase: u64| {
-            scores[phase as usize] * best.signum() >= (least * noise).max(best.abs() / 2.0)
-        };
-        (best.abs() >= least * noise).then(|| {
-            let phases = Phases::of(word as u64, stands_out);
-            let share = phases.iter().count() as f64 * share;
-            let sum: f64 = phases.iter().map(|phase| scores[phase as usize]).sum();
-            (sum.abs() / (len as f64 * share * (1.0 - share)).sqrt(), lag, phases)
-        })
+            (0..word as u64).filter(differs).max_by(|a, b| strength(a).total_cmp(&strength(b)))?;
+        let is_alike = |phase| (excess(phase) - excess(best)).abs() <= SAME_LANES * noise;
+        let phases = Phases::of(word as u64, |phase| differs(&phase) && is_alike(phase));
+        let sum = phases.iter().map(|phase| sums[phase as usize]).sum();
+        Some(Find::new(lag, phases, sum, len, least))
     };
     // A longer word can hold the same lanes, and must do better than by chance.
-    WORDS
-        .into_iter()
-        .filter_map(of_word)
-        .reduce(|best, find| if find.0 > best.0 + 0.5 { find } else { best })
+    let finds = WORDS.into_iter().filter_map(of_word);
+    finds.reduce(|best, find| {
+        if find.least_effect > best.least_effect + SAME_LAGS * best.noise { find } else { best }
+    })
 }
 
-/// The strongest find, or a shorter lag that is nearly as strong.
+/// The sums at each phase of a `word`.
+#[inline(always)]
+fn folded(by_phase: &[f64], word: usize) -> [f64; 64] {
+    let mut sums = [0.0; 64];
+    for cycle in by_phase.chunks_exact(word) {
+        sums.iter_mut().zip(cycle).for_each(|(sum, more)| *sum += more);
+    }
+    sums
+}
+
+/// The strongest find, or a shorter lag that is as strong.
 fn best(finds: Vec<Find>, search: Search, rivals: f64) -> Option<Proposal> {
-    let strongest = finds.iter().map(|find| find.0).fold(0.0, f64::max);
-    let tied = finds.into_iter().filter(|find| find.0 >= 0.9 * strongest);
-    let (_, lag, phases) = tied.min_by_key(|find| find.1)?;
-    Some(Proposal::new(search, vec![lag], phases, rivals))
+    let strongest = finds.iter().max_by(|a, b| a.least_effect.total_cmp(&b.least_effect))?;
+    let tied = finds.iter().filter(|find| {
+        find.effect >= strongest.effect - SAME_LAGS * strongest.noise
+            && find.noise <= 4.0 * strongest.noise
+    });
+    let find = tied.min_by_key(|find| find.lag)?;
+    Some(Proposal::new(search, vec![find.lag], find.phases, rivals))
 }

@@ -47,7 +47,7 @@ const STRONG_POSITIONS: u64 = 1 << 13;
 pub struct Brief {
     /// The number of different symbols in all the data.
     alphabet: usize,
-    /// The largest lag of a relation with noise; 0 to seek recurrences alone.
+    /// The largest lag of a relation with noise; 0 to seek recurrences instead.
     max_lag: u64,
     /// What the single lags explain, unless a limit stopped the search for them.
     known: Option<Known>,
@@ -141,6 +141,10 @@ impl Part {
     }
 }
 
+impl Brief {
+    const RECURRENCES: Self = Self { alphabet: 2, max_lag: 0, known: None, has_lags: false };
+}
+
 impl Known {
     /// Independent bits, with this many of each.
     fn independent(counts: [u64; 2]) -> Self {
@@ -183,7 +187,9 @@ pub fn propose(symbols: Sequence, brief: &Brief, engine: &Engine) -> Result<Prop
         }
         return Ok(found);
     }
-    recurrences::search(symbols, engine, &mut found)?;
+    if brief.max_lag == 0 {
+        recurrences::search(symbols, engine, &mut found)?;
+    }
     if brief.max_lag < 2 {
         return Ok(found);
     }

@@ -8,8 +8,9 @@ use crate::Result;
 
 /// The largest lag. Its table takes 64 MiB.
 const MAX_DEPTH: u64 = 23;
-/// The most positions that are counted.
-const MAX_POSITIONS: u64 = 1 << 31;
+/// The positions that are counted: this many, or one in so many if that is more.
+const POSITIONS: u64 = 1 << 27;
+const ONE_IN: u64 = 16;
 /// Weights are whole multiples of one over this, so that the sums are exact.
 const UNIT: f64 = (1 << 24) as f64;
 /// How many finds help to tell a relation from its multiples, and on how many positions at most.
@@ -25,7 +26,7 @@ pub(super) fn search(
 ) -> Result<()> {
     // A table of a few sums for each position takes about as long as the other searches.
     let depth = MAX_DEPTH.min(max_lag).min(u64::from(bits.len().max(1).ilog2()) + 2);
-    let (bits, known) = (bits.slice(0..MAX_POSITIONS), known.within(depth));
+    let (bits, known) = (bits.slice(0..POSITIONS.max(bits.len() / ONE_IN)), known.within(depth));
     let positions = bits.blocks(depth as usize + 1);
     if positions == 0 {
         return Ok(());

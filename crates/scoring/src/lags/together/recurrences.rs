@@ -43,11 +43,9 @@ pub(super) fn search(bits: Sequence, engine: &Engine, found: &mut Proposals) -> 
     let mut try_words = |words: &[u64], degrees: &[(u64, u64)]| -> Result<bool> {
         let lanes = Vec::from_iter(words.iter().flat_map(|&word| lanes(bits.len(), word, degrees)));
         engine.monitor().begin("looking for a recurrence", lanes.iter().map(|lane| lane.len).sum());
-        let solved = engine.shortest_recurrences(bits, &lanes)?.into_iter().zip(&lanes);
+        let solved = engine.shortest_recurrences(bits, &lanes, MARGIN)?.into_iter().zip(&lanes);
         let mut is_any = false;
-        for ((polynomial, _), lane) in
-            solved.filter(|((_, start), lane)| 2 * start + MARGIN <= lane.len)
-        {
+        for (polynomial, lane) in solved.filter_map(|(found, lane)| Some((found?, lane))) {
             *votes.entry((lane.stride, polynomial)).or_insert(0) += 1;
             is_any = true;
         }
@@ -90,7 +88,7 @@ fn lanes(len: u64, word: u64, degrees: &[(u64, u64)]) -> Vec<Lane> {
             break;
         }
         let len = len.min(words);
-        let stretches = (stretches / word).clamp(1, words / len);
+        let stretches = (stretches.min(words / len) / word).max(1);
         for stretch in 0..stretches {
             let first = (words - len) * (2 * stretch + 1) / (2 * stretches) * word;
             lanes.extend((first..first + word).map(|start| Lane { start, stride: word, len }));
@@ -112,7 +110,8 @@ impl Find {
         // With a factor of 1 + z the rest is constant: it may be 1, as in inverted bits.
         let rest = polynomial.divided_by(&Polynomial::of_lags(&[1]));
         let rest = rest.as_ref().unwrap_or(polynomial);
-        let period = polynomial.period(2 * rest.degree());
+        // A cycle is the simpler story if it takes no more bits than the taps, a state and a sign.
+        let period = polynomial.period(2 * rest.degree() + 1);
         let lags = match (rest.lags(), period) {
             (lags, Some(period)) if lags.len() > 1 => vec![period],
             (lags, _) => lags,
@@ -169,7 +168,7 @@ impl Find {
             f64::min(degree * libm::log(2.0), self.lags.len() as f64 * libm::log(2.0 * degree));
         let ln_rivals = named + libm::log(WORDS.iter().sum::<u64>() as f64);
         let is_plain = phases.is_all() && self.lags.len() <= super::Relation::LISTED_LAGS;
-        let phases = if is_plain { Phases::ALL } else { phases };
+        let phases = if is_plain { Phases::ALL } else { in_shortest_word(phases) };
         Proposal {
             search: Search::Recurrence,
             lags: self.lags,
@@ -178,4 +177,14 @@ impl Find {
             is_strong: false,
         }
     }
+}
+
+/// The same bits of the shortest word that has them, unless they are all.
+fn in_shortest_word(phases: Phases) -> Phases {
+    let words =
+        WORDS.into_iter().filter(|&word| phases.cycle.is_multiple_of(word) && !phases.is_all());
+    let mut shorter = words.map(|word| Phases::of(word, |phase| phases.contains(phase)));
+    let is_same =
+        |short: &Phases| Phases::of(phases.cycle, |phase| short.contains(phase)) == phases;
+    shorter.find(is_same).unwrap_or(phases)
 }
