@@ -102,6 +102,20 @@ fn test_patterns_give_their_taps_from_any_state_inverted_and_with_errors() {
 }
 
 #[test]
+fn a_start_of_one_1_makes_no_shorter_register() {
+    for taps in [[20, 71], [28, 31], [38, 89], [1, 127]] {
+        let next = |past: &[u8], _: &mut _| {
+            if past.len() < taps[1] as usize { 0 } else { xor(past, &taps) }
+        };
+        for n in [4000, 40_000] {
+            let (bits, engine) = (packed(&symbols(n, 2, 1, 0, next)), Engine::default());
+            let found = recurrence(&LocalCounter::new(&engine, bits.view(), &[])).unwrap();
+            assert_eq!(found.map(|found| found.lags), Some(taps.into()), "{n}");
+        }
+    }
+}
+
+#[test]
 fn a_few_bytes_show_a_register_and_gaps_do_not_hide_it() {
     assert_eq!(find(&fed_back(&[28, 31], 1.0, 128, 1)).lags, [28, 31]);
     let register = packed(&fed_back(&[33, 47, 50, 61], 1.0, 40_000, 2));

@@ -25,6 +25,8 @@ const CHECKED: usize = 16;
 const CHECKED_POSITIONS: u64 = 1 << 19;
 /// The least normal score at which a find holds.
 const HOLDING_SCORE: f64 = 5.0;
+/// The share of an effect from which another counts as holding as well.
+const AS_WELL: f64 = 0.9;
 /// A bit of a word that is more lopsided than this obeys many a recurrence for that reason alone.
 const LOPSIDED: f64 = 0.8;
 
@@ -66,15 +68,24 @@ pub(super) fn search(bits: Sequence, engine: &Engine, found: &mut Proposals) -> 
     let mut finds = Vec::from_iter(finds.take(CHECKED));
     finds.sort();
     finds.dedup();
-    let mut best = None;
+    let (mut best, mut of_cycles): (Option<(Find, Phases, f64)>, f64) = (None, 0.0);
     for find in finds {
         match find.check(bits, &engine.quiet())? {
-            Check::Periodic => return Ok(()),
-            Check::Holds(phases) => _ = best.get_or_insert((find, phases)),
+            Check::Periodic(effect) => of_cycles = of_cycles.max(effect),
+            Check::Holds(phases, effect) => {
+                // After a start of few ones, a register's bits nearly obey shorter recurrences too.
+                let outdoes = |(shorter, _, least): &(Find, _, f64)| {
+                    effect > *least && !find.follows_from(shorter)
+                };
+                if best.as_ref().is_none_or(outdoes) {
+                    best = Some((find, phases, effect));
+                }
+            }
             Check::Fails => {}
         }
     }
-    found.all.extend(best.map(|(find, phases)| find.proposal(phases)));
+    let best = best.filter(|(.., effect)| of_cycles < AS_WELL * effect);
+    found.all.extend(best.map(|(find, phases, _)| find.proposal(phases)));
     Ok(())
 }
 
@@ -98,9 +109,10 @@ fn lanes(len: u64, word: u64, degrees: &[(u64, u64)]) -> Vec<Lane> {
 }
 
 enum Check {
-    Holds(Phases),
-    /// All the bits go round a cycle, and so obey countless recurrences.
-    Periodic,
+    /// At these phases, with this effect.
+    Holds(Phases, f64),
+    /// All the bits go round a cycle, with this effect, and so obey countless recurrences.
+    Periodic(f64),
     Fails,
 }
 
@@ -118,6 +130,10 @@ impl Find {
         };
         let lags = Vec::from_iter(lags.into_iter().map(|lag| lag * word));
         Some(Self { largest_lag: *lags.last()?, word, lags, is_cycle: period.is_some() })
+    }
+
+    fn follows_from(&self, other: &Self) -> bool {
+        Polynomial::of_lags(&self.lags).divided_by(&Polynomial::of_lags(&other.lags)).is_some()
     }
 
     /// Where the recurrence holds, on the middle of the data.
@@ -150,14 +166,14 @@ impl Find {
         let telling = (0..own.len()).filter(|&phase| is_telling(phase)).map(|phase| own[phase]);
         let best =
             telling.fold(0.0, |best: f64, own| if own.abs() > best.abs() { own } else { best });
-        let least = if best.abs() == 1.0 { 1.0 } else { 0.9 };
+        let least = if best.abs() == 1.0 { 1.0 } else { AS_WELL };
         Ok(if best.abs() * each.sqrt() < HOLDING_SCORE {
             Check::Fails
-        } else if self.is_cycle && own.iter().all(|own| own.abs() >= 0.9 * best.abs()) {
-            Check::Periodic
+        } else if self.is_cycle && own.iter().all(|own| own.abs() >= AS_WELL * best.abs()) {
+            Check::Periodic(best.abs())
         } else {
             let holds = |phase: usize| is_telling(phase) && own[phase] / best >= least;
-            Check::Holds(Phases::of(self.word, |phase| holds(phase as usize)))
+            Check::Holds(Phases::of(self.word, |phase| holds(phase as usize)), best.abs())
         })
     }
 
