@@ -8,7 +8,7 @@
 `kinds` writes one input of MB megabytes at a time (1000 by default), and removes it again. Its
 frames need the Python package, and are left out without it.
 
-It needs numpy and pandas, and the two k-mer counters on the PATH.
+It needs numpy, pandas, polars and pyarrow, and the two k-mer counters on the PATH.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -201,20 +202,29 @@ def time_frames(random: np.random.Generator, rows: int) -> None:
     except ImportError:
         return print("frames are left out: the Python package is not installed")
 
-    def least(data: object) -> float:
-        return min(timing.timed(lambda: lagscan.count(data, 3))[0] for _ in range(5))
+    import polars as pl
+    import pyarrow as pa
 
-    plain = pd.Series(random.integers(0, 4, rows))
-    gaps = random.random(rows) < 0.01
-    base = least(plain)
-    print(f"{base:8.3f} s  {rows} values of int64")
-    for name, series in {
+    def least(data: object, **flags: Any) -> float:
+        return min(timing.timed(lambda: lagscan.count(data, 3, **flags))[0] for _ in range(7))
+
+    plain, gaps = pd.Series(random.integers(0, 4, rows)), random.random(rows) < 0.05
+    with_nulls = pa.array(plain, mask=gaps)
+    print(f"{least(plain):8.3f} s  {rows} values of int64")
+    for name, column in {
         "categorical": pd.Series(pd.Categorical.from_codes(plain, list("wxyz"))),
-        "categorical, 1 % missing": plain.astype("category").mask(gaps),
+        "polars' Categorical": pl.Series(list("wxyz"), dtype=pl.Categorical)[plain.to_numpy()],
         "Int64": plain.astype("Int64"),
-        "Int64, 1 % missing": plain.astype("Int64").mask(gaps),
+        "categorical, 5 % missing": plain.astype("category").mask(gaps),
+        "Int64, 5 % missing": plain.astype("Int64").mask(gaps),
+        "Arrow, 5 % missing": with_nulls,
+        "polars, 5 % missing": pl.from_arrow(with_nulls),
     }.items():
-        print(f"  {name} costs {least(series.to_frame()) / base:.2f} times that")
+        print(f"  {name} costs {least(column) / least(plain):.2f} times that")
+    reals = random.random(rows // 4)
+    for numbers, flags in [(reals, {"bins": 4}), (reals.cumsum(), {"events": 0.5})]:
+        single, double = least(numbers.astype("f4"), **flags), least(numbers, **flags)
+        print(f"{single:8.3f} s  {len(reals)} of f32 with {flags}, and of f64 {double:.3f} s")
 
 
 def table(dump: bytes, k: int) -> npt.NDArray[np.uint64]:

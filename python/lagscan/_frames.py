@@ -138,7 +138,7 @@ def _from_pandas(array: Any) -> Column:
         # counting.
         numbers = getattr(array, "_data", None)
         if isinstance(numbers, np.ndarray):
-            return _column(numbers, array.isna())
+            return _column(numbers, array._mask)
         if (numbers := np.asarray(array)).dtype.kind in "biuf":
             return _column(numbers)
     try:
@@ -160,10 +160,7 @@ def _from_polars(series: Any) -> Column:
         return _column(numbers(series), mask, "levels", dtype.categories.to_list())
     if dtype == polars.Categorical:
         # Its categories are shared with other columns, so only those that occur count.
-        used = series.unique().drop_nulls()
-        names = dict(zip(used.to_physical().to_list(), used.to_list(), strict=True))
-        listed = [names.get(code, "") for code in range(max(names, default=-1) + 1)]
-        return _column(numbers(series), mask, "tokens", listed)
+        return _column(numbers(series), mask, "tokens", dtype.categories.to_series().to_list())
     if dtype == polars.String:
         names = series.drop_nulls().unique()
         return _column(numbers(series.cast(polars.Enum(names))), mask, "tokens", names.to_list())

@@ -144,7 +144,7 @@ pub(crate) fn civil(time: f64) -> Option<DateTime> {
     stamp.map(|stamp| Offset::UTC.to_datetime(stamp))
 }
 
-fn micros(time: DateTime, offset: Option<Offset>) -> f64 {
+pub(crate) fn micros(time: DateTime, offset: Option<Offset>) -> f64 {
     let since = time.duration_since(EPOCH);
     length(since) - offset.map_or(0.0, |offset| f64::from(offset.seconds()) * SECOND)
 }
@@ -323,7 +323,7 @@ fn foreign_month(name: &str) -> Option<i8> {
 }
 
 /// `name` as an English month or weekday, in its short or its long form.
-fn named(name: &str, short: &str, long: &str) -> Option<strtime::BrokenDownTime> {
+pub(crate) fn named(name: &str, short: &str, long: &str) -> Option<strtime::BrokenDownTime> {
     let name = if name.eq_ignore_ascii_case("sept") { &name[..3] } else { name };
     strtime::parse(if name.len() == 3 { short } else { long }, name).ok()
 }

@@ -189,6 +189,14 @@ fn binary<'a>(mut input: Input<'a>, reading: &Reading) -> Result<(Input<'a>, For
             "it looks like binary numbers of type {word}, whose bytes would be misread as symbols; give `word={word}`, or `format=bits` if every bit is a symbol"
         )));
     }
+    if used >= 128
+        && options.bits.is_none()
+        && let Some(word) = foreign::narrow_bytes(&evidence(input.at_hand()))
+    {
+        return Err(Error::content(format!(
+            "its bytes take only a few values, unlike packed bits; give `word={word}` if each byte is a symbol, or `format=bits` if every bit is"
+        )));
+    }
     if zeros > 0 {
         input = Input::stream(io::repeat(0).take(zeros).chain(input));
     }

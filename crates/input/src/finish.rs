@@ -53,7 +53,8 @@ pub(crate) fn spooled(
         return all_missing();
     }
     let mut sentinels = vec![Vec::new(); spools.columns.len()];
-    if let Some(events) = spools.events.take() {
+    if let Some(mut events) = spools.events.take() {
+        sentinels[0] = events.remove_sentinels(reading.level)?;
         spools = Spools { columns: vec![events.into_bins(reading)?], ..Spools::default() };
     } else if matches!(format, Format::Table | Format::Npy | Format::Words)
         && options.missing.is_none()

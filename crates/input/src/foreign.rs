@@ -191,6 +191,35 @@ pub(crate) fn wide_words(samples: &[&[u8]]) -> Option<Word> {
     names.into_iter().filter_map(|name| name.parse().ok()).find(fits).map(widened)
 }
 
+/// The type of the bytes of `samples`, if they are too few or too small to be packed bits.
+///
+/// Bits that neither repeat nor know where a byte starts make at least nine different bytes, and not
+/// only small ones. A *surprise* is a byte other than the commonest after the one before it, and
+/// each is a chance for a new value to show.
+pub(crate) fn narrow_bytes(samples: &[&[u8]]) -> Option<&'static str> {
+    const FEW: usize = 8;
+    let mut occurs = [false; 256];
+    samples.iter().copied().flatten().for_each(|&byte| occurs[usize::from(byte)] = true);
+    let values: Vec<u8> = (0..=255).filter(|&byte| occurs[usize::from(byte)]).collect();
+    let are_small = values.iter().all(|&byte| (-16..16).contains(&(byte as i8)));
+    if values.len() > FEW && !are_small {
+        return None;
+    }
+    let surprises_after = |&value: &u8| {
+        let pairs = samples.iter().flat_map(|sample| sample.windows(2));
+        let mut counts = [0; 256];
+        pairs.filter(|pair| pair[0] == value).for_each(|pair| counts[usize::from(pair[1])] += 1);
+        counts.iter().sum::<usize>() - counts.iter().max().unwrap_or(&0)
+    };
+    // With so many, rare ones among zeros keep to so few values once in 10^12 times.
+    let needed = 4 * values.len().clamp(2, FEW).pow(2);
+    (values.iter().map(surprises_after).sum::<usize>() >= needed).then_some(if are_small {
+        "i8"
+    } else {
+        "u8"
+    })
+}
+
 fn is_usual(word: Word, bytes: &[u8]) -> bool {
     let bits = word.bits(bytes);
     let float =

@@ -1,5 +1,7 @@
 //! What a parser makes of one chunk of input: a piece of each column, under an alphabet of its own.
 
+use std::ops::Range;
+
 use lagscan_kernels::{Level, Run, append_bits, pack_symbols, symbol_width};
 
 use crate::dates::Readings;
@@ -118,11 +120,7 @@ impl Piece {
     }
 
     fn add_gap(&mut self, count: usize) {
-        let (start, end) = (self.len as u64, (self.len + count) as u64);
-        match self.gaps.last_mut() {
-            Some(gap) if gap.end == start => gap.end = end,
-            _ => self.gaps.push(Run { start, end }),
-        }
+        add_gap(&mut self.gaps, self.len..self.len + count);
         self.len += count;
     }
 
@@ -191,5 +189,15 @@ impl Piece {
         }
         append_bits(&mut self.packed, self.len as u64, bytes, len as u64);
         self.len += len;
+    }
+}
+
+/// Adds `positions` to the end of `gaps`.
+#[inline(always)]
+pub(crate) fn add_gap(gaps: &mut Vec<Run>, positions: Range<usize>) {
+    let (start, end) = (positions.start as u64, positions.end as u64);
+    match gaps.last_mut() {
+        Some(gap) if gap.end == start => gap.end = end,
+        _ => gaps.push(Run { start, end }),
     }
 }

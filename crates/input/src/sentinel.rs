@@ -10,11 +10,12 @@ pub(crate) fn may_be_sentinel(number: f64) -> bool {
         && (number.abs() >= 1e20 || MARKS.contains(&number) || is_nines())
 }
 
-/// The sentinels among the numbers of `parts`, in ascending order.
-pub(crate) fn sentinels(parts: &[&[f64]]) -> Vec<f64> {
-    // The extremes that are spelt like sentinels are set aside, until the others are left.
+/// The extremes of `parts` that are spelt like sentinels, and the least and the greatest of the
+/// other numbers.
+#[inline(always)]
+pub(crate) fn suspects(parts: &[&[f64]]) -> (Vec<f64>, [f64; 2]) {
     let (mut found, mut bounds) = (Vec::new(), [f64::NEG_INFINITY, f64::INFINITY]);
-    let [least, most] = loop {
+    loop {
         let extremes = extremes(parts, bounds);
         let before = found.len();
         for (bound, extreme) in bounds.iter_mut().zip(extremes) {
@@ -24,13 +25,18 @@ pub(crate) fn sentinels(parts: &[&[f64]]) -> Vec<f64> {
             }
         }
         if found.len() == before {
-            break extremes;
+            return (found, extremes);
         }
         // A whole column of numbers as large as fill values has no others.
         if found.len() > 8 {
-            return Vec::new();
+            return (Vec::new(), extremes);
         }
-    };
+    }
+}
+
+/// The sentinels among the numbers of `parts`, in ascending order.
+pub(crate) fn sentinels(parts: &[&[f64]]) -> Vec<f64> {
+    let (mut found, [least, most]) = suspects(parts);
     let spread = most - least;
     // Counts and amounts have long tails upwards, so a high number must lie much further out.
     found.retain(|&number| {
@@ -42,15 +48,19 @@ pub(crate) fn sentinels(parts: &[&[f64]]) -> Vec<f64> {
 }
 
 /// The least and the greatest number that lie strictly between `bounds`.
+#[inline(always)]
 fn extremes(parts: &[&[f64]], [low, high]: [f64; 2]) -> [f64; 2] {
-    let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
-    for &number in parts.iter().copied().flatten() {
-        if number < least && number > low && number < high {
-            least = number;
-        }
-        if number > most && number > low && number < high {
-            most = number;
+    const LANES: usize = 32;
+    let (mut least, mut most) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+    for numbers in parts.iter().flat_map(|part| part.chunks(LANES)) {
+        for ((&number, least), most) in numbers.iter().zip(&mut least).zip(&mut most) {
+            let is_inside = (number > low) & (number < high);
+            *least = if is_inside & (number < *least) { number } else { *least };
+            *most = if is_inside & (number > *most) { number } else { *most };
         }
     }
-    [least, most]
+    [
+        least.into_iter().fold(f64::INFINITY, f64::min),
+        most.into_iter().fold(f64::NEG_INFINITY, f64::max),
+    ]
 }

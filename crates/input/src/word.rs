@@ -96,7 +96,8 @@ impl Word {
             (WordKind::Signed, _) => self.signed(word) as f64,
             (WordKind::Float, 8) => f64::from_bits(self.bits(word)),
             (WordKind::Float, _) => {
-                f32::from_bits(self.bits(word) as u32).to_string().parse().ok()?
+                let single = f32::from_bits(self.bits(word) as u32);
+                fast_float2::parse(zmij::Buffer::new().format(single)).ok()?
             }
             (WordKind::ByteString | WordKind::String, _) => return None,
         })

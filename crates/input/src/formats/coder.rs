@@ -1,14 +1,16 @@
 //! Turns bytes that each stand for a symbol into codes, 32 at a time.
 //!
 //! This is the inner loop of text, genomes and one-a-byte input. A byte's low four bits pick an
-//! entry in small tables that a vector shuffle can read: the two symbol bytes and the one blank with
-//! those bits. Bytes that match are translated and closed up. Any other byte is looked at on its
-//! own, and if it is a new symbol or blank it enters the tables.
+//! entry in small tables that a vector shuffle can read: the two symbol bytes, the blank and the
+//! missing value with those bits. Bytes that match are translated and closed up. Any other byte is
+//! looked at on its own, and if it is new it enters the tables.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32};
 
+use lagscan_kernels::Run;
+
 use crate::error::Fault;
-use crate::piece::Piece;
+use crate::piece::{Piece, add_gap};
 use crate::value::Value;
 
 const LANES: usize = 32;
@@ -66,6 +68,7 @@ pub(super) struct Coder<F> {
     codes: [u16; 256],
     symbols: [Nibbles; 2],
     blanks: Nibbles,
+    missing: Nibbles,
     /// Whether the tables hold every symbol met so far. If not, vectors would stop too often.
     vectorised: bool,
 }
@@ -73,7 +76,16 @@ pub(super) struct Coder<F> {
 impl<F: Fn(u8) -> Result<Meaning, String>> Coder<F> {
     pub fn new(level: Level, meaning: F) -> Self {
         let (actions, codes, blanks) = ([Action::Unknown; 256], [NO_CODE; 256], Nibbles::new());
-        Self { level, meaning, actions, codes, symbols: [blanks; 2], blanks, vectorised: true }
+        Self {
+            level,
+            meaning,
+            actions,
+            codes,
+            symbols: [blanks; 2],
+            blanks,
+            missing: blanks,
+            vectorised: true,
+        }
     }
 
     /// Adds the symbols from `bytes[at]` on to `piece`, and returns where it met a [`Meaning::Stop`]
@@ -81,13 +93,14 @@ impl<F: Fn(u8) -> Result<Meaning, String>> Coder<F> {
     pub fn run(&mut self, bytes: &[u8], mut at: usize, piece: &mut Piece) -> Result<usize, Fault> {
         loop {
             let rest = &bytes[at..];
+            let (start, mut gaps) = (piece.len, std::mem::take(&mut piece.gaps));
             let out = piece.room(rest.len());
             let (read, written) = if self.vectorised && rest.len() >= LANES {
-                dispatch!(self.level, simd => self.scan_vectors(simd, rest, out))
+                dispatch!(self.level, simd => self.scan_vectors(simd, rest, out, start, &mut gaps))
             } else {
                 self.scan_bytes(rest, out)
             };
-            piece.len += written;
+            (piece.len, piece.gaps) = (start + written, gaps);
             at += read;
             let Some(&byte) = bytes.get(at) else { return Ok(at) };
             match self.actions[usize::from(byte)] {
@@ -120,7 +133,10 @@ impl<F: Fn(u8) -> Result<Meaning, String>> Coder<F> {
                 self.blanks.insert(byte, 0);
                 Action::Skip
             }
-            Meaning::Missing => Action::Missing,
+            Meaning::Missing => {
+                self.missing.insert(byte, 0);
+                Action::Missing
+            }
             Meaning::Stop => Action::Stop,
         };
         Ok(())
@@ -151,13 +167,22 @@ impl<F: Fn(u8) -> Result<Meaning, String>> Coder<F> {
         (read, written)
     }
 
-    /// As [`Coder::scan_bytes`], over whole vectors.
+    /// As [`Coder::scan_bytes`], over whole vectors. It also adds to the `gaps` of a piece in which
+    /// `out` has the position `start`.
     #[inline(always)]
-    fn scan_vectors<S: Simd>(&self, simd: S, bytes: &[u8], out: &mut [u8]) -> (usize, usize) {
+    fn scan_vectors<S: Simd>(
+        &self,
+        simd: S,
+        bytes: &[u8],
+        out: &mut [u8],
+        start: usize,
+        gaps: &mut Vec<Run>,
+    ) -> (usize, usize) {
         let [first, second] = &self.symbols;
         let (first_bytes, first_codes) = (table(simd, &first.bytes), table(simd, &first.codes));
         let (second_bytes, second_codes) = (table(simd, &second.bytes), table(simd, &second.codes));
-        let blank_bytes = table(simd, &self.blanks.bytes);
+        let (blank_bytes, missing_bytes) =
+            (table(simd, &self.blanks.bytes), table(simd, &self.missing.bytes));
         let (mut read, mut written) = (0, 0);
         for vector in bytes.chunks_exact(LANES) {
             let vector = u8x32::from_slice(simd, vector);
@@ -173,6 +198,22 @@ impl<F: Fn(u8) -> Result<Meaning, String>> Coder<F> {
             let symbols = is_symbol.to_bitmask() as u32;
             if symbols == u32::MAX {
                 codes.store_slice(out);
+                (read, written) = (read + LANES, written + LANES);
+                continue;
+            }
+            let is_missing = missing_bytes.swizzle_dyn_within_blocks(nibbles).simd_eq(vector);
+            if symbols | is_missing.to_bitmask() as u32 == u32::MAX {
+                is_symbol.select(codes, u8x32::splat(simd, 0)).store_slice(out);
+                // A bit for each lane that starts a gap, or is the first after one.
+                let mut edges = u64::from(!symbols) ^ u64::from(!symbols) << 1;
+                while edges != 0 {
+                    let [from, to] = [(); 2].map(|()| {
+                        let lane = edges.trailing_zeros() as usize;
+                        edges &= edges - 1;
+                        start + written + lane
+                    });
+                    add_gap(gaps, from..to);
+                }
                 (read, written) = (read + LANES, written + LANES);
                 continue;
             }

@@ -1,6 +1,9 @@
-//! Bits written as hex: in lines of digits, in groups, as numbers with `0x`, or as a dump.
+//! Bits written as hex: in lines of digits, in groups, as numbers with `0x`, or as a dump. Numbers
+//! with `0b` are read alike, at a bit a digit.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x32};
+
+use lagscan_kernels::pack_symbols;
 
 use super::bits::admit_bits;
 use super::letters::histogram;
@@ -37,16 +40,29 @@ fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     line.split(|&byte| is_separator(byte)).filter(|token| !token.is_empty())
 }
 
-/// A token without its `0x` and C's `U` or `L`, or without the `x` of `\x`.
+/// A token without its `0x` and C's `U` or `L`, the `x` of `\x`, or an assembler's `$` or `h`.
 fn digits(token: &[u8]) -> &[u8] {
     match token {
         [b'0', b'x' | b'X', rest @ ..] => {
             &rest
                 [..rest.len() - rest.iter().rev().take_while(|byte| b"uUlL".contains(byte)).count()]
         }
-        [b'x', rest @ ..] => rest,
+        [b'x' | b'$', rest @ ..] | [b'&', b'h' | b'H', rest @ ..] => rest,
+        // An assembler's number must not start with a letter, so `FFh` is also spelt `0FFh`.
+        [b'0', rest @ .., b'h' | b'H'] if rest.len() % 2 == 0 && rest.first() > Some(&b'9') => rest,
+        [rest @ .., b'h' | b'H']
+            if rest.len() > 1 && rest.len() % 2 == 0 || token[0].is_ascii_digit() =>
+        {
+            rest
+        }
         _ => token,
     }
+}
+
+/// The digits of a number such as `0b0110`.
+fn binary_digits(token: &[u8]) -> Option<&[u8]> {
+    let digits = token.strip_prefix(b"0b").or(token.strip_prefix(b"0B"))?;
+    (!digits.is_empty() && digits.iter().all(|digit| b"01".contains(digit))).then_some(digits)
 }
 
 /// Whether `line` is a comment, or the length that `xxd -i` puts after its array.
@@ -89,7 +105,9 @@ struct Survey<'a> {
     lines: Vec<&'a [u8]>,
     /// The digits of each token in the lines that are hex, but for the last, which may be cut off.
     tokens: Vec<&'a [u8]>,
+    /// Whether every token is marked as a number, and whether the mark is `0b`.
     is_prefixed: bool,
+    is_binary: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -103,13 +121,22 @@ impl<'a> Survey<'a> {
         let mut tokens: Vec<&[u8]> =
             lines.iter().filter(|line| is_hex(line)).flat_map(|line| tokens(line)).collect();
         tokens.truncate(tokens.len().saturating_sub(1).max(1));
+        let binary: Option<Vec<_>> = tokens.iter().copied().map(binary_digits).collect();
+        let binary = binary.filter(|all| !all.is_empty());
+        // `$12` may be a price and `12h` a duration, unless some of the digits are letters.
+        let has_letters =
+            tokens.iter().flat_map(|token| digits(token)).any(u8::is_ascii_alphabetic);
+        let is_marked = |token: &&[u8]| {
+            (1..token.len()).contains(&digits(token).len())
+                && (has_letters || token.iter().any(|byte| b"xX".contains(byte)))
+        };
         Self {
             titles: titles.iter().map(|&(_, line)| line).collect(),
             start: rest.first().map_or(0, |&(start, _)| start),
             lines,
-            is_prefixed: !tokens.is_empty()
-                && tokens.iter().all(|token| (1..token.len()).contains(&digits(token).len())),
-            tokens: tokens.into_iter().map(digits).collect(),
+            is_prefixed: binary.is_some() || !tokens.is_empty() && tokens.iter().all(is_marked),
+            is_binary: binary.is_some(),
+            tokens: binary.unwrap_or_else(|| tokens.into_iter().map(digits).collect()),
         }
     }
 
@@ -177,7 +204,10 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
     let is_number = survey.is_prefixed && width <= PREFIXED_DIGITS || width <= NUMBER_DIGITS;
     // With `bits` alone, each number is an integer, and a line of digits is bytes.
     let picks = options.bits.is_some() && options.word.is_none();
-    let word_digits = if width <= NUMBER_DIGITS { width.max(2).next_power_of_two() } else { 2 };
+    let byte_digits = if survey.is_binary { 8 } else { 2 };
+    let fits_word = width <= 8 * byte_digits;
+    let word_digits =
+        if fits_word { width.max(byte_digits).next_power_of_two() } else { byte_digits };
     let layout = match survey.dump() {
         Some(true) => Layout::Dump,
         Some(false) => {
@@ -185,7 +215,7 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
                 "this is a dump whose words may have their bytes swapped, or that is not in hex; read the file that it was made from, or dump that with `xxd -p`",
             ));
         }
-        None if picks && width <= NUMBER_DIGITS => Layout::Numbers(word_digits),
+        None if picks && fits_word => Layout::Numbers(word_digits),
         None if is_number && (survey.is_prefixed || survey.full_tokens() < survey.tokens.len()) => {
             Layout::Numbers(width)
         }
@@ -195,17 +225,22 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
         reading.notice(&format!("took {} for a title", quoted(&String::from_utf8_lossy(title))));
     }
     let picked = picks.then(|| {
-        Word::unsigned_big_endian(if layout == Layout::Dump { 1 } else { word_digits / 2 })
+        Word::unsigned_big_endian(if layout == Layout::Dump {
+            1
+        } else {
+            word_digits / byte_digits
+        })
     });
     let words = options.word.or(picked);
     if words.is_none() {
         admit_bits(options)?;
     }
-    let start = survey.start;
+    let (start, is_binary) = (survey.start, survey.is_binary);
     let lines_before = count_lines(input.head(start));
     std::io::BufRead::consume(input, start);
     Ok(Box::new(Hex {
         layout,
+        is_binary,
         words,
         per_line: options.per_line,
         level: reading.level,
@@ -215,6 +250,7 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
 
 struct Hex {
     layout: Layout,
+    is_binary: bool,
     words: Option<Word>,
     per_line: bool,
     level: Level,
@@ -232,14 +268,16 @@ impl Hex {
             _ => line,
         };
         for token in tokens(line) {
-            let digits = digits(token);
+            let digits = if self.is_binary { binary_digits(token) } else { Some(digits(token)) };
             let shown = || quoted(&String::from_utf8_lossy(token));
-            if !digits.iter().all(u8::is_ascii_hexdigit) {
+            let Some(digits) = digits.filter(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+            else {
                 return Err(format!(
-                    "{} is not hex; remove it, or start its line with \"# \"",
-                    shown()
+                    "{} is not {}; remove it, or start its line with \"# \"",
+                    shown(),
+                    if self.is_binary { "binary" } else { "hex" }
                 ));
-            }
+            };
             if let Layout::Numbers(width) = self.layout {
                 let Some(zeros) = width.checked_sub(digits.len()) else {
                     return Err(format!(
@@ -258,11 +296,28 @@ impl Hex {
     fn push_whole(&self, text: &[u8], piece: &mut Piece) -> Option<()> {
         let (mut digits, prefixes) = dispatch!(self.level, simd => gather(simd, text));
         let is_whole = match self.layout {
+            _ if self.is_binary => false,
             Layout::Digits => prefixes == 0,
             Layout::Numbers(width) => prefixes * width == digits.len(),
             Layout::Dump => false,
         };
-        is_whole.then(|| push_digits(&mut digits, piece))?
+        is_whole.then(|| self.push_digits(&mut digits, piece))?
+    }
+
+    /// Adds the bits of `digits`, if they are all hex, and empties them.
+    fn push_digits(&self, digits: &mut Vec<u8>, piece: &mut Piece) -> Option<()> {
+        let len = digits.len();
+        if self.is_binary {
+            let mut packed = Vec::new();
+            digits.iter_mut().for_each(|digit| *digit -= b'0');
+            pack_symbols(self.level, digits, 1, &mut packed);
+            piece.push_bits(&packed, len);
+        } else {
+            digits.resize(len.next_multiple_of(2), b'0');
+            piece.push_bits(&const_hex::decode(&digits).ok()?, 4 * len);
+        }
+        digits.clear();
+        Some(())
     }
 }
 
@@ -299,15 +354,6 @@ fn gather<S: Simd>(simd: S, text: &[u8]) -> (Vec<u8>, usize) {
     (out, prefixes)
 }
 
-/// Adds the bits of `digits`, if they are all hex, and empties them.
-fn push_digits(digits: &mut Vec<u8>, piece: &mut Piece) -> Option<()> {
-    let len = digits.len();
-    digits.resize(len.next_multiple_of(2), b'0');
-    piece.push_bits(&const_hex::decode(&digits).ok()?, 4 * len);
-    digits.clear();
-    Some(())
-}
-
 impl Parser for Hex {
     /// After a line, or else after a token, or else anywhere in a line of digits.
     fn cut(&self, ahead: &[u8]) -> usize {
@@ -340,11 +386,11 @@ impl Parser for Hex {
                 break;
             }
             if self.per_line && start + line.len() < bytes.len() {
-                push_digits(&mut digits, piece);
+                self.push_digits(&mut digits, piece);
                 piece.end_record();
             }
         }
-        push_digits(&mut digits, piece);
+        self.push_digits(&mut digits, piece);
         outcome
     }
 

@@ -11,6 +11,7 @@ use fearless_simd::{Level, dispatch};
 
 use crate::piece::Piece;
 use crate::reading::Reading;
+use crate::sentinel::{sentinels, suspects};
 use crate::spool::Spool;
 use crate::store::Store;
 use crate::value::Value;
@@ -56,6 +57,10 @@ pub(crate) struct Events {
     /// The number of records that have events, and whether the last of them goes on.
     records: i64,
     is_open: bool,
+    /// The times that wait, each with its record, until the end shows whether they are sentinels.
+    waiting: Vec<(f64, i64)>,
+    /// The least and the greatest of the other times.
+    extremes: [f64; 2],
 }
 
 impl Events {
@@ -69,6 +74,8 @@ impl Events {
             last,
             records: 0,
             is_open: false,
+            waiting: Vec::new(),
+            extremes: [f64::INFINITY, f64::NEG_INFINITY],
         }
     }
 
@@ -79,10 +86,16 @@ impl Events {
         groups: Option<&[u32]>,
         reading: &Reading,
     ) -> Result<()> {
+        let (mut suspects, [least, most]) =
+            dispatch!(reading.level, _ => suspects(&[&piece.numbers]));
+        suspects.retain(|_| reading.options.missing.is_none());
+        self.extremes = [self.extremes[0].min(least), self.extremes[1].max(most)];
         let mut start = 0;
         for rows in groups.into_iter().flat_map(|groups| groups.chunk_by(|a, b| a == b)) {
             self.records = self.records.max(i64::from(rows[0]) + 1);
-            self.add(&piece.numbers[start..][..rows.len()], rows[0].into(), reading.level)?;
+            let times =
+                self.set_aside(&piece.numbers[start..][..rows.len()], rows[0].into(), &suspects);
+            self.add(&times, rows[0].into(), reading.level)?;
             start += rows.len();
         }
         let ends = piece.record_ends.iter().map(|&end| (end as usize, true));
@@ -90,7 +103,8 @@ impl Events {
             let times = &piece.numbers[std::mem::replace(&mut start, end)..end];
             if times.iter().any(|time| !time.is_nan()) {
                 self.records += i64::from(!std::mem::replace(&mut self.is_open, true));
-                self.add(times, self.records - 1, reading.level)?;
+                let times = self.set_aside(times, self.records - 1, &suspects);
+                self.add(&times, self.records - 1, reading.level)?;
             }
             self.is_open &= !ends_record;
         }
@@ -99,6 +113,26 @@ impl Events {
 
     pub fn end_record(&mut self) {
         self.is_open = false;
+    }
+
+    /// `times` without the `suspects`, which wait.
+    fn set_aside<'t>(&mut self, times: &'t [f64], record: i64, suspects: &[f64]) -> Cow<'t, [f64]> {
+        if suspects.is_empty() {
+            return times.into();
+        }
+        let met = suspects.iter().filter(|suspect| times.contains(suspect));
+        self.waiting.extend(met.map(|&time| (time, record)));
+        times.iter().copied().filter(|time| !suspects.contains(time)).collect()
+    }
+
+    /// Adds the times that have waited, but for the sentinels, which it returns.
+    pub fn remove_sentinels(&mut self, level: Level) -> Result<Vec<f64>> {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        let found =
+            sentinels(&[&self.extremes, &Vec::from_iter(waiting.iter().map(|&(time, _)| time))]);
+        waiting.retain(|(time, _)| !found.contains(time));
+        waiting.into_iter().try_for_each(|(time, record)| self.add(&[time], record, level))?;
+        Ok(found)
     }
 
     fn add(&mut self, times: &[f64], record: i64, level: Level) -> Result<()> {
@@ -136,6 +170,9 @@ impl Events {
     }
 
     fn check_size(&self) -> Result<()> {
+        if self.origin.is_none() {
+            return Ok(());
+        }
         let bins = (u128::from(self.last.abs_diff(self.first)) + 1) * self.records as u128;
         let cause = if bins > MOST_BINS || self.records > i32::MAX.into() {
             "would make more than 2^36 bins; give a larger `events`, in the unit of the times"

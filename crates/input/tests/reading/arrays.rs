@@ -69,3 +69,19 @@ fn ties_share_a_class() {
     reads("1.5 2.5 9 9 9 9 9 9", "'bins': 2", "0 0 1 1 1 1 1 1");
     reads("5 7 7 5", "'bins': 3", "5 7 7 5");
 }
+
+#[test]
+fn gaps_of_any_length_keep_their_places() {
+    let mut numbers = Vec::new();
+    for byte in random_bytes(400, 3) {
+        let number = if byte % 5 == 0 { f32::NAN } else { f32::from(byte % 3) };
+        numbers.extend(vec![number; if byte > 240 { 70 } else { 1 }]);
+    }
+    let expected =
+        Vec::from_iter(numbers.iter().map(|number| number.to_string().replace("NaN", "_")));
+    reads(
+        Vec::from_iter(numbers.iter().flat_map(|number| number.to_le_bytes())),
+        "'word': 'f32'",
+        &expected.join(" "),
+    );
+}

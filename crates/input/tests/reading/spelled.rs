@@ -47,6 +47,11 @@ fn hex_in_any_spelling_is_the_same_bits() {
         format!("{{ {}}};\n", joined(&bytes, |byte| format!("{byte:#04x}, "))),
         joined(words(&bytes), |word| format!("{word:#010x}\n")),
         joined(words(&bytes), |word| format!("{word:#x}\n")),
+        joined(&bytes, |byte| format!("${byte:02X},")),
+        joined(&bytes, |byte| format!("{byte:02X}h\n")),
+        joined(&bytes, |byte| format!("{}{byte:02X}H ", if *byte < 0xa0 { "" } else { "0" })),
+        joined(&bytes, |byte| format!("{byte:#b}\n")),
+        joined(words(&bytes), |word| format!("{word:#034b}, ")),
         joined(words(&bytes), |word| format!("{word:#x}UL,\n")),
         format!(
             "unsigned char x[] = {{\n{}}};\nunsigned int x_len = 100000;\n",
@@ -206,6 +211,40 @@ fn wide_words_are_named_and_not_read_as_bits() {
         "",
         "`word=f64`",
     );
+}
+
+#[test]
+fn prices_and_hours_are_not_hex_but_0b_is_bits() {
+    reads("$10\n$25\n$10\n", "", "$10 $25 $10");
+    reads("12h\n24h\n12h\n", "", "12h 24h 12h");
+    reads("0b101\n0b1\n0b110\n", "", "1 0 1 0 0 1 1 1 0");
+    reads("0b101\n0b1\n0b110\n", "'bits': '1-2'", "2 0 3");
+}
+
+#[test]
+fn bytes_of_a_few_values_are_not_bits_but_rare_sticky_and_periodic_bits_are() {
+    let drawn = |values: &[i8], len| {
+        Vec::from_iter(
+            random_bytes(len, 7)
+                .into_iter()
+                .map(|byte| values[usize::from(byte) % values.len()] as u8),
+        )
+    };
+    refuses(drawn(&[-1, 1], 100), "", "`word=i8`");
+    refuses(drawn(&Vec::from_iter(-7..8), 1000), "", "`word=i8`");
+    refuses(drawn(&[0, 85, -86, -1], 1000), "", "`word=u8`");
+    reads([1, 255], "'word': 'i8'", "1 -1");
+    for seed in 0..300 {
+        let (mut random, mut bytes, mut level) = (random(seed), [0_u8; 2000], false);
+        let (period, rate) = ([1, 2, 7, 16][seed as usize % 4], 0.5_f64.powi(4 + seed as i32 % 11));
+        for at in 0..8 * bytes.len() {
+            let flips = rand::RngExt::random_bool(&mut random, rate);
+            level = flips != (level && seed % 3 == 0);
+            bytes[at / 8] |= u8::from(level != (at % period == 0)) << (7 - at % 8);
+        }
+        let message = read(bytes, "").err().map(|error| error.to_string()).unwrap_or_default();
+        assert!(!message.contains("few values"), "{seed}");
+    }
 }
 
 #[test]

@@ -388,3 +388,38 @@ fn from_and_every_select_within_each_record() {
     );
     assert_eq!(spell(&endless.unwrap()), "1 0 1");
 }
+
+#[test]
+fn columns_of_years_months_and_days_are_one_date() {
+    let is_present = |offset: i64| offset % 17 != 3;
+    for (header, format, step) in [
+        ("Year,Month,Day", "%Y,%-m,%-d", 1.day()),
+        ("day,month,year", "%d,%b,%Y", 1.day()),
+        ("YEAR,DOY", "%Y,%j", 5.days()),
+        ("year,month", "%Y,%B", 1.month()),
+        ("YY,MM,DD,hh,mm", "%Y,%m,%d,%H,%M", 50.minutes()),
+    ] {
+        let rows = table(MONDAY, step, (0..90).rev().filter(|&offset| is_present(offset)), format);
+        let rows = rows.replace('"', "").replace("when", header);
+        reads(&rows, "", &digits(90, is_present));
+    }
+    let rows = "year,month,day,x\n2024,3,1,c\n2024,2,29,b\n2024,2,28,a\n";
+    reads(rows, "'column': 'x', 'time': 'year'", "a b c");
+    reads(rows, "'column': 'x', 'group': 'year'", "a b c");
+    reads(rows, "'column': 'x', 'time': 'none'", "c b a");
+    refuses(rows.replace("2024", "2023"), X, "\"2023 2 29\" is no time");
+    reads("year,mm,x\n2024,0,b\n2024,13.5,a\n", X, "b a");
+}
+
+#[test]
+fn sentinels_among_event_times_are_no_events() {
+    let sample = read("0.5\n-9999\n2.5\n1e20\n", "'events': 1").unwrap();
+    assert_eq!(
+        (spell(&sample), &sample.summary().sentinels[..]),
+        ("1 0 1".into(), &[-9999.0, 1e20][..])
+    );
+    reads("-999 -999\n0 2 -999\n1 9999\n", "'events': 1, 'per_line': true", "1 0 1 | 0 1 0");
+    reads("id,t\na,99\nb,96\nb,98\n", "'events': 1, 'group': 'id'", "0 0 0 1 | 1 0 1 0");
+    reads("1\n-99\n", "'events': 50, 'missing': []", "1 0 1");
+    reads("99\n", "'events': 1", "1");
+}

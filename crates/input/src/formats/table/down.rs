@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::date_parts::DateParts;
 use super::time::{self, TimeColumn};
 use super::top::Top;
 use crate::error::quoted;
@@ -110,7 +111,10 @@ fn only_column(top: &Top, group: Option<usize>, options: &ReadOptions) -> Result
     let those = |test: &dyn Fn(usize) -> bool| {
         free.iter().copied().filter(|&column| test(column)).collect::<Vec<_>>()
     };
-    let undated = |column| options.events.is_none() && !time::has_times(top, column);
+    let parts = DateParts::find(top, &[]);
+    let is_part = |column| parts.iter().flat_map(DateParts::columns).any(|part| part == column);
+    let undated =
+        |column| options.events.is_none() && !time::has_times(top, column) && !is_part(column);
     match (&free[..], &those(&has_paths)[..], &those(&undated)[..]) {
         ([], ..) => Ok(0),
         ([column], ..) | (_, [column], _) | (_, _, [column]) => Ok(*column),

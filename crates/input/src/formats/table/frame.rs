@@ -71,11 +71,10 @@ pub(crate) fn open(frame: &dyn Frame, reading: &Reading) -> Result<(Box<dyn Pars
         });
         fields.push((column, field, array));
     }
-    let time = down.time.as_ref();
+    let times = down.time.iter().flat_map(|time| time.columns());
     let parser = Columns {
         group: down.group.map(column).transpose()?,
-        time: time.map(|time| column(time.column)).transpose()?,
-        clock: time.and_then(|time| time.clock).map(column).transpose()?,
+        times: times.map(|index| Ok((index, column(index)?))).collect::<Result<_>>()?,
         down,
         headings,
         fields,
@@ -178,8 +177,8 @@ struct Columns {
     /// The main column and the sources, each with the parser of its numbers if they are plain.
     fields: Vec<(Column, Field, Option<Array>)>,
     group: Option<Column>,
-    time: Option<Column>,
-    clock: Option<Column>,
+    /// The columns of the time, each with its index.
+    times: Vec<(usize, Column)>,
 }
 
 impl Parser for Columns {
@@ -198,14 +197,16 @@ impl Parser for Columns {
                     .map_err(|cause| fault(row, cause))?;
             }
         }
-        if let Some((column, time)) = self.time.as_ref().zip(self.down.time.as_ref()) {
+        if let Some(((_, column), time)) = self.times.first().zip(self.down.time.as_ref()) {
             for row in rows.clone() {
-                let clock =
-                    || self.clock.as_ref().map(|clock| clock.token(row)).unwrap_or_default();
-                let readings = column.time(row).map_or_else(
-                    || time.read(column.token(row).trim(), clock().trim()),
-                    |time| Ok([time; 2]),
-                );
+                let cell = |index: usize| {
+                    let column = self.times.iter().find(|(own, _)| *own == index);
+                    column
+                        .map(|(_, column)| column.token(row).trim().to_owned())
+                        .unwrap_or_default()
+                };
+                let readings =
+                    column.time(row).map_or_else(|| time.read(cell), |time| Ok([time; 2]));
                 sheet.times.push(readings.map_err(|cause| fault(row, cause))?);
             }
         }

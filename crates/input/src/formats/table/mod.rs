@@ -15,6 +15,7 @@
 mod along;
 mod cells;
 mod columns;
+mod date_parts;
 mod dialect;
 mod down;
 mod frame;

@@ -9,12 +9,13 @@ use std::cmp::Ordering;
 use foldhash::{HashMap, HashSet};
 
 use super::cells::Cells;
-use super::top::Top;
+use super::date_parts::DateParts;
+use super::top::{Top, is_missing};
 use crate::dates::{self, DAY, Readings, SECOND, Scale, Timebase, UNDATED};
 use crate::error::quoted;
 use crate::formats::tokens::clean;
 use crate::reading::Reading;
-use crate::value::{CONVINCING_TOKENS, Vocabulary};
+use crate::value::CONVINCING_TOKENS;
 use crate::{Error, Result};
 
 /// Dates as numbers: the least and the greatest that are likely, their unit, and that of 1970.
@@ -31,9 +32,10 @@ const COUNTS: [(f64, f64, f64, f64); 5] = [
 /// What a column of plain numbers is called if they may be times.
 const TIME_NAMES: [&str; 7] = ["t", "time", "timestamp", "date", "day", "week", "year"];
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Spelling {
     Text,
+    Parts(DateParts),
     /// Dates that are counted in this unit, given the count of 1970.
     Count {
         unit: f64,
@@ -47,7 +49,7 @@ enum Spelling {
 pub(super) struct TimeColumn {
     pub column: usize,
     /// The column that has the clock times of its dates.
-    pub clock: Option<usize>,
+    clock: Option<usize>,
     pub base: Timebase,
     spelling: Spelling,
 }
@@ -63,6 +65,7 @@ pub(super) fn choose(
     if let Some(name) = options.time_column() {
         let column = top.find(name)?;
         let found = TimeColumn::recognise(top, column)
+            .or_else(|| TimeColumn::of_parts(top, read).filter(|time| time.column == column))
             .unwrap_or_else(|| TimeColumn::of_numbers(top, column));
         return Ok(Some(found.with_clock(top)));
     } else if options.time.is_some() {
@@ -71,7 +74,10 @@ pub(super) fn choose(
     let free = || (0..top.width).filter(|column| !read.contains(column) && Some(*column) != group);
     let found = free().filter_map(|column| TimeColumn::recognise(top, column));
     let (clocks, dated): (Vec<_>, Vec<_>) = found.partition(|time| time.base.scale == Scale::Clock);
-    let dated: Vec<_> = dated.into_iter().map(|time| time.with_clock(top)).collect();
+    let mut dated: Vec<_> = dated.into_iter().map(|time| time.with_clock(top)).collect();
+    if dated.iter().all(|time| time.trend(top, group) == (0, 0)) {
+        dated = TimeColumn::of_parts(top, read).map_or(dated, |time| vec![time]);
+    }
     // A date that never changes within a group, such as a date of birth, orders nothing.
     let changing: Vec<_> = dated.iter().filter(|time| time.trend(top, group) != (0, 0)).collect();
     let refuse = |cause: String| {
@@ -152,10 +158,6 @@ pub(super) fn has_times(top: &Top, column: usize) -> bool {
     TimeColumn::recognise(top, column).is_some()
 }
 
-fn is_missing(cell: &str) -> bool {
-    cell == "NaT" || Vocabulary::default().among_numbers().value(cell).is_none()
-}
-
 fn number(cell: &str) -> Option<f64> {
     cell.parse()
         .or_else(|_| cell.replacen(',', ".", 1).parse())
@@ -168,6 +170,21 @@ impl TimeColumn {
         let base =
             Timebase { name: top.label(column), scale: Scale::Number, has_short_years: false };
         Self { column, clock: None, base, spelling: Spelling::Number }
+    }
+
+    fn of_parts(top: &Top, read: &[usize]) -> Option<Self> {
+        let parts = DateParts::find(top, read)?;
+        let name = parts.columns().map(|column| top.name(column)).collect::<Vec<_>>().join("-");
+        let base = Timebase { name, scale: Scale::Local, has_short_years: false };
+        Some(Self { column: parts.year, clock: None, base, spelling: Spelling::Parts(parts) })
+    }
+
+    /// All the columns that it reads, starting with its own.
+    pub fn columns(&self) -> Vec<usize> {
+        match &self.spelling {
+            Spelling::Parts(parts) => parts.columns().collect(),
+            _ => [self.column].into_iter().chain(self.clock).collect(),
+        }
     }
 
     fn recognise(top: &Top, column: usize) -> Option<Self> {
@@ -207,7 +224,9 @@ impl TimeColumn {
             is_named
                 && Self::recognise(top, column).is_some_and(|time| time.base.scale == Scale::Clock)
         };
-        if self.base.scale == Scale::Local && !top.cells(self.column).any(|cell| cell.contains(':'))
+        if self.base.scale == Scale::Local
+            && self.columns().len() == 1
+            && !top.cells(self.column).any(|cell| cell.contains(':'))
         {
             self.clock =
                 [self.column + 1, self.column.saturating_sub(1)].into_iter().find(is_clock);
@@ -220,9 +239,7 @@ impl TimeColumn {
         let trend = |which: usize| {
             let (mut last, mut rises, mut falls) = (HashMap::default(), 0, 0);
             for row in &top.data {
-                let Ok(readings) = self
-                    .read(row.cell(self.column), self.clock.map_or("", |clock| row.cell(clock)))
-                else {
+                let Ok(readings) = self.read(|column| row.cell(column)) else {
                     continue;
                 };
                 let before = last.insert(group.map(|group| row.cell(group)), readings[which]);
@@ -243,19 +260,26 @@ impl TimeColumn {
     pub fn read_row(&self, cells: Cells) -> std::result::Result<Readings, String> {
         let cell = cells.get(self.column);
         if matches!(
-            (self.spelling, self.base.scale),
+            (&self.spelling, self.base.scale),
             (Spelling::Text, Scale::Local | Scale::Universal)
         ) && self.clock.is_none()
             && let Some(time) = dates::parse_usual(cell)
         {
             return Ok([time; 2]);
         }
-        self.read(clean(cell)?, self.clock.map_or(Ok(""), |column| clean(cells.get(column)))?)
+        clean(cell)?;
+        self.read(|column| clean(cells.get(column)).unwrap_or("\u{fffd}"))
     }
 
-    /// The time of a row that has these cells.
-    pub fn read(&self, cell: &str, clock: &str) -> std::result::Result<Readings, String> {
+    /// The time of a row, given its cell in each column.
+    pub fn read<S: AsRef<str>>(
+        &self,
+        cells: impl Fn(usize) -> S,
+    ) -> std::result::Result<Readings, String> {
+        let own = cells(self.column);
+        let cell = own.as_ref();
         let readings = match self.spelling {
+            Spelling::Parts(ref parts) => parts.read(&cells).map(|time| [time; 2]),
             Spelling::Text => {
                 let is_alike = |scale| (scale == Scale::Clock) == (self.base.scale == Scale::Clock);
                 dates::parse(cell)
@@ -270,23 +294,23 @@ impl TimeColumn {
             Spelling::Number => number(cell).map(|number| [number; 2]),
         };
         let of_day = match self.clock {
-            Some(_) => dates::parse(clock)
+            Some(clock) => dates::parse(cells(clock).as_ref())
                 .filter(|moment| moment.scale == Scale::Clock)
                 .map(|moment| moment.readings[0]),
             None => Some(0.0),
         };
-        let faulty = match (readings, of_day) {
-            (Some(readings), Some(of_day)) => return Ok(readings.map(|time| time + of_day)),
-            (None, _) => cell,
-            (_, None) => clock,
-        };
+        if let Some((readings, of_day)) = readings.zip(of_day) {
+            return Ok(readings.map(|time| time + of_day));
+        }
+        let faulty: Vec<String> =
+            self.columns().into_iter().map(|column| cells(column).as_ref().into()).collect();
         // What looked like clock times may be durations, which go past 24 hours.
-        if is_missing(faulty) || self.base.scale == Scale::Clock {
+        if faulty.iter().any(|cell| is_missing(cell)) || self.base.scale == Scale::Clock {
             return Ok([UNDATED; 2]);
         }
         Err(format!(
             "{} is no time, but {} orders the rows; correct it, or give `time=none` to keep the rows as they are",
-            quoted(faulty),
+            quoted(&faulty.join(" ")),
             quoted(&self.base.name)
         ))
     }

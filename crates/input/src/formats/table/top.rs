@@ -151,6 +151,11 @@ pub(super) fn same_name(a: &str, b: &str) -> bool {
     plain(a) == plain(b)
 }
 
+/// Whether `cell` stands for no number and no time.
+pub(super) fn is_missing(cell: &str) -> bool {
+    cell == "NaT" || Vocabulary::default().among_numbers().value(cell).is_none()
+}
+
 /// Whether `cell` labels a row of totals.
 pub(super) fn is_total(cell: &[u8]) -> bool {
     [&b"total"[..], b"totals", b"sum", b"grand total"]
