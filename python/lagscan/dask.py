@@ -13,6 +13,8 @@ had done.
 import os
 import sys
 import warnings
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias, Unpack
@@ -119,6 +121,7 @@ class _Cluster:
     def ask_pieces(self, question: bytes, lead: int) -> bytes:
         answers, offset, unit = [], 0, self.per_item
         for record in self.records:
+            cut = _cutter(record.source)
             for start, end in pairwise(record.cuts):
                 first = max(0, (start * unit - lead) // unit)
                 place = {"first": first, "start": start, "end": end}
@@ -127,8 +130,7 @@ class _Cluster:
                     **{name: (offset + at) * unit for name, at in place.items()},
                     ends_record=end == record.cuts[-1],
                 )
-                piece = _piece(record.source, first, end)
-                answers.append(delayed(_answer)(question, piece, self.packed, flags))
+                answers.append(delayed(_answer)(question, cut(first, end), self.packed, flags))
             offset += record.cuts[-1]
         while len(answers) > 1:
             groups = (answers[i : i + _FAN_IN] for i in range(0, len(answers), _FAN_IN))
@@ -219,9 +221,27 @@ def _arrays(arrays: Any, packed: bool) -> list[_Record]:
     return [_Record(array, sorted({0, *accumulate(array.chunks[0])})) for array in filled]
 
 
-def _piece(source: Any, start: int, end: int) -> Any:
-    """What a task turns into an array: a slice of a Dask array, or a range of a file."""
-    return source[start:end] if isinstance(source, da.Array) else (source, start, end)
+def _cutter(source: Any) -> Callable[[int, int], Any]:
+    """Gives what a task turns into an array: a range of a file, or the ends of chunks of an array.
+
+    Dask would optimise each slice of an array on its own, and so compute shared chunks again.
+    """
+    if not isinstance(source, da.Array):
+        return lambda start, end: (source, start, end)
+    chunks, edges = source.to_delayed(), [0, *accumulate(source.chunks[0])]
+
+    def cut(start: int, end: int) -> list[Any]:
+        first, stop = bisect_right(edges, start) - 1, bisect_left(edges, end)
+        skipped = start - edges[first]
+        head = delayed(_tail)(chunks[first], skipped) if skipped else chunks[first]
+        return [head, *chunks[first + 1 : stop]]
+
+    return cut
+
+
+def _tail(chunk: Any, start: int) -> Any:
+    """A copy, so that the rest of the chunk need not be kept or sent."""
+    return chunk[start:].copy()
 
 
 def _probe(path: str, flags: tuple[str, None]) -> tuple[str, int]:
@@ -239,6 +259,10 @@ def _answer(question: bytes, piece: Any, packed: bool, flags: tuple[str, None]) 
     if isinstance(piece, tuple):
         path, start, end = piece
         piece = np.memmap(path, np.uint8, "r", start, end - start)
+    elif len(piece) == 1:
+        piece = piece[0]
+    else:
+        piece = (np.ma if any(map(np.ma.isMaskedArray, piece)) else np).concatenate(piece)
     return _native.answer(question, convert(piece, packed), flags)
 
 

@@ -143,3 +143,17 @@ def test_what_cannot_be_spread_is_refused(bits):
     ]:
         with pytest.raises(error, match=words):
             lagscan.dask.order(data, **options)
+
+
+def test_each_chunk_is_computed_once_a_pass():
+    symbols, computed = np.random.default_rng(1).integers(0, 2, 4000, dtype=np.uint8), []
+
+    def note(chunk, block_id=None):
+        computed.append(block_id)
+        return chunk
+
+    array = da.from_array(symbols, chunks=1000).map_blocks(note, meta=symbols[:0])
+    found = lagscan.dask.lags(array, 20, method="cut", lags=[1, 20], findings=False)
+    assert found.lags == lagscan.lags(symbols, 20, method="cut", lags=[1, 20]).lags
+    # One pass surveys the symbols, and one counts.
+    assert sorted(computed) == sorted(2 * [(0,), (1,), (2,), (3,)])
