@@ -121,10 +121,13 @@ impl Top {
         let named = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..self.names.len()).filter(|&i| same(&self.names[i])).collect()
         };
+        if let [column] = named(&|own| own == name)[..] {
+            return Ok(column);
+        }
         let (all, name_shown) = (self.listed(), quoted(name));
-        match (&named(&|own| own == name)[..], &named(&|own| same_name(own, name))[..]) {
-            ([column], _) | (_, [column]) => Ok(*column),
-            (_, []) => {
+        match named(&|own| same_name(own, name))[..] {
+            [column] => Ok(column),
+            [] => {
                 Err(Error::content(format!("there is no column {name_shown}; choose one of {all}")))
             }
             _ => Err(Error::content(format!(
