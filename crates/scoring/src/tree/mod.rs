@@ -4,7 +4,9 @@
 //! `rating` has the arithmetic. `table` walks a table of blocks, which suits a shallow tree on much
 //! data; `sorted` walks the sorted positions, which suits a deep one.
 
+mod chance;
 mod node;
+mod pasts;
 mod rating;
 mod sorted;
 mod table;
@@ -58,7 +60,7 @@ pub fn best_tree(
     let grow = if cells <= 8 * symbols { table::grow } else { sorted::grow };
     let (rating, root) = grow(sequence, max_depth, &rater, engine)?;
     let exhaustive = alphabet == 1 || rating.is_final();
-    Ok(BestTree { root, score: rating.best(), exhaustive, ctw_code_length: rating.ctw })
+    Ok(BestTree { root, score: rating.best(), exhaustive, ctw_code_length: rating.ctw.nats() })
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::f64::consts::LN_2;
 
+use super::chance::Chance;
+
 /// What a tree minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,10 +24,10 @@ pub(super) struct Rating {
     leaf: f64,
     /// The best subtree of two leaves or more.
     split: [f64; 2],
-    /// The KT code length of the symbols that follow the context.
-    kt: f64,
-    /// Their code length under the mixture of all subtrees.
-    pub ctw: f64,
+    /// The KT probability of the symbols that follow the context.
+    kt: Chance,
+    /// Their probability under the mixture of all subtrees.
+    pub ctw: Chance,
 }
 
 impl Rating {
@@ -56,7 +58,7 @@ pub(super) struct Below {
     best: [f64; 2],
     /// The last child's split.
     split: [f64; 2],
-    ctw: f64,
+    ctw: Chance,
 }
 
 impl Below {
@@ -67,31 +69,42 @@ impl Below {
             *best += if split < child.leaf { split } else { child.leaf };
         }
         self.split = child.split;
-        self.ctw += child.ctw;
+        self.ctw = self.ctw.and(child.ctw);
     }
 }
 
-/// A function of a count in both codes: `[n ln n, ln Γ(n + offset) - ln Γ(offset)]`.
+/// Up to this count, KT's factors are kept as they are too. With one of [`SCALE`] for each symbol taken
+/// out, they fit a double.
+const MAX_PLAIN: u64 = 256;
+const SCALE: f64 = 64.0;
+
+/// A function of a count n in both codes: n ln n; ln Γ(n + offset) - ln Γ(offset); and the exponential
+/// of that, scaled and raised to `power`, or else 0.
 struct Terms {
     offset: f64,
-    small: Vec<[f64; 2]>,
+    power: f64,
+    small: Vec<[f64; 3]>,
 }
 
 impl Terms {
-    fn new(offset: f64, largest: u64) -> Self {
-        let small = (0..=largest.min(1 << 14)).map(|count| Self::compute(offset, count)).collect();
-        Self { offset, small }
+    fn new(offset: f64, power: f64, largest: u64) -> Self {
+        let mut terms = Self { offset, power, small: Vec::new() };
+        terms.small = (0..=largest.min(1 << 14)).map(|count| terms.compute(count)).collect();
+        terms
     }
 
     #[cold]
-    fn compute(offset: f64, count: u64) -> [f64; 2] {
+    fn compute(&self, count: u64) -> [f64; 3] {
         let n = count as f64;
-        [n * libm::log(n.max(1.0)), libm::lgamma(n + offset) - libm::lgamma(offset)]
+        let rising = libm::lgamma(n + self.offset) - libm::lgamma(self.offset);
+        let plain =
+            (count <= MAX_PLAIN).then(|| libm::exp(self.power * (rising - n * libm::log(SCALE))));
+        [n * libm::log(n.max(1.0)), rising, plain.unwrap_or(0.0)]
     }
 
     #[inline(always)]
-    fn of(&self, count: u64) -> [f64; 2] {
-        self.small.get(count as usize).copied().unwrap_or_else(|| Self::compute(self.offset, count))
+    fn of(&self, count: u64) -> [f64; 3] {
+        self.small.get(count as usize).copied().unwrap_or_else(|| self.compute(count))
     }
 }
 
@@ -107,8 +120,6 @@ pub(super) struct Rater {
     least_split: f64,
     /// What a symbol with too short a past costs, in a sample of one run.
     head_price: Option<f64>,
-    /// By a number of levels, the cost under the mixture of stopping at any of them.
-    stops: [f64; 64],
 }
 
 impl Rater {
@@ -123,33 +134,35 @@ impl Rater {
         let tabulated = symbols / 16;
         Self {
             criterion,
-            cells: Terms::new(0.5, tabulated),
-            totals: Terms::new(size / 2.0, tabulated),
+            cells: Terms::new(0.5, 1.0, tabulated),
+            totals: Terms::new(size / 2.0, -1.0, tabulated),
             leaf_price,
             inner_price,
             least_split: inner_price + 2.0 * (leaf_price + first_symbol),
             head_price: (runs == 1).then_some(first_symbol),
-            stops: std::array::from_fn(|levels| -libm::log1p(-0.5f64.powi(levels as i32))),
         }
     }
 
-    /// The symbols' number, and their costs by maximum likelihood and by KT.
+    /// The symbols' number, their cost by the criterion, and their KT probability.
     #[inline(always)]
-    fn costs(&self, counts: &[u64]) -> (u64, f64, f64) {
-        let (mut total, mut likelihood, mut kt) = (0, 0.0, 0.0);
+    fn costs(&self, counts: &[u64]) -> (u64, f64, Chance) {
+        let (mut total, mut likelihood, mut kt, mut plain) = (0, 0.0, 0.0, 1.0);
         for &count in counts {
             let terms = self.cells.of(count);
             (total, likelihood, kt) = (total + count, likelihood + terms[0], kt + terms[1]);
+            plain *= terms[2];
         }
         let terms = self.totals.of(total);
-        (total, terms[0] - likelihood, terms[1] - kt)
+        let (likelihood, kt) = (terms[0] - likelihood, terms[1] - kt);
+        let cost = if self.criterion == Criterion::Kt { kt } else { likelihood };
+        (total, cost, Chance::new(plain * terms[2], || kt))
     }
 
     /// A context that is not split, at the depth limit or for want of data.
     #[inline(always)]
     pub fn leaf(&self, counts: &[u64]) -> Rating {
-        let (total, likelihood, kt) = self.costs(counts);
-        let leaf = self.leaf_price + if self.criterion == Criterion::Kt { kt } else { likelihood };
+        let (total, cost, kt) = self.costs(counts);
+        let leaf = self.leaf_price + cost;
         let beyond = if total > 1 { self.least_split } else { f64::INFINITY };
         Rating { leaf, split: [f64::INFINITY, beyond], kt, ctw: kt }
     }
@@ -162,7 +175,7 @@ impl Rater {
         let (mut price, mut ctw) = (self.inner_price, below.ctw);
         if !heads.is_empty() {
             price += self.head_cost(counts, heads);
-            ctw += self.costs(heads).2;
+            ctw = ctw.and(self.costs(heads).2);
         }
         // A context that is always preceded by the same symbol is only split on the way to a fork.
         let under = match below.children {
@@ -170,14 +183,14 @@ impl Rater {
             1 => below.split,
             _ => below.best,
         };
-        Rating { split: under.map(|cost| cost + price), ctw: LN_2 + either(own.kt, ctw), ..own }
+        Rating { split: under.map(|cost| cost + price), ctw: own.kt.or(ctw, 1), ..own }
     }
 
     /// The context that is `levels` symbols shorter than the one rated, and has the same counts.
     pub fn shorter(&self, longer: Rating, levels: usize) -> Rating {
         let mut ctw = longer.ctw;
         if levels > 0 && ctw != longer.kt {
-            ctw = either(longer.kt + self.stops[levels.min(63)], ctw + levels as f64 * LN_2);
+            ctw = longer.kt.or(ctw, levels);
         }
         let split = longer.split.map(|cost| cost + levels as f64 * self.inner_price);
         Rating { split, ctw, ..longer }
@@ -189,11 +202,4 @@ impl Rater {
         let charged = heads.iter().zip(counts).filter(|&(&heads, _)| heads > 0);
         charged.map(|(&heads, &count)| heads as f64 * price(count)).sum()
     }
-}
-
-/// The code length of the sum of two probabilities.
-#[inline(always)]
-fn either(a: f64, b: f64) -> f64 {
-    let (least, gap) = (if a < b { a } else { b }, (a - b).abs());
-    if gap > 40.0 { least } else { least - (1.0 + (-gap).exp()).ln() }
 }

@@ -4,38 +4,13 @@
 //! A position carries 64 bits of its past. A range that agrees on all of them fetches the next 64
 //! and is sorted again.
 
-use lagscan_kernels::{Engine, Sequence, Tile};
+use lagscan_kernels::{Engine, Sequence};
 use rayon::prelude::*;
 
 use super::node::Node;
+use super::pasts::{Item, PARALLEL, Pasts};
 use super::rating::{Below, Rater, Rating};
 use crate::Result;
-
-/// Ranges of fewer positions stay on their thread.
-const PARALLEL: usize = 1 << 15;
-
-/// A position, in 16 bytes.
-#[derive(Clone, Copy)]
-struct Item {
-    /// Some of its past, the newest symbol highest, and zeros where the past has ended.
-    key: u64,
-    /// From the top: 16 bits of how long its past is, 8 of its symbol, 40 of where it is.
-    rest: u64,
-}
-
-impl Item {
-    fn reach(self) -> usize {
-        (self.rest >> 48) as usize
-    }
-
-    fn symbol(self) -> usize {
-        usize::from((self.rest >> 40) as u8)
-    }
-
-    fn position(self) -> u64 {
-        self.rest & ((1 << 40) - 1)
-    }
-}
 
 /// Where a range stands: the symbols that its positions share, and how many precede their keys.
 #[derive(Clone, Copy)]
@@ -46,7 +21,7 @@ struct Depth {
 
 struct Sorter<'a> {
     sequence: Sequence<'a>,
-    tile: Tile<'a>,
+    pasts: Pasts<'a>,
     rater: &'a Rater,
     engine: &'a Engine,
     max_depth: usize,
@@ -68,25 +43,18 @@ pub(super) fn grow(
     let (alphabet, symbols) = (sequence.alphabet(), sequence.symbols());
     let bytes = size_of::<Item>() as u64 * symbols + sequence.len() * sequence.width() as u64 / 8;
     engine.reserve("a tree of this depth", bytes)?;
-    let mut items = Vec::with_capacity(symbols as usize);
-    for run in sequence.runs() {
-        items.extend((run.start..run.end).map(|now| {
-            let reach = (now - run.start).min(max_depth as u64);
-            Item { key: 0, rest: reach << 48 | u64::from(sequence.symbol(now)) << 40 | now }
-        }));
-    }
     let mut scratch = Vec::new();
-    let tile = sequence.tile(0..sequence.len(), &mut scratch);
+    let pasts = Pasts::new(sequence, &mut scratch);
     let symbols_in = std::array::from_fn(|bits| bits / sequence.width());
     let (single, mut both) = (rater.leaf(&[1]), Below::default());
     both.add(&single);
     both.add(&single);
     let pairs = [&[1, 1][..], &[2]].map(|counts| rater.inner(counts, &[], &both));
-    let sorter = Sorter { sequence, tile, rater, engine, max_depth, symbols_in, single, pairs };
+    let sorter = Sorter { sequence, pasts, rater, engine, max_depth, symbols_in, single, pairs };
     engine.monitor().begin("growing the tree", symbols);
     let mut counts = sorter.stack(0);
     let (rating, children) = engine.install(|| {
-        sorter.sort(&mut items, 0);
+        let mut items = pasts.sorted(max_depth);
         sorter.rate(&mut items, Depth { shared: 0, before_keys: 0 }, false, &mut counts)
     });
     engine.advance(0)?;
@@ -97,24 +65,6 @@ impl Sorter<'_> {
     /// Room for the counts of a context of this depth, and of a line of descendants.
     fn stack(&self, depth: usize) -> Vec<u64> {
         vec![0; (self.max_depth - depth + 2) * self.sequence.alphabet()]
-    }
-
-    /// Sorts by the past that lies beyond `depth`. One that ends comes before its extensions.
-    fn sort(&self, items: &mut [Item], depth: usize) {
-        let width = self.sequence.width();
-        let fetch = |item: &mut Item| {
-            let symbols = (item.reach() - depth).min(64 / width);
-            let word = self.tile.word((item.position() as usize - depth - symbols) * width);
-            item.key = word.unbounded_shr((64 - symbols * width) as u32).reverse_bits();
-        };
-        let order = |item: &Item| u128::from(item.key) << 64 | item.reach() as u128;
-        if items.len() < PARALLEL {
-            items.iter_mut().for_each(fetch);
-            items.sort_unstable_by_key(order);
-        } else {
-            items.par_iter_mut().with_min_len(PARALLEL).for_each(fetch);
-            items.par_sort_unstable_by_key(order);
-        }
     }
 
     /// The symbol of `item`'s past that extends its context of this depth.
@@ -143,7 +93,7 @@ impl Sorter<'_> {
                 break;
             }
             fork.before_keys = fork.shared;
-            self.sort(items, fork.shared);
+            self.pasts.sort_beyond(items, fork.shared);
         }
         if fork.shared == self.max_depth {
             count_symbols(items, &mut stack[..alphabet]);
@@ -227,6 +177,10 @@ impl Sorter<'_> {
         } else if !self.engine.monitor().cancelled() {
             let rate = |range: &mut [Item]| {
                 let mut stack = self.stack(deeper.shared);
+                if range.len() < PARALLEL {
+                    // Read from end to end, it comes into the cache much sooner than by bisection.
+                    std::hint::black_box(range.iter().fold(0, |all, item| all | item.key));
+                }
                 let rated = self.rate(range, deeper, only_child, &mut stack);
                 self.engine.monitor().advance(if range.len() < PARALLEL {
                     range.len() as u64

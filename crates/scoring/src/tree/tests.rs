@@ -123,7 +123,8 @@ impl Case {
         let (other, same) = table::grow(packed.view(), depth, &rater, &engine).unwrap();
         assert_eq!((&root, rating.is_final()), (&same, other.is_final()));
         assert!(
-            (rating.best() - other.best()).abs() < 1e-6 && (rating.ctw - other.ctw).abs() < 1e-6
+            (rating.best() - other.best()).abs() < 1e-6
+                && (rating.ctw.nats() - other.ctw.nats()).abs() < 1e-6
         );
         (rating, root)
     }
@@ -145,7 +146,7 @@ fn the_tree_is_the_best_of_all_trees() {
         let ours = trees.iter().find(|tree| tree.1 == leaves).expect("it is one of the trees");
         assert!(ours.0 - least(&trees) < 1e-7 && (rating.best() - ours.0).abs() < 1e-7, "{seed}");
         assert!(root.leaves().all(|(context, counts)| case.counts(&context, false) == counts));
-        assert!((rating.ctw - case.ctw(&[], depth)).abs() < 1e-7, "{seed}");
+        assert!((rating.ctw.nats() - case.ctw(&[], depth)).abs() < 1e-7, "{seed}");
         if rating.is_final() {
             let deeper = best_tree(case.packed().view(), 200, case.criterion, &Engine::default());
             assert!(deeper.unwrap().score > ours.0 - 1e-7, "{seed}");
