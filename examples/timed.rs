@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let array = npyz::NpyFile::new(BufReader::new(File::open(path)?))?;
     let row_length = array.shape().get(1).map(|&length| length as usize);
     let (values, model) = (array.into_vec::<u8>()?, Model::load(model.as_ref())?);
-    let (engine, blocks) = (Engine::default(), CountOptions { k: k.parse()?, cyclic: false });
+    let (engine, blocks) =
+        (Engine::default(), CountOptions { k: k.parse()?, ..Default::default() });
 
     let mut times = Vec::new();
     while times.iter().sum::<Duration>() < Duration::from_millis(100) {

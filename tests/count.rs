@@ -41,6 +41,20 @@ fn the_longest_blocks_and_names_of_several_characters() {
 }
 
 #[test]
+fn canonical_blocks_join_the_two_strands() {
+    let folder = Folder::new();
+    // AT is its own reverse complement, and counts once each time.
+    folder.write("x.fa", ">a\nAATTGNCA\n").write("rna.fa", ">a\nAAUUG\n");
+    assert_eq!(folder.text("count x.fa -k 2 --canonical"), "AA\t2\nAT\t1\nCA\t2\n");
+    assert_eq!(
+        folder.text("count rna.fa -k 3 --canonical --cyclic"),
+        "AAU\t2\nCAA\t1\nGAA\t1\nUCA\t1\n"
+    );
+    assert_eq!(npy(&folder, "x.fa -k 1 --canonical"), [5, 2, 0, 0]);
+    folder.write("x", "1\n2\n3\n4\n1\n").refuses("count x -k 2 --canonical", "A, C, G, T");
+}
+
+#[test]
 fn a_table_in_many_shards_is_written_in_order() {
     let folder = Folder::new();
     folder.write("x", random_bytes(20_000, 1));

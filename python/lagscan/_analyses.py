@@ -38,6 +38,7 @@ def count(
     k: int,
     *,
     cyclic: bool = False,
+    canonical: bool = False,
     packed: bool = False,
     output: Path | None = None,
     **options: Unpack[Options],
@@ -45,8 +46,11 @@ def count(
     """Counts overlapping blocks of `k` symbols. `data` is as for `order`.
 
     With `output`, the table goes to that .npy or .tsv file instead, and need not fit in memory.
+    With `canonical`, a block of DNA and its reverse complement count under the first of the two.
     """
-    return Counts(run("count", data, packed, options, k=k, cyclic=cyclic, output=output))
+    return Counts(
+        run("count", data, packed, options, k=k, cyclic=cyclic, canonical=canonical, output=output)
+    )
 
 
 def lags(

@@ -77,11 +77,16 @@ pub unsafe extern "C" fn lagscan_count(
                     let cause = format!("`counts` must hold {space} counts, not {len}");
                     return Err(Error::InvalidArgument(cause));
                 }
-                let filled = lagscan::count(sample, CountOptions { k, cyclic }, engine, |shard| {
-                    let codes = shard.codes().start as usize..shard.codes().end as usize;
-                    shard.read_all(&mut counts[codes]);
-                    Ok(())
-                });
+                let filled = lagscan::count(
+                    sample,
+                    CountOptions { k, cyclic, canonical: false },
+                    engine,
+                    |shard| {
+                        let codes = shard.codes().start as usize..shard.codes().end as usize;
+                        shard.read_all(&mut counts[codes]);
+                        Ok(())
+                    },
+                );
                 filled.map(drop)
             })
         })
@@ -101,7 +106,7 @@ pub unsafe extern "C" fn lagscan_count_sparse(
     unsafe {
         guarded_into(result, options, |call| {
             let (_, table) = analyse(call, sample, |sample, engine| {
-                lagscan::count_table(sample, CountOptions { k, cyclic }, engine)
+                lagscan::count_table(sample, CountOptions { k, cyclic, canonical: false }, engine)
             })?;
             let (codes, counts): (Vec<_>, Vec<_>) =
                 table.as_slice().entries().map(|entry| (entry.code, entry.count)).unzip();

@@ -11,7 +11,7 @@ use crate::blocks::Collector;
 use crate::cpu::Cpu;
 use crate::gpu::Router;
 use crate::job::{Job, Quiet, Unwatched};
-use crate::kernels::Kernels;
+use crate::kernels::{Kernels, ShardSink};
 use crate::memory::default_memory;
 use crate::{
     Backend, BlockCounts, Error, LagCounts, LagScan, Monitor, OrderCounts, Result, Sequence, Shard,
@@ -146,20 +146,28 @@ impl Engine {
 
     /// The counts of the overlapping `k`-blocks, in memory.
     pub fn count_blocks(&self, sequence: Sequence, k: usize) -> Result<BlockCounts> {
-        self.collect_blocks(&[sequence], k)
+        self.collect_blocks(&[sequence], k, false)
     }
 
     /// The same, with each record wrapped around as by [`seams`].
     pub fn count_cyclic_blocks(&self, sequence: Sequence, k: usize) -> Result<BlockCounts> {
-        self.collect_blocks(&[sequence, seams(sequence, k)?.view()], k)
+        self.collect_blocks(&[sequence, seams(sequence, k)?.view()], k, false)
     }
 
-    fn collect_blocks(&self, parts: &[Sequence], k: usize) -> Result<BlockCounts> {
+    /// What [`Self::visit_canonical_blocks`] gives, in memory.
+    pub fn count_canonical_blocks(&self, parts: &[Sequence], k: usize) -> Result<BlockCounts> {
+        self.collect_blocks(parts, k, true)
+    }
+
+    fn collect_blocks(
+        &self,
+        parts: &[Sequence],
+        k: usize,
+        is_canonical: bool,
+    ) -> Result<BlockCounts> {
+        check_blocks(parts, k, is_canonical)?;
         let mut collector = Collector::new(self.job(), parts, k)?;
-        self.run(|kernels| {
-            let job = collector.remaining();
-            kernels.count_blocks(job, parts, k, &mut |shard| collector.add(shard))
-        })?;
+        self.visit(collector.remaining(), parts, k, is_canonical, |shard| collector.add(shard))?;
         Ok(collector.finish())
     }
 
@@ -169,20 +177,39 @@ impl Engine {
         &self,
         parts: &[Sequence],
         k: usize,
+        visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
+    ) -> std::result::Result<(), E> {
+        self.visit(self.job(), parts, k, false, visit)
+    }
+
+    /// The same for DNA, whose symbols 0 to 3 are A, C, G and T. A block and its reverse complement are
+    /// counted together, under the lesser of their codes. This runs on the CPU.
+    pub fn visit_canonical_blocks<E: From<Error> + Send>(
+        &self,
+        parts: &[Sequence],
+        k: usize,
+        visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
+    ) -> std::result::Result<(), E> {
+        self.visit(self.job(), parts, k, true, visit)
+    }
+
+    fn visit<E: From<Error> + Send>(
+        &self,
+        job: Job,
+        parts: &[Sequence],
+        k: usize,
+        is_canonical: bool,
         mut visit: impl FnMut(&Shard) -> std::result::Result<(), E> + Send,
     ) -> std::result::Result<(), E> {
-        match parts {
-            [first, rest @ ..] if rest.iter().all(|part| part.alphabet() == first.alphabet()) => {
-                block_space(first.alphabet(), k)?
-            }
-            _ => Err(Error::InvalidArgument("give sequences of one alphabet".into()))?,
-        };
+        check_blocks(parts, k, is_canonical)?;
         let mut failure = None;
-        let outcome = self.install(|| {
-            self.router.count_blocks(self.job(), parts, k, &mut |shard| {
-                failure = visit(shard).err();
-                if failure.is_some() { Err(Error::Cancelled) } else { Ok(()) }
-            })
+        let sink: ShardSink = &mut |shard| {
+            failure = visit(shard).err();
+            if failure.is_some() { Err(Error::Cancelled) } else { Ok(()) }
+        };
+        let outcome = self.install(|| match is_canonical {
+            true => self.router.use_cpu().count_canonical(job, parts, k, sink),
+            false => self.router.count_blocks(job, parts, k, sink),
         });
         failure.map_or_else(|| Ok(outcome?), Err)
     }
@@ -218,6 +245,17 @@ impl Engine {
     fn run<T: Send>(&self, work: impl FnOnce(&dyn Kernels) -> Result<T> + Send) -> Result<T> {
         self.install(|| work(&self.router))
     }
+}
+
+fn check_blocks(parts: &[Sequence], k: usize, is_canonical: bool) -> Result<()> {
+    let cause = match parts {
+        [first, ..] if is_canonical && first.alphabet() != 4 => "only four bases have complements",
+        [first, rest @ ..] if rest.iter().all(|part| part.alphabet() == first.alphabet()) => {
+            return block_space(first.alphabet(), k).map(drop);
+        }
+        _ => "give sequences of one alphabet",
+    };
+    Err(Error::InvalidArgument(cause.into()))
 }
 
 /// Thousands of threads on a few cores would spend minutes looking for work.

@@ -33,6 +33,10 @@ impl Router {
         *self
     }
 
+    pub fn use_cpu(&self) -> Cpu {
+        *self
+    }
+
     pub fn gpu_used(&self) -> Option<Backend> {
         None
     }

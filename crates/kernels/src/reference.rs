@@ -16,6 +16,16 @@ pub fn count_blocks(sequence: Sequence, k: usize) -> BTreeMap<u64, u64> {
     counts
 }
 
+/// The same for DNA, with each block counted as the lesser of itself and its reverse complement.
+pub fn count_canonical_blocks(sequence: Sequence, k: usize) -> BTreeMap<u64, u64> {
+    let mut counts = BTreeMap::new();
+    for (code, count) in count_blocks(sequence, k) {
+        let other = (0..k).fold(0, |other, base| other * 4 + (3 - (code >> (2 * base)) % 4));
+        *counts.entry(code.min(other)).or_default() += count;
+    }
+    counts
+}
+
 /// The counts of orders `0..=max_order`, each order counted afresh.
 pub fn count_orders(sequence: Sequence, max_order: usize) -> Vec<OrderCounts> {
     let alphabet = sequence.alphabet() as u64;

@@ -46,3 +46,14 @@ pub(crate) fn share_and_finish<S, T: Send>(
         threads => (0..threads).into_par_iter().with_max_len(1).map(worker).collect(),
     }
 }
+
+/// Runs `work` on each state, each on a thread of its own. A single state starts no thread pool.
+pub(crate) fn for_each<S: Send>(
+    states: &mut [S],
+    work: impl Fn(&mut S) -> Result<()> + Sync,
+) -> Result<()> {
+    match states {
+        [only] => work(only),
+        _ => states.par_iter_mut().with_max_len(1).try_for_each(&work),
+    }
+}

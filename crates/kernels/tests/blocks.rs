@@ -163,6 +163,19 @@ fn long_sequences_with_many_runs_and_skewed_counts() {
 }
 
 #[test]
+fn long_dna_gives_canonical_counts_in_a_table_and_by_sorting_in_passes() {
+    let packed = sample(&mut Rng::seed_from_u64(5), 4, 300_000, 150, 0.6);
+    for (k, memory) in [(6, None), (10, Some(1 << 19)), (21, None), (32, Some(1 << 20))] {
+        let expected = reference::count_canonical_blocks(packed.view(), k);
+        for engine in engines(memory) {
+            let mut table = Gathered::default();
+            engine.visit_canonical_blocks(&[packed.view()], k, |shard| table.add(shard)).unwrap();
+            assert!(table.entries.into_iter().eq(expected.clone()), "k = {k}");
+        }
+    }
+}
+
+#[test]
 fn a_memory_cap_means_more_passes_and_the_same_counts() {
     let rng = &mut Rng::seed_from_u64(3);
     for (alphabet, k, len) in [
@@ -174,7 +187,7 @@ fn a_memory_cap_means_more_passes_and_the_same_counts() {
         (5, 9, 6000),
     ] {
         let packed = sample(rng, alphabet, len, 1000, 0.3);
-        let (sequence, engines) = (packed.view(), engines(Some(100_000)));
+        let (sequence, engines) = (packed.view(), engines(Some(60_000)));
         assert!(visit(&engines[0], &[sequence], k).1 > 1);
         check_blocks(&engines, sequence, k);
         let expected = reference::count_orders(sequence, k - 1);

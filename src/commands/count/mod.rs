@@ -7,7 +7,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use lagscan_kernels::{BlockCounts, CountSlice, Shard, block_space, seams, total_blocks};
+use lagscan_kernels::{BlockCounts, CountSlice, Sequence, Shard, block_space, seams, total_blocks};
 use lagscan_scoring::order::Extent;
 use rayon::prelude::*;
 
@@ -21,7 +21,7 @@ use crate::{Engine, Error, Report, Result, Sample};
 const MAX_NPY_CELLS: u128 = 1 << 32;
 
 /// Which blocks to count.
-#[derive(Clone, Copy, Debug, serde::Deserialize, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize, clap::Args)]
 #[serde(deny_unknown_fields)]
 pub struct CountOptions {
     /// The symbols in a block
@@ -31,6 +31,37 @@ pub struct CountOptions {
     #[arg(long)]
     #[serde(default)]
     pub cyclic: bool,
+    /// Count a block of DNA or RNA and its reverse complement as one, under the first in the alphabet
+    #[arg(long)]
+    #[serde(default)]
+    pub canonical: bool,
+}
+
+impl CountOptions {
+    /// Runs `count` on the parts of `sample` whose blocks are wanted, and says how many they have.
+    fn on_parts<T>(
+        self,
+        sample: &Sample,
+        count: impl FnOnce(&[Sequence]) -> Result<T>,
+    ) -> Result<(u64, T)> {
+        let (Self { k, cyclic, canonical }, sequence) = (self, sample.sequence());
+        block_space(sequence.alphabet(), k)?;
+        let names = &sample.summary().alphabet;
+        let is_nucleic = matches!(&names.join(" ").to_uppercase()[..], "A C G T" | "A C G U");
+        if canonical && !is_nucleic {
+            return Err(Error::InvalidArgument(format!(
+                "`canonical` needs the alphabet A, C, G, T or A, C, G, U, which {} does not have; leave it out, or give `alphabet=A,C,G,T`",
+                sample.name()
+            )));
+        }
+        let seams = cyclic.then(|| seams(sequence, k)).transpose()?;
+        let parts: Vec<_> =
+            [sequence].into_iter().chain(seams.as_ref().map(|s| s.view())).collect();
+        match total_blocks(&parts, k) {
+            0 => Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run)),
+            total => Ok((total, count(&parts)?)),
+        }
+    }
 }
 
 impl Command for CountOptions {
@@ -41,6 +72,7 @@ impl Command for CountOptions {
         about: "Count overlapping blocks of K symbols",
         examples: "Examples:
   lagscan count -k 8 genome.fa > 8-mers.tsv
+  lagscan count -k 21 --canonical reads.fq.gz -o 21-mers.tsv
   lagscan count -k 16 --cyclic dump.bin -o counts.npy",
     };
     const FILES: Files<Self::Report> = Files {
@@ -122,21 +154,16 @@ pub fn count(
     mut visit: impl FnMut(&Shard) -> Result<()> + Send,
 ) -> Result<Report<Count>> {
     let engine = &engine.for_call();
-    let CountOptions { k, cyclic } = options;
-    let sequence = sample.sequence();
-    block_space(sequence.alphabet(), k)?;
-    let seams = cyclic.then(|| seams(sequence, k)).transpose()?;
-    let parts: Vec<_> = [sequence].into_iter().chain(seams.as_ref().map(|s| s.view())).collect();
-    let total = total_blocks(&parts, k);
-    if total == 0 {
-        return Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run));
-    }
-    let mut distinct = 0;
-    engine.visit_blocks(&parts, k, |shard| {
+    let (k, mut distinct) = (options.k, 0);
+    let visit = |shard: &Shard| {
         let occurring =
             |scratch: &mut _, codes| shard.slice(codes, scratch).entries().count() as u64;
         distinct += shard.slice_ranges().into_par_iter().map_init(Vec::new, occurring).sum::<u64>();
         visit(shard)
+    };
+    let (total, ()) = options.on_parts(sample, |parts| match options.canonical {
+        true => engine.visit_canonical_blocks(parts, k, visit),
+        false => engine.visit_blocks(parts, k, visit),
     })?;
     Report::new(sample, engine, Count { k, total, distinct })
 }
@@ -148,16 +175,15 @@ pub fn count_table(
     engine: &Engine,
 ) -> Result<(Report<Count>, BlockCounts)> {
     let engine = &engine.for_call();
-    let (CountOptions { k, cyclic }, sequence) = (options, sample.sequence());
-    let table = match cyclic {
-        true => engine.count_cyclic_blocks(sequence, k)?,
-        false => engine.count_blocks(sequence, k)?,
-    };
-    let count = Count::of(&table, k);
-    if count.total == 0 {
-        return Err(Count::none(sample.name(), k, Extent::from(sequence).longest_run));
-    }
-    Ok((Report::new(sample, engine, count)?, table))
+    let k = options.k;
+    let (_, table) = options.on_parts(sample, |parts| {
+        Ok(match options {
+            CountOptions { canonical: true, .. } => engine.count_canonical_blocks(parts, k),
+            CountOptions { cyclic: true, .. } => engine.count_cyclic_blocks(parts[0], k),
+            _ => engine.count_blocks(parts[0], k),
+        }?)
+    })?;
+    Ok((Report::new(sample, engine, Count::of(&table, k))?, table))
 }
 
 /// Counts overlapping blocks and writes the table to `out`.

@@ -129,7 +129,9 @@ impl<'a> Driver<'a> {
 
     /// As [`count_table`](crate::count_table).
     pub fn count(&self, options: CountOptions) -> Result<(Report<Count>, BlockCounts)> {
-        let CountOptions { k, cyclic } = options;
+        let CountOptions { k, cyclic, canonical: false } = options else {
+            return Err(Error::Flag("there is no option `canonical` on a cluster".into()));
+        };
         let table = self.blocks(k)?.finish(cyclic, self.engine)?;
         let count = Count::of(&table, k);
         if count.total == 0 {

@@ -212,11 +212,12 @@ impl Layer {
         match self {
             Self::Dense { first, counts } => {
                 let (skip, family) = ((codes.start as u64 - *first) as usize, alphabet as usize);
-                let families =
-                    counts[skip..][..(codes.end - codes.start) as usize].chunks_exact(family);
+                let children = &counts[skip..][..(codes.end - codes.start) as usize];
+                // A constant lets the compiler use vectors.
                 let parents: Vec<u64> = match family {
-                    2 => families.map(|pair| pair[0] + pair[1]).collect(),
-                    _ => families.map(|children| children.iter().sum()).collect(),
+                    2 => children.as_chunks().0.iter().map(|[a, b]| a + b).collect(),
+                    4 => children.as_chunks().0.iter().map(|[a, b, c, d]| a + b + c + d).collect(),
+                    _ => children.chunks_exact(family).map(|all| all.iter().sum()).collect(),
                 };
                 counts.clear();
                 counts.extend(parents);

@@ -1,5 +1,6 @@
 //! What the kernels need of the CPU beyond its vector operations.
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch, prelude::*};
 
 pub(super) fn vector_bits(level: Level) -> usize {
@@ -24,5 +25,46 @@ pub(super) fn prefetch(address: *const u8) {
 pub(super) fn prefetch_all<T>(values: &[T]) {
     for offset in (0..size_of_val(values)).step_by(64) {
         prefetch(values.as_ptr().cast::<u8>().wrapping_add(offset));
+    }
+}
+
+/// Asks for a cache line that is not needed at once, and so should not crowd the nearest cache.
+#[inline(always)]
+pub(super) fn prefetch_far(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as in `prefetch`.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address as *const i8, std::arch::x86_64::_MM_HINT_T1);
+    }
+    let _ = address;
+}
+
+pub(super) const LINE_BYTES: usize = 128;
+
+/// What [`stream`] writes at once: whole cache lines.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Line([u8; LINE_BYTES]);
+
+/// Copies a line to memory without fetching what it replaces. Call [`finish_streaming`] before `to` is
+/// used again.
+#[inline(always)]
+pub(super) fn stream(from: &Line, to: &mut Line) {
+    #[cfg(target_arch = "x86_64")]
+    for (&from, to) in bytemuck::cast_slice(&from.0).iter().zip(bytemuck::cast_slice_mut(&mut to.0))
+    {
+        // SAFETY: every x86-64 CPU has SSE2, and `to` is a reference, so it is valid and aligned.
+        unsafe { std::arch::x86_64::_mm_stream_si128(to, from) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    to.clone_from(from);
+}
+
+#[inline(always)]
+pub(super) fn finish_streaming() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
     }
 }

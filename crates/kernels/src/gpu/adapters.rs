@@ -39,11 +39,17 @@ pub(super) fn refuse_forked_child() -> Result<()> {
     Err(Error::NoGpu("this process was forked from one that had started the GPU driver".into()))
 }
 
-fn enumerate(wanted: &str) -> Vec<wgpu::Adapter> {
+pub(super) fn instance_descriptor() -> wgpu::InstanceDescriptor {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
+    // Reading the environment resets the budget, so it comes first.
+    let mut descriptor = descriptor.with_env();
     descriptor.memory_budget_thresholds.for_resource_creation = Some(MEMORY_BUDGET_PERCENT);
-    let instance = wgpu::Instance::new(descriptor.with_env());
+    descriptor
+}
+
+fn enumerate(wanted: &str) -> Vec<wgpu::Adapter> {
+    let instance = wgpu::Instance::new(instance_descriptor());
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
     adapters.retain(|adapter| {
         adapter.features().contains(wgpu::Features::IMMEDIATES)

@@ -1,48 +1,75 @@
-//! When `auto` thinks a job worth a GPU.
+//! When `auto` gives a job to a GPU.
 //!
-//! The rules judge from the job alone, so that a small one loads no driver. They are cautious: the
-//! CPU is assumed to be a fast one, and the GPU gets only the kinds of job at which a card should be
-//! well ahead of it.
+//! The CPU's own planner says whether a job is long enough to be worth a device, so a small one loads no
+//! driver. Both back ends then run a small model of the job, and the faster gets all of it.
 
-use crate::blocks::total_blocks;
-use crate::{LagScan, Sequence};
+use std::time::{Duration, Instant};
+
+use crate::job::Job;
+use crate::kernels::Kernels;
+use crate::{Error, LagScan, Monitor, Result, Sequence};
 
 /// The CPU time that a job must promise to take before a driver is loaded for it.
 pub(super) const WORTH_STARTING_SECONDS: f64 = 1.5;
-/// The same, once the device is open.
+/// The same, once the device is open. A shorter job could not be timed.
 pub(super) const WORTH_SENDING_SECONDS: f64 = 0.2;
 
-/// Smaller tables are counted on the CPU about as fast as their input could be uploaded.
-const LARGE_TABLE_CELLS: f64 = (1 << 22) as f64;
-/// What one core counts into a large table in a second.
-const BLOCKS_PER_SECOND: f64 = 1.5e9;
+/// A job is this many times as long as the model that is timed, and as one that only compiles shaders.
+const TIMED_SHARE: u64 = 32;
+const WARMING_SHARE: u64 = 1 << 12;
 
-/// With fewer lags the upload dominates; with more, the CPU's FFT does less work.
-const LAGS: std::ops::RangeInclusive<u64> = 256..=4096;
-/// With more counts for each lag, the CPU's cost grows more slowly than the GPU's.
-const MAX_CELLS_PER_LAG: u64 = 32;
-/// The pairs of a position and a lag that one core counts in a second, for a few masks.
-const PAIRS_PER_SECOND: f64 = 1.3e12;
+/// Runs one part in so many of a job, for its time alone.
+pub(super) type Model<'a> = &'a dyn Fn(&dyn Kernels, Job, u64) -> Result<()>;
 
-/// The seconds that the CPU would need at least for these blocks, or 0 if it should keep them.
-pub(super) fn counting_seconds(parts: &[Sequence], k: usize) -> f64 {
-    let cells = (parts[0].alphabet() as f64).powi(k as i32);
-    if cells < LARGE_TABLE_CELLS {
-        return 0.0;
-    }
-    let blocks = total_blocks(parts, k) as f64;
-    if cells > blocks { 0.0 } else { blocks / BLOCKS_PER_SECOND / threads() }
+/// Whether `gpu` runs the model sooner than `cpu`. It is stopped once it cannot.
+pub(super) fn is_faster(
+    gpu: &dyn Kernels,
+    cpu: &dyn Kernels,
+    job: Job,
+    model: Model,
+) -> Result<bool> {
+    let time = |kernels, share, limit| {
+        let deadline = Deadline { monitor: job.monitor, start: Instant::now(), limit };
+        match model(kernels, Job { monitor: &deadline, ..job }, share) {
+            Err(Error::Cancelled) => job.advance(0).map(|()| Duration::MAX),
+            outcome => outcome.map(|()| deadline.start.elapsed()),
+        }
+    };
+    let limit = time(cpu, TIMED_SHARE, Duration::MAX)?;
+    time(gpu, WARMING_SHARE, limit)?;
+    Ok(time(gpu, TIMED_SHARE, limit)? < limit)
 }
 
-/// The same for a lag scan.
-pub(super) fn scanning_seconds(scan: &LagScan) -> f64 {
-    let lags = scan.lag_count();
-    if !LAGS.contains(&lags) || scan.cells_per_lag() > MAX_CELLS_PER_LAG {
-        return 0.0;
-    }
-    (scan.positions.end - scan.positions.start) as f64 * lags as f64 / PAIRS_PER_SECOND / threads()
+/// Reports nothing, and cancels after a time.
+struct Deadline<'a> {
+    monitor: &'a dyn Monitor,
+    start: Instant,
+    limit: Duration,
 }
 
-fn threads() -> f64 {
-    rayon::current_num_threads() as f64
+impl Monitor for Deadline<'_> {
+    fn cancelled(&self) -> bool {
+        self.monitor.cancelled() || self.start.elapsed() > self.limit
+    }
+}
+
+/// The input and the block length of a model. A large table shrinks with the input, or clearing and
+/// reading it would take all the time.
+pub(super) fn blocks_model<'a>(
+    parts: &[Sequence<'a>],
+    k: usize,
+    share: u64,
+) -> (Sequence<'a>, usize) {
+    let longest = *parts.iter().max_by_key(|part| part.len()).expect("the engine has checked");
+    let alphabet = (longest.alphabet() as u64).max(2);
+    let is_large = alphabet.saturating_pow(k as u32) > longest.len() / TIMED_SHARE / TIMED_SHARE;
+    let shorter = if is_large { TIMED_SHARE.ilog(alphabet) as usize } else { 0 };
+    (longest.slice(0..longest.len() / share + k as u64), k.saturating_sub(shorter).max(1))
+}
+
+/// The model of a scan: its last positions, which have all their lags.
+pub(super) fn scan_model<'a>(scan: &LagScan<'a>, share: u64) -> LagScan<'a> {
+    let end = scan.positions.end;
+    let positions = end - (end - scan.positions.start).div_ceil(share)..end;
+    LagScan { positions, coarser: None, ..scan.clone() }
 }

@@ -3,25 +3,27 @@
 //! A table is counted in shards, one pass over the input for each *prefix* of its blocks. A shard has
 //! a counter for each *suffix*: with room for 16 counters, the 3-blocks of DNA take four passes, of
 //! which the second counts `CAA` to `CTT`.
+//!
+//! Shards are as large as the device allows. The blocks of one that outgrows a cache go through
+//! [`Buckets`].
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use wgpu::Buffer;
 
-use super::pages::{Pages, is_resident};
+use super::buckets::Buckets;
+use super::pages::Pages;
 use super::session::{LOCAL_CELLS, Session};
-use super::stages::Stage;
+use super::stages::{Stage, Walk};
 use super::tuning::Tuning;
 use crate::blocks::total_blocks;
 use crate::kernels::ShardSink;
 use crate::{Error, Result, Sequence, Shard, symbol_width};
 
-/// `THREADS * WORDS_PER_THREAD` in count.wgsl.
-const WORKGROUP_WORDS: u64 = 256 * 64;
+/// `THREADS * WORDS_PER_THREAD` in walk.wgsl.
+const WORKGROUP_WORDS: u64 = 256 * 32;
 
-/// With more shards than this, the passes cost more than the cache saves.
-const MAX_CACHED_SHARDS: u64 = 256;
 /// With more shards than this, the table is left to the CPU.
 const MAX_SHARDS: u64 = 4096;
 /// Up to this many cells a table is counted densely, however few of them occur.
@@ -43,12 +45,19 @@ impl Split {
         Self { alphabet: alphabet as u64, prefix: k as u32 - suffix, suffix }
     }
 
-    /// The split with the smallest shards that are worth their passes.
-    fn cached(alphabet: usize, k: usize, tuning: &Tuning) -> Self {
-        let largest = Self::new(alphabet, k, tuning.table_cells());
-        let mut split = Self::new(alphabet, k, tuning.cached_cells.min(largest.cells()));
-        while split.shards() > MAX_CACHED_SHARDS && split.suffix < largest.suffix {
-            (split.prefix, split.suffix) = (split.prefix - 1, split.suffix + 1);
+    /// The same for the memory that the device has: a shard needs as much again for its folds, and for
+    /// its buckets.
+    fn fitting(session: &Session, alphabet: usize, k: usize) -> Self {
+        let mut split = Self::new(alphabet, k, session.tuning.table_cells());
+        while split.cells() > session.tuning.cached_cells
+            && !session.has_room(&[split.cells() * 8; 3])
+        {
+            match Self::new(alphabet, k, split.cells() - 1) {
+                smaller if smaller.suffix < split.suffix && smaller.shards() <= MAX_SHARDS => {
+                    split = smaller
+                }
+                _ => break,
+            }
         }
         split
     }
@@ -63,11 +72,14 @@ impl Split {
 }
 
 /// Whether a dense table suits these blocks. The rest are better sorted, which the CPU does.
+pub(super) fn are_dense(parts: &[Sequence], k: usize) -> bool {
+    let space = (parts[0].alphabet() as u128).pow(k as u32);
+    space <= SMALL_CELLS.max(16 * u128::from(total_blocks(parts, k)))
+}
+
 pub(super) fn suits(tuning: &Tuning, parts: &[Sequence], k: usize) -> bool {
-    let split = Split::new(parts[0].alphabet(), k, tuning.table_cells());
-    let space = u128::from(split.shards()) * u128::from(split.cells());
-    split.shards() <= MAX_SHARDS
-        && space <= SMALL_CELLS.max(16 * u128::from(total_blocks(parts, k)))
+    are_dense(parts, k)
+        && Split::new(parts[0].alphabet(), k, tuning.table_cells()).shards() <= MAX_SHARDS
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -79,7 +91,7 @@ struct Count {
     prefix: u32,
     suffix_bits: u32,
     alphabet: u32,
-    copy_bits: u32,
+    spread: u32,
 }
 
 /// The blocks that one dispatch counts. They start in one page.
@@ -99,23 +111,23 @@ pub(super) struct Passes<'a> {
     total: u64,
     stretches: Vec<Stretch<'a>>,
     pages: Pages,
+    buckets: Option<Buckets>,
 }
 
 impl<'a> Passes<'a> {
     pub fn new(session: &mut Session, parts: &[Sequence<'a>], k: usize) -> Result<Self> {
-        let (mut stretches, mut pages) = (Vec::new(), Pages::default());
+        let (mut stretches, pages) = (Vec::new(), Pages::default());
         for &part in parts {
             add_stretches(session, part, k, &mut stretches)?;
         }
-        let alphabet = parts[0].alphabet();
-        let mut split = Split::cached(alphabet, k, &session.tuning);
-        let largest = Split::new(alphabet, k, session.tuning.table_cells());
-        if split.shards() > largest.shards() && !make_resident(session, &mut pages, &stretches)? {
-            split = largest;
-        }
+        let split = Split::fitting(session, parts[0].alphabet(), k);
         let total = stretches.iter().map(|stretch| stretch.blocks).sum::<u64>();
         session.job.monitor.begin(&format!("Counting {k}-blocks"), total);
-        Ok(Self { split, table: session.counters(split.cells())?, total, stretches, pages })
+        let (table, is_cached) =
+            (session.counters(split.cells())?, split.cells() <= session.tuning.cached_cells);
+        let buckets =
+            (!is_cached).then(|| Buckets::new(session, split.cells(), total / split.shards()));
+        Ok(Self { split, table, total, stretches, pages, buckets: buckets.transpose()? })
     }
 
     /// Records the commands that leave a shard's counts in the table.
@@ -124,8 +136,15 @@ impl<'a> Passes<'a> {
         let width = symbol_width(alphabet as usize) as u32;
         let digits =
             (0..prefix).map(|power| (shard / alphabet.pow(power) % alphabet) << (power * width));
-        let local = self.split.cells() <= LOCAL_CELLS;
-        let stage = Stage::Count { width, prefix_bits: prefix * width, local };
+        let (cells, wraps) = (self.split.cells(), self.total > u32::MAX.into());
+        let walk = Walk { width, prefix_bits: prefix * width, wraps };
+        let (stage, spread) = match &self.buckets {
+            Some(buckets) => (Stage::Partition(walk), buckets.cell_bits),
+            None => {
+                let local_cells = if cells <= LOCAL_CELLS { LOCAL_CELLS as u32 } else { 1 };
+                (Stage::Count { walk, local_cells }, (LOCAL_CELLS / cells).clamp(1, 32).ilog2())
+            }
+        };
         session.encoder().clear_buffer(&self.table, 0, None);
         for Stretch { part, page, words, starts, blocks } in &self.stretches {
             let page_start = page * session.page_bits();
@@ -136,16 +155,22 @@ impl<'a> Passes<'a> {
                 prefix: (digits.clone().sum::<u64>() << (32 - prefix * width)) as u32,
                 suffix_bits: suffix * width,
                 alphabet: alphabet as u32,
-                copy_bits: (LOCAL_CELLS / self.split.cells()).clamp(1, 32).ilog2(),
+                spread,
             };
             let (page, words) = (self.pages.get(session, *part, *page)?, words.end - words.start);
             let groups = [words.div_ceil(WORKGROUP_WORDS), 1];
-            session.dispatch(stage, params, &[&page, starts, &self.table], groups);
             let share = (blocks + shard) / self.split.shards();
-            session.worked(32 * (words + share))?;
+            let mut buffers = vec![&page, starts, &self.table];
+            if let Some(buckets) = &mut self.buckets {
+                buckets.make_room(session, share, &self.table, wraps)?;
+                buffers.extend(buckets.buffers());
+            }
+            session.dispatch(stage, params, &buffers, groups);
+            // In skewed input, one shard may have all the blocks.
+            session.worked(32 * (words + blocks))?;
             session.job.advance(share)?;
         }
-        Ok(())
+        self.buckets.as_mut().map_or(Ok(()), |buckets| buckets.drain(session, &self.table, wraps))
     }
 }
 
@@ -183,18 +208,6 @@ fn add_stretches<'a>(
         });
     }
     Ok(())
-}
-
-/// Uploads pages until one does not stay. Says whether all did.
-fn make_resident(session: &mut Session, pages: &mut Pages, stretches: &[Stretch]) -> Result<bool> {
-    for &Stretch { part, page, .. } in stretches {
-        pages.get(session, part, page)?;
-        session.job.advance(0)?;
-        if !is_resident(session, part, page) {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }
 
 pub(super) fn count(

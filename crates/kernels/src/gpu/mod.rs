@@ -7,6 +7,7 @@ mod adapters;
 mod auto;
 mod backend;
 mod blocks;
+mod buckets;
 mod counts_of_counts;
 mod device;
 mod lags;

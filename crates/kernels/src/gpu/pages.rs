@@ -100,6 +100,7 @@ impl Pages {
 }
 
 /// Whether a page stays on the device.
+#[cfg(test)]
 pub(super) fn is_resident(session: &Session, sequence: Sequence, page: u64) -> bool {
     session.resident.get(PageKey::new(sequence, &page_range(session, sequence, page))).is_some()
 }

@@ -20,7 +20,8 @@ use crate::{
 pub(super) enum Policy {
     /// It stays on the CPU.
     Never,
-    /// It goes to the GPU if the CPU would take this many seconds, and comes back if the device fails.
+    /// It goes to the GPU if the CPU would take this many seconds and is the slower in a trial, and
+    /// comes back if the device fails.
     Beyond { starting: f64, started: f64 },
     /// It goes to the GPU, whose failure is an error.
     Always,
@@ -79,6 +80,12 @@ impl Router {
         Self { policy: Policy::Never, ..self.clone() }
     }
 
+    /// The CPU, for a job that only it has a kernel for.
+    pub fn use_cpu(&self) -> Cpu {
+        self.ran_on_cpu.store(true, Relaxed);
+        self.cpu
+    }
+
     /// What has done the work so far, if the GPU had a part in it or is yet to do it all.
     pub fn gpu_used(&self) -> Option<Backend> {
         match (self.ran_on_gpu.load(Relaxed), self.ran_on_cpu.load(Relaxed)) {
@@ -92,13 +99,23 @@ impl Router {
         self.resident.hold(sequences, work)
     }
 
-    /// The GPU, if the policy gives it a job that would take the CPU `seconds`.
+    /// What the CPU would take for these blocks, or 0 if no GPU could count them.
+    fn counting_seconds(&self, job: Job, parts: &[Sequence], k: usize) -> f64 {
+        if blocks::are_dense(parts, k) { self.cpu.counting_seconds(job, parts, k) } else { 0.0 }
+    }
+
+    /// The GPU, if the policy may give it a job that would take the CPU `seconds`.
     fn choose(&self, job: Job, seconds: impl FnOnce() -> f64) -> Option<&Gpu> {
         match self.policy {
             Policy::Never => return None,
             Policy::Always => return self.gpu.get()?.as_ref(),
             Policy::Beyond { starting, started } => {
-                if seconds() < if self.gpu.get().is_some() { started } else { starting } {
+                let least = match self.gpu.get() {
+                    Some(None) => return None,
+                    Some(Some(_)) => started,
+                    None => starting,
+                };
+                if seconds() < least {
                     return None;
                 }
             }
@@ -117,18 +134,26 @@ impl Router {
     fn route<T>(
         &self,
         job: Job,
-        seconds: impl FnOnce() -> f64,
+        seconds: impl Fn() -> f64,
         suits: impl FnOnce(&Tuning) -> bool,
+        model: auto::Model,
         mut work: impl FnMut(&dyn Kernels) -> Result<T>,
     ) -> Result<T> {
         let demanded = self.policy == Policy::Always;
-        if let Some(gpu) = self.choose(job, seconds)
+        if let Some(gpu) = self.choose(job, &seconds)
             && suits(&gpu.tuning.within(job.memory))
         {
             adapters::refuse_forked_child()?;
-            match work(gpu) {
-                Err(error @ Error::Gpu(_)) if !demanded => notice_failure(job, &error),
-                outcome => {
+            let is_timed = !demanded && seconds() >= auto::WORTH_SENDING_SECONDS;
+            let is_chosen =
+                if is_timed { auto::is_faster(gpu, &self.cpu, job, model) } else { Ok(true) };
+            match is_chosen
+                .and_then(|is_chosen| is_chosen.then(|| work(gpu)).transpose())
+                .transpose()
+            {
+                None => {}
+                Some(Err(error @ Error::Gpu(_))) if !demanded => notice_failure(job, &error),
+                Some(outcome) => {
                     self.ran_on_gpu.store(true, Relaxed);
                     return outcome;
                 }
@@ -163,14 +188,22 @@ impl Kernels for Router {
             })
         };
         let suits = |tuning: &Tuning| blocks::suits(tuning, parts, k);
-        self.route(job, || auto::counting_seconds(parts, k), suits, count)
+        let model = |kernels: &dyn Kernels, job: Job, share| {
+            let (part, k) = auto::blocks_model(parts, k, share);
+            kernels.count_blocks(job, &[part], k, &mut |_| Ok(()))
+        };
+        self.route(job, || self.counting_seconds(job, parts, k), suits, &model, count)
     }
 
     fn count_orders(&self, job: Job, sequence: Sequence, k: usize) -> Result<Vec<OrderCounts>> {
         self.route(
             job,
-            || auto::counting_seconds(&[sequence], k),
+            || self.counting_seconds(job, &[sequence], k),
             |tuning| blocks::suits(tuning, &[sequence], k),
+            &|kernels, job, share| {
+                let (part, k) = auto::blocks_model(&[sequence], k, share);
+                kernels.count_orders(job, part, k).map(drop)
+            },
             |kernels| kernels.count_orders(job, sequence, k),
         )
     }
@@ -178,8 +211,9 @@ impl Kernels for Router {
     fn scan_lags(&self, job: Job, scan: &LagScan) -> Result<LagCounts> {
         self.route(
             job,
-            || auto::scanning_seconds(scan),
+            || self.cpu.scanning_seconds(job, scan),
             |tuning| lags::suits(tuning, scan),
+            &|kernels, job, share| kernels.scan_lags(job, &auto::scan_model(scan, share)).map(drop),
             |kernels| kernels.scan_lags(job, scan),
         )
     }

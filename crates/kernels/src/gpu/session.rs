@@ -77,6 +77,12 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Whether buffers of these sizes could be had now.
+    pub fn has_room(&self, sizes: &[u64]) -> bool {
+        let buffers = sizes.iter().map(|&bytes| self.device.allocate(bytes, BufferUsages::STORAGE));
+        buffers.collect::<Option<Vec<_>>>().is_some()
+    }
+
     /// A zeroed buffer for the shaders.
     pub fn storage(&mut self, bytes: u64) -> Result<Buffer> {
         self.allocate(

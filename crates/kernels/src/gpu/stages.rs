@@ -8,7 +8,9 @@ macro_rules! wgsl {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Stage {
     Orient,
-    Count { width: u32, prefix_bits: u32, local: bool },
+    Count { walk: Walk, local_cells: u32 },
+    Partition(Walk),
+    Drain { wraps: bool },
     Fold,
     Tails,
     CountsOfCounts,
@@ -19,11 +21,28 @@ pub(super) enum Stage {
     Histogram { records: bool },
 }
 
+/// The constants of walk.wgsl, and whether a count may reach 2^32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Walk {
+    pub width: u32,
+    pub prefix_bits: u32,
+    pub wraps: bool,
+}
+
+impl Walk {
+    fn constants(self) -> Vec<(&'static str, f64)> {
+        let Self { width, prefix_bits, wraps } = self;
+        vec![("WIDTH", width.into()), ("PREFIX_BITS", prefix_bits.into()), ("WRAPS", wraps.into())]
+    }
+}
+
 impl Stage {
     pub fn source(self) -> &'static str {
         match self {
             Self::Orient => wgsl!("orient"),
-            Self::Count { .. } => wgsl!("count", "bits", "counters", "ranges"),
+            Self::Count { .. } => wgsl!("count", "walk", "bits", "counters", "ranges"),
+            Self::Partition(_) => wgsl!("partition", "walk", "bits", "counters", "ranges"),
+            Self::Drain { .. } => wgsl!("drain", "counters"),
             Self::Fold => wgsl!("fold"),
             Self::Tails => wgsl!("tails", "counters"),
             Self::CountsOfCounts => wgsl!("counts_of_counts", "counters"),
@@ -37,11 +56,11 @@ impl Stage {
 
     fn constants(self) -> Vec<(&'static str, f64)> {
         match self {
-            Self::Count { width, prefix_bits, local } => vec![
-                ("WIDTH", width.into()),
-                ("PREFIX_BITS", prefix_bits.into()),
-                ("LOCAL", local.into()),
-            ],
+            Self::Count { walk, local_cells } => {
+                [walk.constants(), vec![("LOCAL_CELLS", local_cells.into())]].concat()
+            }
+            Self::Partition(walk) => walk.constants(),
+            Self::Drain { wraps } => vec![("WRAPS", wraps.into())],
             Self::Popcount { records } | Self::Histogram { records } => {
                 vec![("RECORDS", records.into())]
             }

@@ -17,7 +17,7 @@ pub(super) struct Tuning {
     pub resident_bytes: u64,
     /// The largest table of counters.
     pub table_bytes: u64,
-    /// The counters that fit in the device's last cache, where atomics are several times faster.
+    /// The counters that fit in any such device's last cache, where atomics are several times faster.
     pub cached_cells: u64,
     /// The largest table that the host folds faster than the device.
     pub host_cells: u64,
@@ -34,11 +34,12 @@ impl Tuning {
         let limits = device.handle.limits();
         let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let kind = device.adapter.kind;
-        // A pass for each cached shard pays only where reading the input again is almost free.
-        let (page_bytes, cached_cells, submission_work) = match kind {
-            AdapterKind::Discrete => (64 * MIB, 1 << 23, 1 << 35),
-            AdapterKind::Integrated | AdapterKind::Other => (16 * MIB, u64::MAX, 1 << 32),
-            AdapterKind::Software => (4 * MIB, u64::MAX, 1 << 28),
+        // Three pages are on their way at a time, in a heap that is 214 MiB on some cards. Buckets pay only
+        // where memory is far faster to stream than to visit.
+        let (page_bytes, scratch_bytes, cached_cells, submission_work) = match kind {
+            AdapterKind::Discrete => (16 * MIB, 64 * MIB, 1 << 20, 1 << 35),
+            AdapterKind::Integrated | AdapterKind::Other => (16 * MIB, 16 * MIB, u64::MAX, 1 << 32),
+            AdapterKind::Software => (4 * MIB, 4 * MIB, u64::MAX, 1 << 28),
         };
         Self {
             shares_memory: kind != AdapterKind::Discrete,
@@ -47,7 +48,7 @@ impl Tuning {
             table_bytes: binding,
             cached_cells,
             host_cells: 1 << 16,
-            scratch_bytes: page_bytes,
+            scratch_bytes,
             submission_work,
             patience: Duration::from_secs(60),
         }

@@ -1,247 +1,236 @@
-//! Counts superblocks in one table that is too large for the cache, a cache-sized slice at a time.
+//! Sorts the input into buckets, so that each can then be counted on its own, in cache.
 //!
-//! Each thread sorts its codes into a bucket for each slice. When a bucket is full, the thread locks
-//! that slice and empties the bucket into it. With slices of 100 counters and buckets of three:
+//! Writing to thousands of buckets at once would miss the cache at every line. So an item first goes to
+//! its bucket's *line*, and a full line goes past the cache to a *page*. A bucket gets pages as it needs
+//! them, so skewed input takes no more room than fair input. With lines of two and pages of four:
 //!
 //! ```text
-//! codes 207 31 250 114 207    bucket 0: 31
-//!                             bucket 1: 14
-//!                             bucket 2: 7 50 7    full: counter 207 gains 2, and 250 gains 1
+//! items     a1 b1 a2 a3 a4 b2 a5 a6 b3
+//! lines     a: . .            b: b3 .
+//! pages     a1 a2 a3 a4  |  b1 b2 . .  |  a5 a6 . .
 //! ```
 
-use std::ops::{Range, RangeInclusive};
-use std::sync::Mutex;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use bytemuck::Pod;
 use fearless_simd::dispatch;
-use rayon::prelude::*;
 
-use super::counters::{BYTES_PER_COUNTER, Carries, Slice, SplitCounters};
-use super::method::{MAX_PASSES, TableSize, Work};
+use super::method::TASK_BLOCKS;
 use super::pass::Pass;
 use super::superblocks::Take;
-use crate::Result;
-use crate::cpu::vector::{prefetch, prefetch_all};
-use crate::workers::share;
+use crate::cpu::vector::{LINE_BYTES, Line, finish_streaming, stream};
+use crate::workers::for_each;
 use crate::zeroed::Zeroed;
+use crate::{Result, Sequence};
 
-/// The counters of a pass have 32-bit indices.
-const COUNTERS: RangeInclusive<u64> = 1 << 10..=1 << 32;
-/// The superblocks that hold a block are added up in 32 bits.
-const MAX_SUPERBLOCKS_PER_BLOCK: u64 = 1 << 16;
-/// A thread has up to 512 buckets, and twice as many for a huge table.
-const BUCKET_BITS: u32 = 9;
-const HUGE_TABLE_BITS: u32 = 30;
-const MIN_SLICE_BITS: u32 = 15;
-/// The offsets that a bucket holds at least: if memory allows, and in any case.
-const GOOD_CAPACITY: u64 = 1 << 15;
-const MIN_CAPACITY: u64 = 64;
+/// Longer pages would be read no faster.
+const MAX_PAGE_LINES: usize = 32;
+/// An average bucket has this many pages or more, so the part of its last that is empty matters little.
+const PAGES_PER_BUCKET: usize = 16;
+/// How many codes are taken apart at once, by vectors.
+const WAITING: usize = 256;
 
-/// The cycles of an increment in a table of up to 2^n counters.
-const INCREMENT_CYCLES: [(u32, f64); 3] = [(25, 8.0), (28, 9.5), (32, 12.5)];
-/// To find a superblock of the pass among those of the others, by its prefix or by its whole code.
-const PREFIX_CYCLES: f64 = 4.0;
-const PREFIX_CYCLES_PER_PASS: f64 = 0.3;
-const FILTER_CYCLES_PER_PASS: f64 = 3.5;
-/// For memory that is touched for the first time.
-const CYCLES_PER_NEW_BYTE: f64 = 2.0;
-/// To take a counter apart, for each block in it; and to read a block's count.
-const CYCLES_PER_NESTED_BLOCK: f64 = 0.3;
-const CYCLES_PER_BLOCK_CELL: f64 = 4.0;
-const START_CYCLES: f64 = 1e5;
+/// With shorter tasks, their list would be large beside the input.
+const MIN_TASK_BLOCKS: u64 = 1 << 16;
+/// A thread needs room for a task beyond its share of a batch, so a share has this many.
+const TASKS_PER_SHARE: u64 = 16;
 
-/// The cycles, the counters of each pass, and their partition. Counters get three quarters of the
-/// memory, in as many passes as that demands, and buckets the rest.
-pub(super) fn plan(work: Work, size: TableSize) -> Option<(f64, u64, Partition)> {
-    let TableSize { stride, blocks, superblocks, memory } = size;
-    let most = (memory / 4 * 3 / BYTES_PER_COUNTER).clamp(*COUNTERS.start(), *COUNTERS.end());
-    // Passes of whole prefixes find their superblocks without reading each.
-    let has_prefixes = work.alphabet.is_power_of_two();
-    let passes = superblocks.div_ceil(if has_prefixes { 1 << most.ilog2() } else { most });
-    let needs_stride_one = passes > 1 || superblocks / blocks > MAX_SUPERBLOCKS_PER_BLOCK;
-    if passes > MAX_PASSES || stride > 1 && needs_stride_one {
-        return None;
-    }
-    let counters = superblocks.div_ceil(passes);
-    let bits = counters.next_power_of_two().ilog2();
-    let bucket_bits = BUCKET_BITS + u32::from(bits >= HUGE_TABLE_BITS);
-    let slice_bits = bits.saturating_sub(bucket_bits).max(MIN_SLICE_BITS);
-    let buckets = counters.div_ceil(1 << slice_bits) * work.threads as u64;
-    // Emptying a bucket loads its whole slice, which pays once a quarter of that is incremented.
-    let wanted = GOOD_CAPACITY.max((1 << slice_bits) / 4);
-    let affordable = memory / 4 / (size_of::<u32>() as u64 * buckets);
-    let capacity = 1 << wanted.min(affordable).max(MIN_CAPACITY).ilog2();
-    let partition = Partition { slice_bits, capacity };
-
-    let (_, increment) = INCREMENT_CYCLES.into_iter().find(|&(most, _)| bits <= most)?;
-    let filtering = match passes {
-        1 => 0.0,
-        _ if has_prefixes => PREFIX_CYCLES + PREFIX_CYCLES_PER_PASS * passes as f64,
-        _ => FILTER_CYCLES_PER_PASS * passes as f64,
-    };
-    let offsets = (buckets * capacity as u64 * passes).min(work.blocks / stride as u64);
-    let offset_bytes = if partition.has_short_offsets() { 2.0 } else { 4.0 };
-    let cycles = work.reading_cycles(stride, increment + filtering)
-        + CYCLES_PER_NEW_BYTE * offset_bytes * offsets as f64
-        + superblocks as f64 * (CYCLES_PER_NEW_BYTE + CYCLES_PER_NESTED_BLOCK * stride as f64)
-        + blocks as f64 * CYCLES_PER_BLOCK_CELL
-        + START_CYCLES;
-    Some((cycles, counters, partition))
+/// The blocks in a task, for a batch of so many items.
+pub(super) fn task_blocks(batch: u64, threads: usize) -> u64 {
+    (batch / threads as u64 / TASKS_PER_SHARE).clamp(MIN_TASK_BLOCKS, TASK_BLOCKS)
 }
 
-/// How a table is cut up.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Partition {
-    /// A slice has 2^`slice_bits` counters.
-    pub slice_bits: u32,
-    /// The offsets that a bucket holds: a power of two.
-    pub capacity: usize,
+/// Says where a code goes.
+pub(super) trait Sort<T>: Copy + Sync {
+    /// Its bucket, and what is kept of it there.
+    fn place(self, code: u64) -> (u32, T);
 }
 
-impl Partition {
-    /// Whether an offset within a slice fits a `u16`, and needs no `u32`.
-    fn has_short_offsets(self) -> bool {
-        self.slice_bits <= u16::BITS
-    }
-}
-
-/// An offset within a slice.
-trait Offset: bytemuck::Pod + Into<u32> + Send {
-    /// The low bits of `offset`.
-    fn cut(offset: u64) -> Self;
-}
-
-impl Offset for u16 {
-    fn cut(offset: u64) -> Self {
-        offset as u16
-    }
-}
-
-impl Offset for u32 {
-    fn cut(offset: u64) -> Self {
-        offset as u32
-    }
-}
-
-/// The counts of those superblocks of `pass` that lie in `codes`.
-pub(super) fn count(pass: &Pass, partition: Partition, codes: Range<u64>) -> Result<SplitCounters> {
-    let count = if partition.has_short_offsets() { count_as::<u16> } else { count_as::<u32> };
-    count(pass, partition, codes)
-}
-
-fn count_as<T: Offset>(
-    pass: &Pass,
-    partition: Partition,
-    codes: Range<u64>,
-) -> Result<SplitCounters> {
-    let mut counters = SplitCounters::new((codes.end - codes.start) as usize)?;
-    let slices: Vec<_> = counters.slices(1 << partition.slice_bits).map(Mutex::new).collect();
-    let start = || Ok((Buckets::<T>::new(partition, &slices)?, Vec::new()));
-    let mut states = share(pass.tasks.len(), usize::MAX, start, |(buckets, scratch), task| {
-        let codes = codes.start.into()..codes.end.into();
-        dispatch!(pass.level, simd => {
-            pass.superblocks.read(simd, pass.tasks[task], &codes, scratch, &mut buckets.filler());
-        });
-        pass.done(task)
-    })?;
-    let carries: Vec<_> = states.par_drain(..).map(|(buckets, _)| buckets.finish()).collect();
-    carries.into_iter().for_each(|carries| counters.carries.merge(carries));
-    Ok(counters)
+/// The buckets of all threads, which hold one batch of the input at a time.
+pub(super) struct Batch<T> {
+    threads: Vec<Buckets<T>>,
+    /// The first task that has not been read.
+    next: AtomicUsize,
 }
 
 /// One thread's buckets.
-struct Buckets<'a, 'b, T> {
-    /// The buckets, end to end.
-    offsets: Zeroed<T>,
-    /// Where in `offsets` each bucket's next goes: always inside that bucket.
-    next: Vec<usize>,
-    drain: Drain<'a, 'b>,
+struct Buckets<T> {
+    lines: Zeroed<Line>,
+    /// Where in `lines` each bucket's next item goes: always inside its own line.
+    cursors: Vec<u32>,
+    store: Store,
+    /// How many items it holds, and how many it can.
+    len: usize,
+    capacity: usize,
+    /// Items on their way, and the bucket of each: never past the last.
+    items: [T; WAITING],
+    places: [u32; WAITING],
 }
 
-/// What it takes to empty a bucket.
-struct Drain<'a, 'b> {
-    partition: Partition,
-    slices: &'a [Mutex<Slice<'b>>],
-    /// Where each bucket's first offset is.
-    first: Vec<usize>,
-    carries: Carries,
+/// The full lines.
+struct Store {
+    lines: Zeroed<Line>,
+    page_lines: usize,
+    /// The first line of the next free page.
+    free: usize,
+    /// For each bucket, the first line of each of its pages, and where its next line goes.
+    pages: Vec<Vec<usize>>,
+    ends: Vec<usize>,
 }
 
-/// [`Buckets`], with what each code needs at hand in registers.
-struct Filler<'s, 'a, 'b, T> {
-    offsets: &'s mut [T],
-    next: &'s mut [usize],
-    partition: Partition,
-    drain: &'s mut Drain<'a, 'b>,
+impl<T: Pod + Send + Sync> Batch<T> {
+    /// Room for `items` of `pass`, and a task more on each thread.
+    pub fn new(pass: &Pass, buckets: usize, items: u64) -> Result<Self> {
+        let capacity = (items.div_ceil(pass.threads as u64) + pass.longest_task()) as usize;
+        let threads = (0..pass.threads).map(|_| Buckets::new(buckets, capacity));
+        Ok(Self { threads: threads.collect::<Result<_>>()?, next: AtomicUsize::new(0) })
+    }
+
+    /// Empties the buckets and fills them from the next tasks of `pass`, with the superblocks in
+    /// `codes`, less its start. Says whether the pass is at its end, and then starts over.
+    pub fn fill(&mut self, pass: &Pass, codes: &Range<u128>, sort: impl Sort<T>) -> Result<bool> {
+        let longest = pass.longest_task() as usize;
+        for_each(&mut self.threads, |buckets| {
+            buckets.clear();
+            let mut scratch = Vec::new();
+            while buckets.len + longest <= buckets.capacity {
+                let task = self.next.fetch_add(1, Relaxed);
+                let Some(&sequence) = pass.tasks.get(task) else { break };
+                read(pass, sequence, codes, &mut scratch, &mut |codes| {
+                    dispatch!(pass.level, _ => buckets.sort(codes, sort));
+                });
+                finish_streaming();
+                pass.done(task)?;
+            }
+            Ok(())
+        })?;
+        let is_last = *self.next.get_mut() >= pass.tasks.len();
+        *self.next.get_mut() *= usize::from(!is_last);
+        Ok(is_last)
+    }
+
+    pub fn buckets(&self) -> usize {
+        self.threads[0].cursors.len()
+    }
+
+    /// The items of a bucket, in parts.
+    pub fn bucket(&self, bucket: usize) -> impl Iterator<Item = &[T]> {
+        self.threads.iter().flat_map(move |buckets| buckets.parts(bucket))
+    }
 }
 
-impl<'a, 'b, T: Offset> Buckets<'a, 'b, T> {
-    fn new(partition: Partition, slices: &'a [Mutex<Slice<'b>>]) -> Result<Self> {
-        // Buckets start at different depths: otherwise their ends would share a few cache sets.
-        let capacity = partition.capacity;
-        assert!(capacity.is_power_of_two());
-        let start = |bucket: usize| bucket * capacity + bucket * 37 * 32 % capacity;
-        let first: Vec<_> = (0..slices.len()).map(start).collect();
+/// Gives `send` what [`Batch::fill`] asks for of a task, up to [`WAITING`] codes at a time.
+fn read(
+    pass: &Pass,
+    task: Sequence,
+    codes: &Range<u128>,
+    scratch: &mut Vec<u8>,
+    send: &mut dyn FnMut(&[u64]),
+) {
+    dispatch!(pass.level, simd => {
+        let mut waiting = Waiting { codes: &mut [0; WAITING], len: 0, send };
+        pass.superblocks.read(simd, task, codes, scratch, &mut waiting);
+        (waiting.send)(&waiting.codes[..waiting.len]);
+    });
+}
+
+/// Codes on their way to the buckets.
+struct Waiting<'a> {
+    codes: &'a mut [u64; WAITING],
+    len: usize,
+    send: &'a mut dyn FnMut(&[u64]),
+}
+
+impl Take for Waiting<'_> {
+    #[inline(always)]
+    unsafe fn take(&mut self, code: u64) {
+        self.codes[self.len % WAITING] = code;
+        self.len = (self.len + 1) % WAITING;
+        if self.len == 0 {
+            (self.send)(self.codes);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn take_all(&mut self, codes: &[u64]) {
+        codes.chunks(WAITING).for_each(&mut self.send);
+    }
+}
+
+impl<T: Pod> Buckets<T> {
+    const LINE: usize = LINE_BYTES / size_of::<T>();
+
+    fn new(buckets: usize, capacity: usize) -> Result<Self> {
+        let full_lines = capacity / Self::LINE;
+        let page_lines =
+            1 << (full_lines / buckets / PAGES_PER_BUCKET).clamp(1, MAX_PAGE_LINES).ilog2();
+        let lines = Zeroed::new(full_lines + buckets * (page_lines - 1))?;
+        let (pages, ends) = (vec![Vec::new(); buckets], vec![0; buckets]);
         Ok(Self {
-            offsets: Zeroed::new(slices.len() * capacity)?,
-            next: first.clone(),
-            drain: Drain { partition, slices, first, carries: Carries::default() },
+            lines: Zeroed::new(buckets)?,
+            cursors: vec![0; buckets],
+            store: Store { lines, page_lines, free: 0, pages, ends },
+            len: 0,
+            capacity,
+            items: [T::zeroed(); WAITING],
+            places: [0; WAITING],
         })
     }
 
+    fn clear(&mut self) {
+        let starts = (0..).step_by(Self::LINE);
+        self.cursors.iter_mut().zip(starts).for_each(|(cursor, start)| *cursor = start);
+        self.store.pages.iter_mut().for_each(Vec::clear);
+        self.store.ends.fill(0);
+        (self.store.free, self.len) = (0, 0);
+    }
+
+    /// Puts up to [`WAITING`] codes in their buckets.
     #[inline(always)]
-    fn filler(&mut self) -> Filler<'_, 'a, 'b, T> {
-        let partition = self.drain.partition;
-        Filler {
-            offsets: &mut self.offsets,
-            next: &mut self.next,
-            partition,
-            drain: &mut self.drain,
+    fn sort(&mut self, codes: &[u64], sort: impl Sort<T>) {
+        let last = self.cursors.len() as u32 - 1;
+        for ((place, item), &code) in self.places.iter_mut().zip(&mut self.items).zip(codes) {
+            let (bucket, kept) = sort.place(code);
+            (*place, *item) = (bucket.min(last), kept);
         }
+        self.extend(codes.len());
     }
 
-    fn finish(mut self) -> Carries {
-        for (bucket, &next) in self.next.iter().enumerate() {
-            self.drain.empty(bucket, &self.offsets[..next]);
-        }
-        self.drain.carries
-    }
-}
-
-impl<T: Offset> Take for Filler<'_, '_, '_, T> {
-    fn limit(&self) -> u128 {
-        (self.next.len() as u128) << self.partition.slice_bits
-    }
-
-    #[inline(always)]
-    unsafe fn take(&mut self, code: u64) {
-        let Partition { slice_bits, capacity } = self.partition;
-        let bucket = (code >> slice_bits) as usize;
-        // SAFETY: the caller keeps `code` below the limit, so its slice has a bucket.
-        let next = unsafe { self.next.get_unchecked_mut(bucket) };
-        let at = *next;
-        // SAFETY: `next` starts inside its bucket, and is set back below when it reaches the end.
-        let slot = unsafe { self.offsets.get_unchecked_mut(at) };
-        *slot = T::cut(code & ((1 << slice_bits) - 1));
-        prefetch(std::ptr::from_ref(slot).wrapping_byte_add(64).cast());
-        *next = at + 1;
-        if (at + 1) & (capacity - 1) == 0 {
-            *next = self.drain.empty(bucket, &self.offsets[..=at]);
-        }
-    }
-}
-
-impl Drain<'_, '_> {
-    /// Counts the bucket that `offsets` ends in, and returns where it starts.
-    #[cold]
+    /// Moves the first `len` items on their way to their buckets.
     #[inline(never)]
-    fn empty<T: Offset>(&mut self, bucket: usize, offsets: &[T]) -> usize {
-        let offsets = &offsets[self.first[bucket]..];
-        let mut slice = self.slices[bucket].lock().expect("incrementing does not panic");
-        if offsets.len() * 64 >= slice.low.len() {
-            prefetch_all(slice.low);
+    fn extend(&mut self, len: usize) {
+        let (lines, cursors) = (&mut self.lines[..], &mut self.cursors[..]);
+        let (store, ends) = (&mut self.store.lines[..], &mut self.store.ends[..]);
+        let page_lines = self.store.page_lines;
+        for (&bucket, &item) in self.places[..len].iter().zip(&self.items) {
+            let bucket = bucket as usize;
+            // SAFETY: `sort` has given no place past the last cursor.
+            let cursor = unsafe { cursors.get_unchecked_mut(bucket) };
+            let at = *cursor;
+            // SAFETY: a cursor starts inside its line, and is set back below when it reaches the end.
+            unsafe { lines.as_mut_ptr().cast::<T>().add(at as usize).write(item) };
+            *cursor = at + 1;
+            if (at + 1).is_multiple_of(Self::LINE as u32) {
+                *cursor = at + 1 - Self::LINE as u32;
+                if ends[bucket] & (page_lines - 1) == 0 {
+                    self.store.pages[bucket].push(self.store.free);
+                    ends[bucket] = self.store.free;
+                    self.store.free += page_lines;
+                }
+                stream(&lines[bucket], &mut store[ends[bucket]]);
+                ends[bucket] += 1;
+            }
         }
-        slice.increment(offsets, &mut self.carries);
-        self.first[bucket] = bucket * self.partition.capacity;
-        self.first[bucket]
+        self.len += len;
+    }
+
+    fn parts(&self, bucket: usize) -> impl Iterator<Item = &[T]> {
+        let Store { lines, page_lines, pages, ends, .. } = &self.store;
+        let page = move |&first: &usize| {
+            bytemuck::cast_slice(&lines[first..ends[bucket].min(first + page_lines)])
+        };
+        let waiting = bucket * Self::LINE..self.cursors[bucket] as usize;
+        pages[bucket].iter().map(page).chain([&bytemuck::cast_slice(&self.lines)[waiting]])
     }
 }

@@ -1,153 +1,167 @@
-//! A table of counters that take one byte of cache each, and yet never wrap.
+//! A table of narrow counters that never wrap, and that threads add to at once.
 //!
-//! A counter's low byte is in one layer and its next byte in another, which is touched once in 256
-//! increments. What carries out of that goes on a list: 70,000 is 112 + 17 * 256 + one entry.
+//! What carries out of a counter goes on a list: in bytes, 600 is 88 and a carry of 2. The table is cut
+//! into slices, each with its own list and lock.
 
-use fearless_simd::{Level, dispatch};
+use std::ops::Range;
+use std::sync::Mutex;
 
-use crate::Result;
+use bytemuck::Pod;
+use num_traits::WrappingAdd;
+
 use crate::zeroed::Zeroed;
+use crate::{DenseCounts, Result};
 
-/// The bytes of memory that a counter may come to take.
-pub(super) const BYTES_PER_COUNTER: u64 = 2;
+/// Stretches that are added to together lie a power of two apart, and would compete for a few sets of the
+/// cache. So slices have another length, and a gap after each.
+const SLICE_CELLS: usize = 15 << 11;
+const SPACING: usize = SLICE_CELLS + 64;
+/// How many counters are checked for a carry at once.
+const CHECKED_CELLS: usize = 64;
 
-/// The counts of a range of superblock codes.
-pub(super) struct SplitCounters {
-    low: Zeroed<u8>,
-    high: Zeroed<u8>,
-    pub carries: Carries,
+/// One byte or two.
+pub(super) trait Counter:
+    Pod + Ord + From<u8> + Into<u64> + WrappingAdd + Send + Sync
+{
+    const BITS: usize = 8 * size_of::<Self>();
 }
 
-/// What has left the low bytes.
-#[derive(Default)]
-pub(super) struct Carries {
-    /// Whether any high byte has been touched.
-    high_used: bool,
-    /// A counter's index, once for each 65,536 that it has counted.
-    pub indices: Vec<u32>,
+impl Counter for u8 {}
+impl Counter for u16 {}
+
+/// The counts of a range of codes.
+pub(super) struct Counters<C> {
+    codes: Range<u64>,
+    low: Zeroed<C>,
+    carries: Vec<Carries>,
 }
 
-impl Carries {
-    pub fn merge(&mut self, other: Self) {
-        self.high_used |= other.high_used;
-        self.indices.extend(other.indices);
+/// For a slice: cells, and how often each has wrapped. A cell may come more than once.
+#[derive(Clone, Default)]
+struct Carries(Vec<(u16, u16)>);
+
+/// [`Counters`] that are being added to.
+pub(super) struct Adder<'a, C> {
+    pub codes: Range<u64>,
+    address: usize,
+    slices: Vec<Mutex<(&'a mut [C], &'a mut Carries)>>,
+}
+
+impl<C: Counter> Counters<C> {
+    pub fn new(codes: &Range<u64>) -> Result<Self> {
+        let len = (codes.end - codes.start) as usize;
+        let carries = vec![Carries::default(); len.div_ceil(SLICE_CELLS)];
+        Ok(Self { codes: codes.clone(), low: Zeroed::new(index(len))?, carries })
     }
-}
 
-/// Consecutive counters that one thread at a time increments.
-pub(super) struct Slice<'a> {
-    first: usize,
-    pub low: &'a mut [u8],
-    high: &'a mut [u8],
-}
-
-impl SplitCounters {
-    pub fn new(len: usize) -> Result<Self> {
-        Ok(Self { low: Zeroed::new(len)?, high: Zeroed::new(len)?, carries: Carries::default() })
-    }
-
-    /// The counters in slices of `len`.
-    pub fn slices(&mut self, len: usize) -> impl Iterator<Item = Slice<'_>> {
-        let layers = self.low.chunks_mut(len).zip(self.high.chunks_mut(len)).enumerate();
-        layers.map(move |(i, (low, high))| Slice { first: i * len, low, high })
-    }
-
-    /// Adds to `counts` what the two layers hold of the blocks from `first` on.
-    pub fn add_blocks(&self, level: Level, nesting: Nesting, first: usize, counts: &mut [u64]) {
-        let layers = [(&self.low, 0), (&self.high, 8)];
-        for (layer, shift) in &layers[..1 + usize::from(self.carries.high_used)] {
-            dispatch!(level, _ => add_layer(layer, *shift, nesting, first, counts));
+    pub fn adder(&mut self) -> Adder<'_, C> {
+        Adder {
+            codes: self.codes.clone(),
+            address: self.low.as_ptr().addr(),
+            slices: self.low.chunks_mut(SPACING).zip(&mut self.carries).map(Mutex::new).collect(),
         }
     }
 }
 
-impl Slice<'_> {
-    /// Adds 1 at each of `offsets`, which count from the start of the slice.
-    #[inline(always)]
-    pub fn increment<T: Copy + Into<u32>>(&mut self, offsets: &[T], carries: &mut Carries) {
-        let (low, high, first) = (&mut *self.low, &mut *self.high, self.first);
-        let mut increment = |offset: T| {
-            let offset = offset.into() as usize;
-            let counter = &mut low[offset];
-            *counter = counter.wrapping_add(1);
-            if *counter == 0 {
-                carry(high, first, offset, carries);
-            }
-        };
-        let (groups, rest) = offsets.as_chunks::<8>();
-        for group in groups {
-            group.iter().for_each(|&offset| increment(offset));
-        }
-        rest.iter().for_each(|&offset| increment(offset));
-    }
+/// Where a cell's counter lies.
+fn index(cell: usize) -> usize {
+    cell / SLICE_CELLS * SPACING + cell % SLICE_CELLS
 }
 
-#[cold]
-#[inline(always)]
-fn carry(high: &mut [u8], first: usize, offset: usize, carries: &mut Carries) {
-    carries.high_used = true;
-    high[offset] = high[offset].wrapping_add(1);
-    if high[offset] == 0 {
-        carries.indices.push((first + offset) as u32);
-    }
+/// Cuts `cells` at the ends of slices.
+fn pieces(mut cells: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let end = cells.end.min((cells.start + 1).next_multiple_of(SLICE_CELLS));
+        (!cells.is_empty()).then(|| std::mem::replace(&mut cells.start, end)..end)
+    })
 }
 
-/// How the superblocks of a table hold blocks.
-#[derive(Clone, Copy)]
-pub(super) struct Nesting {
-    pub alphabet: usize,
-    /// The number of different blocks.
-    pub space: usize,
-    /// The blocks in a superblock.
-    pub stride: usize,
-}
-
-/// A block is the oldest of some superblocks, the second oldest of others, and so on. By Horner's rule:
-/// start from the superblocks that it begins; then, `stride - 1` times, sum over the newest symbol and
-/// add the superblocks that have one more symbol before it.
-#[inline(always)]
-fn add_layer(layer: &[u8], shift: u32, nesting: Nesting, first: usize, counts: &mut [u64]) {
-    let Nesting { alphabet, space, stride } = nesting;
-    let endings = alphabet.pow(stride as u32 - 1);
-    let blocks_at_once = (16384 / endings).max(1);
-    let (mut sums, mut folded) = (Vec::<u32>::new(), Vec::new());
-    for (i, counts) in counts.chunks_mut(blocks_at_once).enumerate() {
-        let first = first + i * blocks_at_once;
-        sums.clear();
-        sums.extend(
-            layer[first * endings..][..counts.len() * endings].iter().map(|&n| u32::from(n)),
-        );
-        for before in 1..stride as u32 {
-            folded.resize(sums.len() / alphabet, 0);
-            sum_groups(&sums, alphabet, &mut folded);
-            std::mem::swap(&mut sums, &mut folded);
-            let endings = endings / alphabet.pow(before);
-            for beginning in 0..alphabet.pow(before) {
-                let superblocks = &layer[(beginning * space + first) * endings..];
-                for (sum, &n) in sums.iter_mut().zip(superblocks) {
-                    *sum += u32::from(n);
+impl<C: Counter> DenseCounts for Counters<C> {
+    fn read(&self, first: u64, counts: &mut [u64]) {
+        let first = (first - self.codes.start) as usize;
+        for cells in pieces(first..first + counts.len()) {
+            let counts = &mut counts[cells.start - first..cells.end - first];
+            let low = &self.low[index(cells.start)..];
+            counts.iter_mut().zip(low).for_each(|(count, &low)| *count = low.into());
+            for &(cell, times) in &self.carries[cells.start / SLICE_CELLS].0 {
+                let at = usize::from(cell).wrapping_sub(cells.start % SLICE_CELLS);
+                if let Some(count) = counts.get_mut(at) {
+                    *count += u64::from(times) << C::BITS;
                 }
             }
         }
-        for (count, &sum) in counts.iter_mut().zip(&sums) {
-            *count += u64::from(sum) << shift;
+    }
+}
+
+impl<C: Counter> Adder<'_, C> {
+    /// The cells of those of `codes` that it has.
+    fn cells(&self, codes: Range<u64>) -> Range<usize> {
+        let Range { start, end } = self.codes;
+        let cell = |code: u64| (code.clamp(start, end) - start) as usize;
+        cell(codes.start)..cell(codes.end)
+    }
+
+    /// The addresses of their first lock and of their counters, to prefetch them.
+    pub fn addresses(&self, codes: Range<u64>) -> (usize, Range<usize>) {
+        let (cells, address) =
+            (self.cells(codes), |cell| self.address + index(cell) * size_of::<C>());
+        let lock = self.slices.as_ptr().wrapping_add(cells.start / SLICE_CELLS);
+        (lock.addr(), address(cells.start)..address(cells.end))
+    }
+
+    /// Adds `amounts` to the codes from `first` on, as far as it has them.
+    #[inline(always)]
+    pub fn add(&self, first: u64, amounts: &[u8]) {
+        for cells in pieces(self.cells(first..first + amounts.len() as u64)) {
+            let (slice, start) = (cells.start / SLICE_CELLS, cells.start % SLICE_CELLS);
+            let (low, carries) = &mut *self.slices[slice].lock().expect("no holder panics");
+            let low = &mut low[start..][..cells.len()];
+            let amounts = &amounts[(self.codes.start + cells.start as u64 - first) as usize..];
+            let mut has_wrapped = false;
+            for (counter, &amount) in low.iter_mut().zip(amounts) {
+                *counter = counter.wrapping_add(&amount.into());
+                has_wrapped |= *counter < amount.into();
+            }
+            if has_wrapped {
+                carries.note(start, low, amounts);
+            }
+        }
+    }
+
+    /// Adds to one code, if it has it.
+    pub fn add_one(&self, code: u64, mut amount: u64) {
+        while amount > 0 {
+            let part = amount.min(u8::MAX.into());
+            self.add(code, &[part as u8]);
+            amount -= part;
         }
     }
 }
 
-/// Sums over the newest symbol.
-#[inline(always)]
-pub(super) fn sum_groups(values: &[u32], alphabet: usize, sums: &mut [u32]) {
+impl Carries {
+    /// Lists the cells from `first` on that have wrapped in gaining `amounts`.
     #[inline(always)]
-    fn sum(values: &[u32], alphabet: usize, sums: &mut [u32]) {
-        for (sum, values) in sums.iter_mut().zip(values.chunks_exact(alphabet)) {
-            *sum = values.iter().sum();
+    fn note<C: Counter>(&mut self, first: usize, low: &[C], amounts: &[u8]) {
+        let groups = low.chunks(CHECKED_CELLS).zip(amounts.chunks(CHECKED_CELLS));
+        for (first, (low, amounts)) in (first..).step_by(CHECKED_CELLS).zip(groups) {
+            let wrapped = || low.iter().zip(amounts).map(|(&low, &amount)| low < amount.into());
+            if wrapped().fold(false, |any, one| any | one) {
+                (first..).zip(wrapped()).filter(|cell| cell.1).for_each(|cell| self.push(cell.0));
+            }
         }
     }
-    // A constant lets the compiler use vectors.
-    match alphabet {
-        2 => sum(values, 2, sums),
-        4 => sum(values, 4, sums),
-        _ => sum(values, alphabet, sums),
+
+    #[inline(never)]
+    fn push(&mut self, cell: usize) {
+        let list = &mut self.0;
+        if list.len() == list.capacity() {
+            list.sort_unstable();
+            list.dedup_by(|next, kept| {
+                let sum = kept.1.checked_add(next.1).filter(|_| next.0 == kept.0);
+                sum.map(|sum| kept.1 = sum).is_some()
+            });
+            list.reserve_exact(list.len() / 2 + 16);
+        }
+        list.push((cell as u16, 1));
     }
 }

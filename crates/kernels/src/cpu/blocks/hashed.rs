@@ -15,7 +15,7 @@ use super::superblocks::Take;
 use crate::blocks::tidy;
 use crate::kernels::ShardSink;
 use crate::workers::share;
-use crate::{Entry, Result, Shard, longest_block, symbol_width};
+use crate::{Entry, Result, Shard, symbol_width};
 
 /// The bits from one superblock to the next.
 const STEP_BITS: usize = 16;
@@ -36,8 +36,7 @@ struct Hashed {
 
 /// A try costs little beside a slow method, which then only has to run if the try fails.
 pub(super) fn offer(work: Work, rival: &Offer) -> Option<Offer> {
-    let longest_stride = longest_block(work.alphabet) - work.k + 1;
-    let stride = (STEP_BITS / symbol_width(work.alphabet)).min(longest_stride);
+    let stride = (STEP_BITS / symbol_width(work.alphabet)).min(*work.strides().end());
     // For each superblock: its slots, a copy, and its blocks in a list that may double.
     let entries = work.threads * (SLOTS_PER_SUPERBLOCK + 1 + 2 * stride);
     let affordable = work.job.memory / (entries * size_of::<Entry>()) as u64;

@@ -2,6 +2,8 @@
 //!
 //! Costs are in cycles, as measured on an AMD Zen 3. They only steer, and never change a count.
 
+use std::ops::RangeInclusive;
+
 use fearless_simd::Level;
 
 use crate::job::Job;
@@ -42,20 +44,11 @@ pub(super) struct Work<'a> {
     pub parts: &'a [Sequence<'a>],
     pub alphabet: usize,
     pub k: usize,
+    /// Whether a block of DNA counts as the lesser of itself and its reverse complement.
+    pub is_canonical: bool,
     pub blocks: u64,
     pub runs: u64,
     pub threads: usize,
-}
-
-/// What a table with a counter for every superblock takes, however it is kept.
-#[derive(Clone, Copy)]
-pub(super) struct TableSize {
-    pub stride: usize,
-    /// The numbers of different blocks and superblocks.
-    pub blocks: u64,
-    pub superblocks: u64,
-    /// The bytes that the table may have.
-    pub memory: u64,
 }
 
 impl<'a> Work<'a> {
@@ -63,21 +56,17 @@ impl<'a> Work<'a> {
         let (alphabet, blocks) = (parts[0].alphabet(), total_blocks(parts, k));
         let runs = parts.iter().map(|part| part.runs().len() as u64).sum();
         let threads = threads_for(blocks.div_ceil(TASK_BLOCKS) as usize);
-        Self { level, job, parts, alphabet, k, blocks, runs, threads }
+        Self { level, job, parts, alphabet, k, is_canonical: false, blocks, runs, threads }
     }
 
-    /// The most memory for counting the blocks that are left over.
-    pub fn left_over_memory(self) -> u64 {
-        self.job.memory / 3
+    /// The strides at which it can be read.
+    pub fn strides(self) -> RangeInclusive<usize> {
+        1..=if self.is_canonical { 1 } else { longest_block(self.alphabet) - self.k + 1 }
     }
 
-    pub fn table_size(self, stride: usize) -> Option<TableSize> {
-        let space = |len: usize| (self.alphabet as u64).checked_pow(len as u32);
-        let (blocks, superblocks) = (space(self.k)?, space(self.k + stride - 1)?);
-        let left_over = self.runs * (stride as u64 - 1) * BYTES_PER_ENTRY;
-        let memory = self.job.memory - left_over.min(self.left_over_memory());
-        let fits = self.k + stride - 1 <= longest_block(self.alphabet);
-        fits.then_some(TableSize { stride, blocks, superblocks, memory })
+    /// The number of different superblocks of this stride, if it is below 2^64.
+    pub fn space(self, stride: usize) -> Option<u64> {
+        (self.alphabet as u64).checked_pow((self.k + stride - 1) as u32)
     }
 
     /// The cost of reading the input, if each superblock and each block left over takes `increment`.

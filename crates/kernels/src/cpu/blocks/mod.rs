@@ -1,18 +1,22 @@
 //! Block counts on the CPU.
 //!
 //! A [`pass`] reads the input as [`superblocks`], and one of the [`METHODS`] counts them. Sorting,
-//! in [`sparse`], takes any job that they leave.
+//! in [`sparse`], takes any job that they leave. Both that and a [`partitioned`] table first deal the
+//! input into [`buckets`].
 
 mod buckets;
 mod counters;
-mod dense;
+mod divisor;
 mod hashed;
 mod method;
+mod partitioned;
 mod pass;
 mod per_thread;
+mod plan;
 mod sliced;
 mod sparse;
 mod superblocks;
+mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -24,27 +28,42 @@ use crate::kernels::ShardSink;
 use crate::{Result, Sequence, Shard, block_space};
 
 /// Each sees the best offer so far, and makes one if it can do better.
-const METHODS: &[fn(Work, &Offer) -> Option<Offer>] = &[dense::offer, hashed::offer, sliced::offer];
+const METHODS: &[fn(Work, &Offer) -> Option<Offer>] =
+    &[per_thread::offer, plan::offer, hashed::offer, sliced::offer];
 
 pub(super) fn count(
     level: Level,
     job: Job,
     parts: &[Sequence],
     k: usize,
+    is_canonical: bool,
     sink: ShardSink,
 ) -> Result<()> {
-    let work = Work::new(level, job, parts, k);
+    let work = Work { is_canonical, ..Work::new(level, job, parts, k) };
     if work.blocks == 0 {
         return sink(&Shard::sparse(0..block_space(work.alphabet, k)?, &[]));
     }
-    let mut offers = vec![sparse::offer(work)];
-    for offer in METHODS {
-        offers.extend(offer(work, &offers[offers.len() - 1]));
-    }
-    for offer in offers.iter().rev() {
+    for offer in offers(work).iter().rev() {
         if offer.method.count(work, sink)? {
             break;
         }
     }
     Ok(())
+}
+
+/// The cycles that [`count`] should take from start to end.
+#[cfg(feature = "gpu")]
+pub(super) fn time(level: Level, job: Job, parts: &[Sequence], k: usize) -> f64 {
+    let work = Work::new(level, job, parts, k);
+    let best = (work.blocks > 0).then(|| offers(work).pop()).flatten();
+    best.map_or(0.0, |offer| offer.cycles / work.threads as f64)
+}
+
+/// The best last.
+fn offers(work: Work) -> Vec<Offer> {
+    let mut offers = vec![sparse::offer(work)];
+    for offer in METHODS {
+        offers.extend(offer(work, &offers[offers.len() - 1]));
+    }
+    offers
 }

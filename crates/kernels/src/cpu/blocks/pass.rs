@@ -4,6 +4,7 @@ use fearless_simd::Level;
 
 use super::method::{TASK_BLOCKS, Work};
 use super::superblocks::Superblocks;
+use crate::blocks::canonical;
 use crate::job::Job;
 use crate::{Entry, Result, Sequence};
 
@@ -11,6 +12,7 @@ pub(super) struct Pass<'a> {
     pub level: Level,
     pub job: Job<'a>,
     pub alphabet: usize,
+    pub threads: usize,
     /// Stretches of the input that overlap by one symbol less than a block, so that each block lies
     /// in exactly one.
     pub tasks: Vec<Sequence<'a>>,
@@ -23,7 +25,7 @@ impl<'a> Pass<'a> {
     }
 
     pub fn in_tasks_of(task_blocks: u64, work: Work<'a>, stride: usize) -> Self {
-        let Work { level, job, parts, alphabet, k, .. } = work;
+        let Work { level, job, parts, alphabet, k, is_canonical, threads, .. } = work;
         // Tasks of whole superblocks leave nothing over but at the ends of runs.
         let (step, overlap) = (task_blocks.next_multiple_of(stride as u64), k as u64 - 1);
         let split = |&part: &Sequence<'a>| {
@@ -31,13 +33,46 @@ impl<'a> Pass<'a> {
                 .step_by(step as usize)
                 .map(move |at| part.slice(at..at + step + overlap))
         };
-        let superblocks = Superblocks { k, stride, left_over_by: None };
-        Self { level, job, alphabet, tasks: parts.iter().flat_map(split).collect(), superblocks }
+        let superblocks = Superblocks { k, stride, left_over_by: None, is_canonical };
+        Self {
+            level,
+            job,
+            alphabet,
+            threads,
+            tasks: parts.iter().flat_map(split).collect(),
+            superblocks,
+        }
     }
 
     /// How many superblocks it reads.
     pub fn len(&self) -> u64 {
         self.tasks.iter().map(|&task| self.superblocks.count(task)).sum()
+    }
+
+    /// No task has more blocks than this.
+    pub fn longest_task(&self) -> u64 {
+        self.tasks.iter().map(Sequence::len).max().unwrap_or(0)
+    }
+
+    /// The codes of about so many blocks from all over the input, ascending.
+    pub fn sample(&self, samples: u64) -> Vec<u64> {
+        let Superblocks { k, is_canonical, .. } = self.superblocks;
+        let (gap, mut next, mut codes) = (self.len().div_ceil(samples), 0, Vec::new());
+        for (task, run) in
+            self.tasks.iter().flat_map(|task| task.runs().map(move |run| (task, run)))
+        {
+            while next < run.blocks(k) {
+                let code = task.block(run.start + next, k);
+                codes.push(if is_canonical { canonical(code, 2 * k) } else { code });
+                // Uneven steps keep in time with no period of the input.
+                next += 1
+                    + ((codes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8)
+                        % (2 * gap - 1);
+            }
+            next -= run.blocks(k);
+        }
+        codes.sort_unstable();
+        codes
     }
 
     /// The pass that reads the blocks that this one leaves over.

@@ -18,16 +18,24 @@ use bytemuck::Pod;
 use fearless_simd::dispatch;
 use num_traits::{Bounded, One, WrappingAdd};
 
-use super::counters::sum_groups;
-use super::method::{TableSize, Work};
+use super::method::{BYTES_PER_ENTRY, BlockMethod, Offer, Work};
 use super::pass::Pass;
+use super::sparse;
 use super::superblocks::Take;
-use crate::Result;
+use crate::job::Job;
+use crate::kernels::ShardSink;
 use crate::workers::share_and_finish;
 use crate::zeroed::Zeroed;
+use crate::{DenseCounts, Result, Shard};
 
 /// The most superblocks for which 32-bit counters are as fast as a draft.
 const MAX_UNDRAFTED: usize = 1 << 14;
+/// Longer strides would need tables beyond any cache.
+const MAX_STRIDE: usize = 20;
+/// A larger table is slow.
+const MAX_FAST_SUPERBLOCKS: u64 = 1 << 20;
+/// The blocks that are left over may take this part of the memory.
+const LEFT_OVER_SHARE: u64 = 3;
 /// A draft, a 32-bit counter, and the sums that take the superblocks apart.
 const BYTES_PER_SUPERBLOCK: u64 = 8;
 /// The bytes of last-level cache that tables may count on, and how many threads are taken to share them.
@@ -42,9 +50,25 @@ const SMALLEST_TABLE_BITS: u32 = 13;
 const CYCLES_PER_SUPERBLOCK_CELL: u64 = 7;
 const CYCLES_PER_BLOCK_CELL: u64 = 6;
 
-/// The cycles, and the threads that have room for a table.
-pub(super) fn plan(work: Work, size: TableSize) -> Option<(f64, usize)> {
-    let TableSize { stride, blocks, superblocks, memory } = size;
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PerThread {
+    pub stride: usize,
+    /// The threads that have room for a table.
+    pub threads: usize,
+}
+
+/// A longer stride means fewer increments but a larger table, which is slower to reach and to take apart.
+pub(super) fn offer(work: Work, rival: &Offer) -> Option<Offer> {
+    let plans = work.strides().take(MAX_STRIDE).filter_map(|stride| plan(work, stride));
+    let (cycles, plan) = plans.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let is_slow = work.space(plan.stride)? > MAX_FAST_SUPERBLOCKS;
+    (cycles < rival.cycles).then(|| Offer { method: Box::new(plan), cycles, is_slow })
+}
+
+fn plan(work: Work, stride: usize) -> Option<(f64, PerThread)> {
+    let (blocks, superblocks) = (work.space(1)?, work.space(stride)?);
+    let left_over = work.runs * (stride as u64 - 1) * BYTES_PER_ENTRY;
+    let memory = work.job.memory - left_over.min(work.job.memory / LEFT_OVER_SHARE);
     if superblocks > SHARED_CACHE / work.threads.clamp(MIN_SHARERS, MAX_SHARERS) as u64 {
         return None;
     }
@@ -54,11 +78,45 @@ pub(super) fn plan(work: Work, size: TableSize) -> Option<(f64, usize)> {
     let reading = work.reading_cycles(stride, INCREMENT_CYCLES[doublings as usize]);
     let table = superblocks * CYCLES_PER_SUPERBLOCK_CELL + blocks * CYCLES_PER_BLOCK_CELL;
     let cycles = reading * work.threads as f64 / threads as f64 + table as f64 * threads as f64;
-    (threads > 0).then_some((cycles, threads))
+    (threads > 0).then_some((cycles, PerThread { stride, threads }))
+}
+
+impl BlockMethod for PerThread {
+    fn count(&self, work: Work, sink: ShardSink) -> Result<bool> {
+        let pass = Pass::new(work, self.stride);
+        let mut counts = count(pass.begin(), self.threads)?;
+        if self.stride > 1 {
+            add_left_over(work, &pass.left_over(), &mut counts)?;
+        }
+        sink(&Shard::dense(0..pass.space(), &counts)).map(|()| true)
+    }
+}
+
+impl DenseCounts for Zeroed<u64> {
+    fn read(&self, first: u64, counts: &mut [u64]) {
+        counts.copy_from_slice(&self[first as usize..][..counts.len()]);
+    }
+}
+
+/// Adds the blocks of `rest`, from a table of their own if that beats sorting them.
+fn add_left_over(work: Work, rest: &Pass, counts: &mut [u64]) -> Result<()> {
+    let job = Job { memory: work.job.memory / LEFT_OVER_SHARE, ..work.job };
+    let work = Work { blocks: rest.len(), job, ..work };
+    match plan(work, 1).filter(|plan| plan.0 < sparse::offer(work).cycles) {
+        Some((_, PerThread { threads, .. })) => {
+            let more = count(rest, threads)?;
+            counts.iter_mut().zip(&*more).for_each(|(count, more)| *count += more);
+        }
+        None => {
+            let entries = sparse::list_all(rest)?;
+            entries.iter().for_each(|entry| counts[entry.code as usize] += entry.count);
+        }
+    }
+    Ok(())
 }
 
 /// The count of every block of `pass`.
-pub(super) fn count(pass: &Pass, threads: usize) -> Result<Zeroed<u64>> {
+fn count(pass: &Pass, threads: usize) -> Result<Zeroed<u64>> {
     let add = |counts: &mut ThreadCounts, task| {
         counts.add(task)?;
         pass.done(task)
@@ -214,6 +272,23 @@ impl<'a> ThreadCounts<'a> {
             self.blocks.iter_mut().zip(sum).for_each(|(count, sum)| *count += u64::from(*sum));
         });
         self.pending = 0;
+    }
+}
+
+/// Sums over the newest symbol.
+#[inline(always)]
+fn sum_groups(values: &[u32], alphabet: usize, sums: &mut [u32]) {
+    #[inline(always)]
+    fn sum(values: &[u32], alphabet: usize, sums: &mut [u32]) {
+        for (sum, values) in sums.iter_mut().zip(values.chunks_exact(alphabet)) {
+            *sum = values.iter().sum();
+        }
+    }
+    // A constant lets the compiler use vectors.
+    match alphabet {
+        2 => sum(values, 2, sums),
+        4 => sum(values, 4, sums),
+        _ => sum(values, alphabet, sums),
     }
 }
 

@@ -14,10 +14,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use crate::blocks::canonical;
 use crate::{Sequence, Tile};
 
-/// How many codes are converted or filtered at once.
-const BATCH: usize = 256;
+/// How many codes are converted or filtered at once, and room for those of one more word and vector.
+const BATCH: usize = 768;
+const ROOM: usize = BATCH + 64 + 8;
 
 /// Which superblocks of each run to read.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +30,8 @@ pub(super) struct Superblocks {
     pub stride: usize,
     /// If set, only the blocks that superblocks of this stride leave over; `stride` is then 1.
     pub left_over_by: Option<usize>,
+    /// Whether a block of DNA is read as its reverse complement if that is less; `stride` is then 1.
+    pub is_canonical: bool,
 }
 
 /// Takes codes one by one. Unlike a closure, it is sure to be inlined, with the caller's instructions.
@@ -40,12 +44,15 @@ pub(super) trait Take {
     /// # Safety
     /// `code` must be below [`Self::limit`].
     unsafe fn take(&mut self, code: u64);
-}
 
-impl Take for Vec<u64> {
+    /// # Safety
+    /// Each of `codes` must be below [`Self::limit`].
     #[inline(always)]
-    unsafe fn take(&mut self, code: u64) {
-        self.push(code);
+    unsafe fn take_all(&mut self, codes: &[u64]) {
+        for &code in codes {
+            // SAFETY: the caller's promise.
+            unsafe { self.take(code) };
+        }
     }
 }
 
@@ -88,7 +95,7 @@ impl Superblocks {
             let (skip, count) = self.in_run(run.blocks(self.k));
             ((run.start + skip) as usize * width, count as usize)
         });
-        if *codes == (0..1 << cutter.bits) {
+        if *codes == (0..1 << cutter.bits) && !self.is_canonical {
             for (bit, count) in spans {
                 // SAFETY: `len` is 2^`bits`, and within the limit.
                 unsafe { cutter.cut(tile, bit, count, taker) };
@@ -96,27 +103,18 @@ impl Superblocks {
             return;
         }
 
-        if sequence.alphabet() == 1 << width
-            && len.is_power_of_two()
-            && codes.start.is_multiple_of(len)
-        {
-            let (first, free_bits) = (codes.start as u64, len.ilog2() as usize);
-            for (bit, count) in spans {
-                // SAFETY: `len` is 2^`free_bits`, and within the limit.
-                unsafe { cutter.cut_prefixed(tile, bit, count, first, free_bits, taker) };
-            }
-            return;
-        }
-
         let radix = Radix::new(sequence.alphabet(), width, self.symbols());
-        let mut batch = Batch { codes: [0; BATCH], len: 0 };
+        let is_all_wanted = len == (sequence.alphabet() as u128).pow(self.symbols() as u32);
+        let strand_bits = self.is_canonical.then_some(cutter.bits);
+        let mut batch = Batch { codes: [0; ROOM], len: 0, strand_bits, is_all_wanted };
+        let per_word = 64usize.div_ceil(cutter.step);
         for (mut bit, mut count) in spans {
             while count > 0 {
-                let taken = count.min(BATCH - batch.len);
-                // SAFETY: a batch takes any code.
-                unsafe { cutter.cut(tile, bit, taken, &mut batch) };
-                (bit, count) = (bit + taken * cutter.step, count - taken);
-                if batch.len == BATCH {
+                let taken = count.min(per_word);
+                cutter.cut_word(simd, tile, bit, taken, &mut batch.codes[batch.len..]);
+                (bit, count, batch.len) =
+                    (bit + taken * cutter.step, count - taken, batch.len + taken);
+                if batch.len >= BATCH {
                     batch.pass_on(simd, &radix, codes, taker);
                 }
             }
@@ -146,6 +144,8 @@ impl Cutter {
                 self.cut_groups::<8>(tile, bit, count, taker)
             } else if self.bits + 3 * self.step <= Self::LOADED_BITS {
                 self.cut_groups::<4>(tile, bit, count, taker)
+            } else if self.bits + self.step <= Self::LOADED_BITS {
+                self.cut_groups::<2>(tile, bit, count, taker)
             } else {
                 0
             };
@@ -155,40 +155,16 @@ impl Cutter {
         }
     }
 
-    /// Takes the last `free_bits` of the superblocks that agree with `first_code` in all the others. A few
-    /// operations on a word find those among all that start in it.
-    ///
-    /// # Safety
-    /// The limit of `taker` must be at least 2^`free_bits`.
+    /// Writes `count` superblocks that start within 64 bits to `codes`, in whole vectors.
     #[inline(always)]
-    unsafe fn cut_prefixed(
-        self,
-        tile: Tile,
-        bit: usize,
-        count: usize,
-        first_code: u64,
-        free_bits: usize,
-        taker: &mut impl Take,
-    ) {
-        let per_word = (64 / self.step).max(1);
-        let starts = (0..per_word).fold(0, |starts, i| starts | 1 << (63 - i * self.step));
-        for done in (0..count).step_by(per_word) {
-            let bit = bit + done * self.step;
-            let words = u128::from(tile.word(bit)) << 64 | u128::from(tile.word(bit + 64));
-            // The 64 bits that start with this bit of the first word, counted from its lowest.
-            let from = |top: u32| (words >> 1 >> (top % 64)) as u64;
-            let mut matches: u64 =
-                starts & !u64::MAX.unbounded_shr(((count - done).min(per_word) * self.step) as u32);
-            for digit in 0..self.bits - free_bits {
-                let wanted = first_code >> (self.bits - 1 - digit) & 1;
-                matches &= from(63 - digit as u32) ^ wanted.wrapping_sub(1);
-            }
-            while matches != 0 {
-                let code = from(matches.trailing_zeros()) >> (64 - self.bits);
-                // SAFETY: the mask leaves `free_bits` bits.
-                unsafe { taker.take(code & ((1 << free_bits) - 1)) };
-                matches &= matches - 1;
-            }
+    fn cut_word<S: Simd>(self, simd: S, tile: Tile, bit: usize, count: usize, codes: &mut [u64]) {
+        let first = S::u64s::splat(simd, tile.word(bit));
+        let second = S::u64s::splat(simd, tile.word(bit + 64) >> 1);
+        let mut starts = S::u64s::from_fn(simd, |lane| (lane * self.step) as u64);
+        for codes in codes[..count.next_multiple_of(S::u64s::LEN)].chunks_exact_mut(S::u64s::LEN) {
+            let word = first << (starts & 63) | second >> (!starts & 63);
+            (word >> (64 - self.bits as u32)).store_slice(codes);
+            starts += (S::u64s::LEN * self.step) as u64;
         }
     }
 
@@ -222,16 +198,11 @@ impl Cutter {
 
 /// Packed superblocks that wait to be converted and filtered.
 struct Batch {
-    codes: [u64; BATCH],
+    codes: [u64; ROOM],
     len: usize,
-}
-
-impl Take for Batch {
-    #[inline(always)]
-    unsafe fn take(&mut self, code: u64) {
-        self.codes[self.len % BATCH] = code;
-        self.len += 1;
-    }
+    /// The bits in a block, if it is to be made canonical.
+    strand_bits: Option<usize>,
+    is_all_wanted: bool,
 }
 
 impl Batch {
@@ -244,19 +215,31 @@ impl Batch {
         taker: &mut impl Take,
     ) {
         assert!(!codes.is_empty() && codes.end - codes.start <= taker.limit());
-        radix.convert(simd, &mut self.codes);
-        // Which codes are in range cannot be predicted, so they are gathered without a branch.
+        let (len, lanes) = (std::mem::take(&mut self.len), S::u64s::LEN);
         let (first, last_offset) = (codes.start as u64, (codes.end - 1 - codes.start) as u64);
-        let (mut offsets, mut kept) = ([0; BATCH], 0);
-        for code in &self.codes[..std::mem::take(&mut self.len)] {
-            let offset = code.wrapping_sub(first);
-            offsets[kept % BATCH] = offset;
-            kept += usize::from(offset <= last_offset);
+        let all = &mut self.codes[..len.next_multiple_of(lanes)];
+        radix.convert(simd, all);
+        if let Some(bits) = self.strand_bits {
+            all.iter_mut().for_each(|code| *code = canonical(*code, bits));
         }
-        for &offset in &offsets[..kept] {
-            // SAFETY: only offsets into `codes` were kept, and those are within the limit.
-            unsafe { taker.take(offset) };
+        let mut kept = len;
+        if !self.is_all_wanted {
+            // The lanes past the end pass the test, and are taken off after it.
+            all[len..].fill(first);
+            kept = 0;
+            for at in (0..all.len()).step_by(lanes) {
+                let offsets = S::u64s::from_slice(simd, &all[at..at + lanes]) - first;
+                let wanted = offsets.simd_le(last_offset);
+                offsets.compress(wanted).store_slice(&mut all[kept..kept + lanes]);
+                kept += wanted.to_bitmask().count_ones() as usize;
+            }
+            kept -= all.len() - len;
+        } else {
+            // Only bytes that are no symbol of their alphabet can give a code that is too large.
+            all.iter_mut().for_each(|code| *code = last_offset.min(*code));
         }
+        // SAFETY: only offsets into `codes` were kept, and those are within the limit.
+        unsafe { taker.take_all(&all[..kept]) };
     }
 }
 
@@ -280,7 +263,7 @@ impl Radix {
     }
 
     #[inline(always)]
-    fn convert<S: Simd>(&self, simd: S, codes: &mut [u64; BATCH]) {
+    fn convert<S: Simd>(&self, simd: S, codes: &mut [u64]) {
         for &(bits, mask, excess) in &self.rounds {
             for codes in codes.chunks_exact_mut(S::u64s::LEN) {
                 let packed = S::u64s::from_slice(simd, codes);

@@ -2,19 +2,23 @@
 
 use rand::{RngExt, SeedableRng};
 
-use super::buckets::Partition;
-use super::dense::{Dense, TableKind};
+use super::divisor::{Divisor, Reciprocal};
 use super::method::BlockMethod;
+use super::partitioned::Partitioned;
+use super::per_thread::PerThread;
+use super::sparse::Sorted;
 use super::*;
 use crate::job::Unwatched;
-use crate::testing::{Gathered, Rng, cases, lengths, levels, pick, records};
-use crate::{longest_block, reference};
+use crate::testing::{Gathered, Rng, cases, lengths, levels, pick, random_bytes, records};
+use crate::{BitOrder, longest_block, reference};
 
 /// Says whether the method has counted, rather than given up.
 fn check(method: &dyn BlockMethod, work: Work) -> bool {
     let mut table = Gathered::default();
     let is_done = method.count(work, &mut |shard| table.add(shard)).unwrap();
-    let expected = reference::count_blocks(work.parts[0], work.k);
+    let count =
+        if work.is_canonical { reference::count_canonical_blocks } else { reference::count_blocks };
+    let expected = count(work.parts[0], work.k);
     assert!(!is_done || table.entries.into_iter().eq(expected), "{method:?}, k = {}", work.k);
     assert_eq!(
         table.covered,
@@ -37,7 +41,8 @@ fn for_each_work(
         let parts = [packed.view().slice(pick(rng, &[0, 1, 7])..u64::MAX)];
         let job = Job { memory: pick(rng, &[1 << 16, 1 << 22]), monitor: &Unwatched };
         let k = rng.random_range(1..=longest(alphabet)).div_ceil(pick(rng, &[1, 1, 4]));
-        test(rng, Work::new(level, job, &parts, k));
+        let (is_canonical, threads) = (alphabet == 4 && rng.random(), pick(rng, &[1, 1, 3]));
+        test(rng, Work { is_canonical, threads, ..Work::new(level, job, &parts, k) });
     }
 }
 
@@ -62,18 +67,71 @@ fn sliced_bits_match_at_every_length() {
     for_each_work(&[2], |_| 6, |_, work| assert!(check(&sliced::Sliced, work)));
 }
 
-#[test]
-fn both_kinds_of_table_match_at_any_stride_and_in_several_passes() {
-    let longest = |alphabet| (1_usize << 17).ilog(alphabet) as usize;
-    for_each_work(&[2, 2, 3, 4, 5, 20, 256], longest, |rng, work| {
-        let stride = rng.random_range(1..=longest(work.alphabet) - work.k + 1);
-        let counters = work.table_size(stride).unwrap().superblocks;
-        let kind = TableKind::PerThread { threads: 1 };
-        assert!(check(&Dense { stride, counters, kind }, work));
+fn fits_a_table(alphabet: usize) -> usize {
+    (1_usize << 17).ilog(alphabet) as usize
+}
 
-        let passes = if stride == 1 { pick(rng, &[1, 3, 4]) } else { 1 };
-        let (slice_bits, capacity) = (pick(rng, &[9, 16, 17]), pick(rng, &[4, 64]));
-        let kind = TableKind::Shared(Partition { slice_bits, capacity });
-        assert!(check(&Dense { stride, counters: counters.div_ceil(passes), kind }, work));
+#[test]
+fn a_table_for_each_thread_matches_at_any_stride() {
+    for_each_work(&[2, 2, 3, 4, 5, 20, 256], fits_a_table, |rng, work| {
+        let longest = (fits_a_table(work.alphabet) - work.k + 1).min(*work.strides().end());
+        assert!(check(&PerThread { stride: rng.random_range(1..=longest), threads: 1 }, work));
     });
+}
+
+#[test]
+fn a_partitioned_table_matches_in_every_shape_and_in_several_batches_and_passes() {
+    for_each_work(&[2, 2, 2, 3, 4, 4, 5, 20, 256], fits_a_table, |rng, work| {
+        let space = work.space(1).unwrap();
+        let shapes = plan::shapes(work, space).filter(|shape| space / shape.2 <= 1 << 10);
+        let (stride, group, cells) = pick(rng, &shapes.collect::<Vec<_>>());
+        let (batch, task) = pick(rng, &[(1, 300), (999, 64), (9999, 9999)]);
+        let (counters, is_wide) = (space.div_ceil(pick(rng, &[1, 1, 3, 4])), rng.random());
+        assert!(check(&Partitioned { stride, group, cells, batch, task, counters, is_wide }, work));
+    });
+}
+
+#[test]
+fn partitioned_counters_of_both_widths_carry() {
+    let mut bytes = random_bytes(40_000, 1);
+    bytes[9000..].fill(0);
+    let (parts, job) =
+        ([Sequence::bits(&bytes, BitOrder::Msb)], Job { memory: 1 << 22, monitor: &Unwatched });
+    for (is_wide, level) in [false, true].into_iter().zip(levels().into_iter().cycle()) {
+        let plan = Partitioned {
+            stride: 4,
+            group: 2,
+            cells: 64,
+            batch: 999,
+            task: 999,
+            counters: 256,
+            is_wide,
+        };
+        assert!(check(&plan, Work::new(level, job, &parts, 8)));
+    }
+}
+
+#[test]
+fn sorting_matches_when_batches_and_lists_overflow() {
+    for_each_work(&[1, 2, 2, 3, 4, 4, 20, 256], longest_block, |rng, work| {
+        let (batch, task) = pick(rng, &[(100, 7), (700, 300), (1 << 15, 999)]);
+        assert!(check(&Sorted { batch, task, entries: pick(rng, &[40, 300, 9999]) }, work));
+    });
+}
+
+#[test]
+fn a_reciprocal_divides_exactly() {
+    for divisor in [1, 2, 3, 7, 3u64.pow(19), 255u64.pow(4), (1 << 32) + 1] {
+        let last = u64::MAX >> 1;
+        for value in
+            [0, divisor - 1, divisor, last / divisor * divisor - 1, last / divisor * divisor, last]
+        {
+            assert_eq!(Reciprocal::new(divisor).split(value), (value / divisor, value % divisor));
+            let (value, unit, size) = (value as u32, divisor.min(1 << 30), 3);
+            assert_eq!(
+                Reciprocal::digits(unit, size)(value) as u64,
+                u64::from(value) / unit % size
+            );
+        }
+    }
 }

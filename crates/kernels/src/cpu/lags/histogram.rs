@@ -97,7 +97,7 @@ impl<'a, 't> NarrowTable<'a, 't> {
 
     fn finish(self) {
         let (mut table, cells) = (lock(self.table), self.counts.len() / self.absent.len());
-        for (sum, count) in table.iter_mut().zip(self.counts).filter(|&(_, count)| count > 0) {
+        for (sum, count) in table.iter_mut().zip(self.counts) {
             *sum += u64::from(count);
         }
         for (sum, absent) in table.iter_mut().step_by(cells).zip(self.absent) {

@@ -55,6 +55,14 @@ pub(super) fn scan(level: Level, job: Job, scan: &LagScan) -> Result<LagCounts> 
     run(method, &problem, &plan, job)
 }
 
+/// The cycles that [`scan`] should take from start to end.
+#[cfg(feature = "gpu")]
+pub(super) fn time(level: Level, job: Job, scan: &LagScan) -> f64 {
+    let (problem, methods) = (Problem::new(level, scan), methods(level));
+    let chosen = plan::choose(&methods, &problem, job);
+    chosen.map_or(0.0, |(method, plan)| plan::time(method, &problem, &plan))
+}
+
 fn run(method: &dyn LagMethod, problem: &Problem, plan: &Plan, job: Job) -> Result<LagCounts> {
     let scan = problem.scan;
     let mut result = LagCounts::zeros(scan);

@@ -7,6 +7,8 @@ use crate::job::Job;
 
 /// Less work than this does not repay another thread.
 const CYCLES_PER_WORKER: f64 = 300_000.0;
+/// Memory beyond these bytes, and beyond five times the table, saves little more time than it takes to touch.
+const AMPLE_BYTES: u64 = 1 << 29;
 const SMALLEST_TILE: usize = 512;
 
 /// The quickest plan that fits the memory, or else an error that names the least that would.
@@ -15,8 +17,10 @@ pub(super) fn choose<'m>(
     problem: &Problem,
     job: Job,
 ) -> Result<(&'m dyn LagMethod, Plan)> {
+    let table = problem.scan.bytes_per_lag() * problem.lags as u64;
+    let memory = job.memory.min(AMPLE_BYTES.max(5 * table));
     let allowed = methods.iter().filter(|method| method.allows(problem));
-    let plans = allowed.map(|method| (&**method, fit(&**method, problem, job.memory)));
+    let plans = allowed.map(|method| (&**method, fit(&**method, problem, memory)));
     let best = plans.min_by_key(|(method, plan)| {
         ((method.bytes(problem, plan) as u64).max(job.memory), time(*method, problem, plan) as u64)
     });
@@ -63,7 +67,7 @@ fn with_workers(method: &dyn LagMethod, problem: &Problem) -> Plan {
 }
 
 /// The cycles from start to end.
-fn time(method: &dyn LagMethod, problem: &Problem, plan: &Plan) -> f64 {
+pub(super) fn time(method: &dyn LagMethod, problem: &Problem, plan: &Plan) -> f64 {
     let threads =
         if method.is_parallel_inside(plan) { rayon::current_num_threads() } else { plan.workers };
     problem.lags.div_ceil(plan.lags) as f64 * method.cycles(problem, plan) / threads as f64

@@ -12,7 +12,8 @@ fn shrunken(gpu: &Gpu, rng: &mut Rng) -> Gpu {
     let tuning = Tuning {
         page_bytes: pick(rng, &[48, 256, 1 << 20]),
         resident_bytes: pick(rng, &[0, 600, u64::MAX]),
-        cached_cells: pick(rng, &[1 << 11, 1 << 13, u64::MAX]),
+        table_bytes: pick(rng, &[1 << 14, 1 << 16, 1 << 24]),
+        cached_cells: pick(rng, &[0, 1 << 11, u64::MAX]),
         host_cells: pick(rng, &[1, 30, 1 << 16]),
         scratch_bytes: pick(rng, &[128, 4096, 1 << 20]),
         submission_work: pick(rng, &[1 << 16, 1 << 28]),
@@ -80,12 +81,25 @@ fn full_workgroups_match_in_both_bit_orders() {
     // The longest loops are those over the digits of three symbols, and over the planes of bytes.
     let symbols: Vec<u8> = random_bytes(300_000, 2).iter().map(|byte| byte % 3).collect();
     let ternary = PackedSequence::from_symbols(&symbols, 3).unwrap();
-    assert_eq!(
-        table(&gpu, JOB, &[ternary.view()], 15).unwrap(),
-        expected_table(ternary.view(), 15)
-    );
+    let expected = expected_table(ternary.view(), 15);
+    for cached_cells in [u64::MAX, 0] {
+        gpu.tuning.cached_cells = cached_cells;
+        assert_eq!(table(&gpu, JOB, &[ternary.view()], 15).unwrap(), expected);
+    }
     let scan = scan_of(Sequence::packed(&bytes, 256, 20_000).unwrap(), &[], 33);
     assert!(gpu.scan_lags(JOB, &scan).unwrap() == reference::scan_lags(&scan));
+}
+
+#[test]
+fn buckets_that_are_drained_often_or_overflow_lose_nothing() {
+    let Some(mut gpu) = gpu(false) else { return };
+    let fair = random_bytes(200_000, 9);
+    let skewed: Vec<u8> = fair.chunks(2).map(|pair| pair[0] & pair[1]).collect();
+    (gpu.tuning.cached_cells, gpu.tuning.table_bytes) = (0, 1 << 22);
+    for (bytes, page_bytes) in [(&fair, 1 << 14), (&skewed, 1 << 20)] {
+        gpu.tuning.page_bytes = page_bytes;
+        assert!(table(&gpu, JOB, &[bits(bytes)], 20).unwrap() == expected_table(bits(bytes), 20));
+    }
 }
 
 #[test]

@@ -1,24 +1,65 @@
 //! Which back end gets a job, and what the result then says.
 
 use super::*;
-use crate::gpu::auto::{WORTH_STARTING_SECONDS, counting_seconds, scanning_seconds};
+use crate::gpu::auto::{self, WORTH_STARTING_SECONDS};
 use crate::{AdapterKind, Backend};
 
 #[test]
-fn auto_starts_a_gpu_only_for_long_jobs_that_suit_one() {
+fn auto_starts_a_gpu_only_for_long_jobs() {
     // Untouched zeros take no memory.
     let zeros = vec![0; 1 << 30];
     let (large, small) = (bits(&zeros), bits(&zeros[..1 << 20]));
     rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
-        let counts = |series, k| counting_seconds(&[series], k) >= WORTH_STARTING_SECONDS;
-        let scans =
-            |series, d| scanning_seconds(&scan_of(series, &[], d)) >= WORTH_STARTING_SECONDS;
-        assert!(counts(large, 29) && scans(large, 1024));
+        let cpu = Cpu { level: Level::new() };
+        let counts = |series, k| cpu.counting_seconds(JOB, &[series], k) >= WORTH_STARTING_SECONDS;
+        let scans = |series, d| {
+            cpu.scanning_seconds(JOB, &scan_of(series, &[], d)) >= WORTH_STARTING_SECONDS
+        };
+        assert!(counts(large, 29) && scans(large, 1 << 20));
         assert!(!counts(small, 22) && !scans(small, 1024));
-        assert!(
-            !counts(large, 8) && !counts(large, 60) && !scans(large, 16) && !scans(large, 1 << 20)
-        );
+        assert!(!counts(large, 3) && !scans(large, 16));
     });
+}
+
+#[test]
+fn a_trial_stops_a_back_end_that_cannot_win() {
+    let (cpu, calls) = (Cpu { level: Level::new() }, Mutex::new(0));
+    // The first to run is the CPU, which is done at once. The other would never be.
+    let model = |_: &dyn Kernels, job: Job, _| {
+        *lock(&calls) += 1;
+        while *lock(&calls) > 1 {
+            job.advance(0)?;
+        }
+        Ok(())
+    };
+    assert!(!auto::is_faster(&cpu, &cpu, JOB, &model).unwrap());
+}
+
+#[test]
+fn a_job_that_is_timed_first_has_the_same_counts_whoever_wins() {
+    let Some(gpu) = gpu(false) else { return };
+    let (bytes, cpu) = (random_bytes(1 << 22, 2), Cpu { level: Level::new() });
+    let router = router(Policy::Beyond { starting: 0.0, started: 0.0 }, &gpu);
+    let (series, symbols) = (bits(&bytes), Sequence::packed(&bytes, 256, 1 << 22).unwrap());
+    let scan = scan_of(symbols, &[], 128);
+    // Little memory makes a long job of little input.
+    let job = Job { memory: 1 << 22, ..JOB };
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        let seconds = [cpu.counting_seconds(job, &[series], 26), cpu.scanning_seconds(JOB, &scan)];
+        assert!(
+            seconds.iter().all(|&seconds| seconds >= auto::WORTH_SENDING_SECONDS),
+            "{seconds:?}"
+        );
+        let orders = router.count_orders(job, series, 26).unwrap();
+        assert_eq!(orders, cpu.count_orders(JOB, series, 26).unwrap());
+        assert!(router.scan_lags(JOB, &scan).unwrap() == cpu.scan_lags(JOB, &scan).unwrap());
+    });
+}
+
+#[test]
+fn the_memory_budget_outlasts_the_environment() {
+    let budget = crate::gpu::adapters::instance_descriptor().memory_budget_thresholds;
+    assert_eq!(budget.for_resource_creation, Some(90));
 }
 
 #[test]
