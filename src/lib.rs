@@ -37,6 +37,7 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 mod commands;
+mod each;
 pub mod embed;
 mod error;
 mod findings;
@@ -47,19 +48,24 @@ mod relations;
 mod repeats;
 mod report;
 mod runner;
+mod strata;
+mod surveyed;
 mod text;
 
 pub use commands::*;
+pub use each::{Each, Named, Row, each_record};
 pub use error::{Error, ErrorKind, Result};
 pub use lagscan_input::{
     BitRange, Content, Element, Error as InputError, Format, Frame, FrameColumn, ReadOptions,
     RowOrder, Sample, SharedBytes, Summary, Timing, Word,
 };
 pub use lagscan_kernels::{Backend, BitOrder, Engine, Monitor, Settings};
-pub use lagscan_scoring::Finding;
-pub use model::{Column, Model};
+pub use lagscan_scoring::strata::{Condition, Given, Stratum};
+pub use lagscan_scoring::{Finding, Phase};
+pub use model::{Alignment, Column, Model, PhaseBy};
 pub use output::{spare_inputs, write_file};
 pub use report::Report;
+pub use strata::{Conditions, FittedStrata, FittedStratum};
 
 /// What the analyses take and give of `lagscan-kernels`, which has the rest.
 pub mod kernels {

@@ -12,11 +12,15 @@ const WEIGHED: u64 = 1 << 20;
 const MARGIN_NATS: f64 = 14.0;
 
 /// A repeat worth reporting.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Repetition {
     pub finding: Finding,
     /// Whether a chain of the chosen order could well have made it.
     pub explained: bool,
 }
+
+/// What [`find_repeat`] gives.
+pub(crate) type Found = Result<Option<Repetition>>;
 
 /// The longest repeat that no chain of this order would make by chance, or else one that makes up
 /// much of the sequence.
@@ -28,7 +32,7 @@ pub(crate) fn find_repeat(
     order: usize,
     search: RepeatSearch,
     engine: &Engine,
-) -> Result<Option<Repetition>> {
+) -> Found {
     let threshold = 2.0 * (sequence.len() as f64).ln() + MARGIN_NATS;
     let mut repeats = engine.find_repeats(sequence, search)?;
     repeats.sort_by_key(|repeat| (std::cmp::Reverse(repeat.length), repeat.distance));

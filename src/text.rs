@@ -83,7 +83,7 @@ pub(crate) fn names<'a>(alphabet: &'a [String], symbols: &[u8]) -> Vec<&'a str> 
 
 /// A symbol's name, as a JSON string if it would otherwise be taken for several symbols or break
 /// its line.
-fn quote(name: &str) -> String {
+pub(crate) fn quote(name: &str) -> String {
     let unclear =
         name.starts_with('"') || name.contains(|c: char| c.is_whitespace() || c.is_control());
     if unclear || name.is_empty() { serde_json::Value::from(name).to_string() } else { name.into() }

@@ -58,7 +58,8 @@ fn the_examples_print_what_the_manual_shows() {
 fn every_command_has_examples_and_completions() {
     let folder = Folder::new();
     let completions = folder.text("completions bash");
-    for command in "order lags count fit tree simulate check predict backends bench".split(' ') {
+    for command in "order lags scan count fit tree simulate check predict backends bench".split(' ')
+    {
         assert!(folder.text(&format!("{command} --help")).contains("Example"), "{command}");
         assert!(completions.contains(command));
     }

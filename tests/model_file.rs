@@ -13,6 +13,8 @@ const TREE: &str = include_str!("models/version-1-tree.json");
 const MTD: &str = include_str!("models/version-1-mtd.json");
 const PANEL: &str = include_str!("models/version-2-panel.json");
 const SOURCES: &str = include_str!("models/version-2-sources.json");
+const CYCLE: &str = include_str!("models/version-2-cycle.json");
+const POSITION: &str = include_str!("models/version-2-position.json");
 
 fn weather(days: &str) -> String {
     let day = |day| match day {
@@ -25,7 +27,7 @@ fn weather(days: &str) -> String {
 
 #[test]
 fn each_version_is_written_as_it_is_read() {
-    for sample in [TREE, MTD, PANEL, SOURCES] {
+    for sample in [TREE, MTD, PANEL, SOURCES, CYCLE, POSITION] {
         let mut written = Vec::new();
         Model::from_json(&format!("\u{feff}{sample}")).unwrap().write_json(&mut written).unwrap();
         assert_eq!(String::from_utf8(written).unwrap(), sample);
@@ -105,6 +107,10 @@ fn faulty_models_are_refused() {
         (TREE, "[1,2]", "[1]", "more symbols than the model has lags"),
         (TREE, "[1,2]", "[2,1]", "ascending"),
         (TREE, "\"contexts\"", "\"rows\"", "either \"contexts\" or \"mtd\""),
+        (CYCLE, "365.25", "1", "a cycle of 2 or more"),
+        (CYCLE, "[0,1,1,0]", "[0,1,2,0]", "contexts for each label"),
+        (CYCLE, "[0.875,0.125]", "[0.875]", "must be 2 numbers"),
+        (POSITION, "[10]", "[10,10]", "ascending positions"),
         (MTD, "0.375", "0.5", "the weights must sum to 1"),
         (MTD, "[1,3]", "[1,3,4]", "needs a matrix"),
         (MTD, "\"wet\"", "\"dry\"", "\"dry\" twice"),

@@ -56,7 +56,7 @@ fn a_shift_register_shows_its_degree_once_there_is_enough_of_it() {
     let result = folder.write("x", prbs(15, 14, 32 << 10)).json("order x");
     assert_eq!((&result["order"]["bic"], &result["deepest_detectable"]), (&json!(0), &json!(14)));
     assert_eq!(distances(&result), [32767]);
-    assert!(folder.text("order x").starts_with("The sequence repeats"));
+    assert!(folder.text("order x").contains("(PRBS15).\nThe Markov order is 15"));
 }
 
 #[test]
@@ -131,7 +131,8 @@ fn constant_and_tiny_input_has_order_0() {
     let folder = Folder::new();
     for content in [&[0; 5000][..], &[0xff; 5000], b"1", b"0000000"] {
         let result = folder.write("x", content).json("order x");
-        assert_eq!((&result["order"]["bic"], &result["findings"]), (&json!(0), &json!([])));
+        let constant = json!([{"kind": "constant"}]);
+        assert_eq!((&result["order"]["bic"], &result["findings"]), (&json!(0), &constant));
         assert!(result["scores"][0]["nml"].is_f64());
     }
 }

@@ -9,28 +9,79 @@ from numpy.typing import NDArray
 from ._data import Input
 from ._flags import LagsOptions, Options, Path, RunOptions, SourceOptions, items
 from ._native import Model
-from ._results import Check, Counts, Fit, Lags, Order, Prediction, Simulation, Tree, from_native
+from ._results import (
+    Check,
+    Counts,
+    Each,
+    Fit,
+    Lags,
+    Order,
+    Prediction,
+    Scan,
+    Simulation,
+    Tree,
+    from_native,
+)
 from ._run import NO_DATA, ModelLike, as_model, run
 
-__all__ = ["check", "count", "fit", "lags", "order", "predict", "simulate", "tree"]
+__all__ = ["check", "count", "fit", "lags", "order", "predict", "scan", "simulate", "tree"]
 
 Effects: TypeAlias = Mapping[int, float] | Iterable[tuple[int, float]] | str
 
 
+@overload
 def order(
     data: Input,
     max_order: int | None = None,
     *,
+    given: str = "auto",
+    level: float | None = None,
+    each: Literal[False] = False,
     packed: bool = False,
     plot: Path | None = None,
     **options: Unpack[Options],
-) -> Order:
+) -> Order: ...
+@overload
+def order(
+    data: Input, max_order: int | None = None, *, each: Literal[True], **options: Any
+) -> Each: ...
+def order(
+    data: Input,
+    max_order: int | None = None,
+    *,
+    given: str = "auto",
+    level: float | None = None,
+    each: bool = False,
+    packed: bool = False,
+    plot: Path | None = None,
+    output: Path | None = None,
+    **options: Any,
+) -> Order | Each:
     """Estimates the Markov order by BIC, KT and NML.
 
     `data` is a path or a list of paths, a NumPy array (`packed=True` for packed bits), a string, a
     list, a Series or a DataFrame. Without `max_order`, every order that could win is examined.
+    `given` is "auto", "none", "cycle:P", "segment", "record", "position" or "column:NAME". `each`
+    gives a result for each file, or for each record, and `output` saves their table.
     """
-    return Order(run("order", data, packed, options, max_order=max_order, plot=plot))
+    own = {"max_order": max_order, "given": given, "level": level, "output": output, "plot": plot}
+    return (Each if each else Order)(run("order", data, packed, options, each=each, **own))
+
+
+def scan(
+    data: Input,
+    window: int | None = None,
+    *,
+    level: float | None = None,
+    packed: bool = False,
+    plot: Path | None = None,
+    **options: Unpack[Options],
+) -> Scan:
+    """Finds where the frequencies or the transitions change. `data` is as for `order`.
+
+    `window` adds a row for each stretch of so many symbols.
+    """
+    return Scan(run("scan", data, packed, options, window=window, level=level, plot=plot))
 
 
 def count(
@@ -53,22 +104,40 @@ def count(
     )
 
 
+@overload
 def lags(
     data: Input,
     max_lag: int | None = None,
     *,
+    each: Literal[False] = False,
     packed: bool = False,
     plot: Path | None = None,
     **options: Unpack[LagsOptions],
-) -> Lags:
+) -> Lags: ...
+@overload
+def lags(
+    data: Input, max_lag: int | None = None, *, each: Literal[True], **options: Any
+) -> Each: ...
+def lags(
+    data: Input,
+    max_lag: int | None = None,
+    *,
+    each: bool = False,
+    packed: bool = False,
+    plot: Path | None = None,
+    output: Path | None = None,
+    **options: Any,
+) -> Lags | Each:
     """Finds the lags that the present symbol depends on. `data` is as for `order`.
 
-    `max_lag` defaults to 1024 or an eighth of the longest record, whichever is less. `method` is
-    "test" (with `level` and `steps`), "fsc", "fs", "cut" (with `lags`), "pcp" or "bic".
+    `max_lag` defaults to 1024, or to what the data can show if that is less. `method` is "test"
+    (with `given`, `level` and `steps`), "fsc", "fs", "cut" (with `lags`), "pcp" or "bic".
     """
-    return Lags(run("lags", data, packed, options, max_lag=max_lag, plot=plot))
+    own = {"max_lag": max_lag, "output": output, "plot": plot}
+    return (Each if each else Lags)(run("lags", data, packed, options, each=each, **own))
 
 
+@overload
 def fit(
     data: Input,
     order: int | None = None,
@@ -79,19 +148,42 @@ def fit(
     skip: int | None = None,
     confidence: float | None = None,
     holdout: float | None = None,
+    given: str = "auto",
+    each: Literal[False] = False,
     packed: bool = False,
     output: Path | None = None,
     plot: Path | None = None,
     **options: Unpack[SourceOptions],
-) -> Fit:
+) -> Fit: ...
+@overload
+def fit(data: Input, order: int | None = None, *, each: Literal[True], **options: Any) -> Each: ...
+def fit(
+    data: Input,
+    order: int | None = None,
+    *,
+    lags: Iterable[int] | None = None,
+    model: Literal["auto", "full", "mtd", "minimal", "ctw"] = "auto",
+    max_lag: int | None = None,
+    skip: int | None = None,
+    confidence: float | None = None,
+    holdout: float | None = None,
+    given: str = "auto",
+    each: bool = False,
+    packed: bool = False,
+    output: Path | None = None,
+    plot: Path | None = None,
+    **options: Any,
+) -> Fit | Each:
     """Estimates transition probabilities on an `order` or on `lags`. `data` is as for `order`.
 
     With neither, both are estimated and the better is fitted. `holdout` keeps that share of the
     data out of the fit, to measure the loss on. `output` saves the model.
     """
-    own = {"order": order, "lags": lags, "model": model, "max_lag": max_lag, "skip": skip}
-    more = {"confidence": confidence, "holdout": holdout, "output": output, "plot": plot}
-    return Fit(run("fit", data, packed, options, **own, **more))
+    own: dict[str, object] = {"order": order, "lags": lags, "model": model}
+    own |= {"max_lag": max_lag, "skip": skip}
+    own |= {"confidence": confidence, "holdout": holdout, "given": given}
+    more = {"each": each, "output": output, "plot": plot}
+    return (Each if each else Fit)(run("fit", data, packed, options, **own, **more))
 
 
 def tree(
@@ -99,6 +191,7 @@ def tree(
     max_depth: int | None = None,
     *,
     criterion: Literal["auto", "bic", "kt"] = "auto",
+    given: str = "auto",
     packed: bool = False,
     output: Path | None = None,
     plot: Path | None = None,
@@ -106,9 +199,10 @@ def tree(
 ) -> Tree:
     """Finds the best context tree. `data` is as for `order`, and `output` saves the model."""
     own = {"max_depth": max_depth, "criterion": criterion, "output": output, "plot": plot}
-    return Tree(run("tree", data, packed, options, **own))
+    return Tree(run("tree", data, packed, options, given=given, **own))
 
 
+@overload
 def check(
     data: Input,
     model: ModelLike | None = None,
@@ -117,15 +211,38 @@ def check(
     iid: Iterable[float] | None = None,
     level: float | None = None,
     strict: bool = False,
+    each: Literal[False] = False,
     packed: bool = False,
     **options: Unpack[SourceOptions],
-) -> Check:
+) -> Check: ...
+@overload
+def check(
+    data: Input,
+    model: ModelLike | None = None,
+    max_order: int | None = None,
+    *,
+    each: Literal[True],
+    **options: Any,
+) -> Each: ...
+def check(
+    data: Input,
+    model: ModelLike | None = None,
+    max_order: int | None = None,
+    *,
+    iid: Iterable[float] | None = None,
+    level: float | None = None,
+    strict: bool = False,
+    each: bool = False,
+    packed: bool = False,
+    output: Path | None = None,
+    **options: Any,
+) -> Check | Each:
     """Checks whether `data` is typical of a model, a model file, or a result of `fit` or `tree`.
 
     `iid` gives independent symbols instead. With `strict`, data that are not raise `ValueError`.
     """
-    own = {"max_order": max_order, "iid": iid, "level": level, "strict": strict}
-    return Check(run("check", data, packed, options, model, **own))
+    own = {"max_order": max_order, "iid": iid, "level": level, "strict": strict, "output": output}
+    return (Each if each else Check)(run("check", data, packed, options, model, each=each, **own))
 
 
 def predict(

@@ -77,6 +77,7 @@ class SearchOptions(TypedDict, total=False):
     """How to search for lags."""
 
     method: Method
+    given: str
     level: float | None
     steps: int | None
     lags: Iterable[int] | None

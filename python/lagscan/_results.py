@@ -15,7 +15,19 @@ from ._native import Array, Model
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Check", "Counts", "Fit", "Lags", "Order", "Prediction", "Result", "Simulation", "Tree"]
+__all__ = [
+    "Check",
+    "Counts",
+    "Each",
+    "Fit",
+    "Lags",
+    "Order",
+    "Prediction",
+    "Result",
+    "Scan",
+    "Simulation",
+    "Tree",
+]
 
 #: What Rust gives: a report's JSON and text; the model; and the table, with whether that is sparse.
 Answer: TypeAlias = tuple[tuple[str, str], Model | None, tuple[Array, bool] | None]
@@ -62,7 +74,7 @@ class Result:
     def _row(self, fields: Fields) -> dict[str, Any]:
         row: dict[str, Any] = {}
         for name, value in fields.items():
-            if name in ("p", "low", "high"):
+            if name in ("p", "low", "high", "shares"):
                 columns = (f"{name}({symbol})" for symbol in self._fields.input.alphabet)
                 row.update(zip(columns, value, strict=True))
             else:
@@ -118,10 +130,35 @@ class Lags(Analysis):
     relations: list[Fields]
     steps: list[Fields]
     effects: list[Fields]
+    given: Fields | None
+    between: str
     findings: list[Fields]
 
     def _rows(self) -> Any:
         return self.steps or self.effects
+
+
+class Scan(Analysis):
+    """Where the data change. Its table has the windows, or without any, the segments."""
+
+    segments: list[Fields]
+    findings: list[Fields]
+    longest_run: Fields
+    windows: list[Fields]
+
+    def _rows(self) -> Any:
+        return [self._row(fields) for fields in self.windows or self.segments]
+
+
+class Each(Result):
+    """A result for each file or record: `each[i]` has its `name` and the usual fields."""
+
+    each: list[Fields]
+    columns: list[str]
+    rows: list[list[Any]]
+
+    def _rows(self) -> Any:
+        return [self._row(Fields(zip(self.columns, row, strict=True))) for row in self.rows]
 
 
 class Counts(Analysis):
@@ -202,6 +239,12 @@ class Counts(Analysis):
 
 class Estimate(Analysis):
     """A result that is a model, and so can be given to `simulate`, `check` and `predict`."""
+
+    given: Fields | None
+    pooled: bool
+    findings: list[Fields]
+    #: Only where a cycle or the position is part of the model.
+    strata: list[Fields]
 
     def __init__(self, answer: Answer) -> None:
         super().__init__(answer)

@@ -28,12 +28,12 @@ try:
 except ImportError as error:
     raise ImportError("lagscan.dask needs Dask: pip install 'lagscan[dask]'") from error
 
-from . import _native
+from . import _analyses, _native
 from ._data import as_paths, convert
 from ._flags import Backend, Path, SearchOptions, SymbolOptions, call
-from ._results import Counts, Lags, Order
+from ._results import Counts, Lags, Order, Scan
 
-__all__ = ["count", "lags", "order"]
+__all__ = ["count", "lags", "order", "scan"]
 
 Input: TypeAlias = Path | da.Array | list[Path] | list[da.Array]
 
@@ -71,13 +71,16 @@ def order(
     data: Input,
     max_order: int | None = None,
     *,
+    given: str = "auto",
+    level: float | None = None,
     findings: bool = True,
     plot: Path | None = None,
     **options: Unpack[Options],
 ) -> Order:
-    """As `lagscan.order`. One worker looks for findings, unless `findings` is false."""
+    """As `lagscan.order`. One worker looks for findings and strata, unless `findings` is false."""
     remote, flags = _open(data, findings, **options)
-    return Order(remote.run("order", as_paths(data), call(flags, max_order=max_order, plot=plot)))
+    own = {"max_order": max_order, "given": given, "level": level, "plot": plot}
+    return Order(remote.run("order", as_paths(data), call(flags, **own)))
 
 
 def lags(
@@ -88,9 +91,18 @@ def lags(
     plot: Path | None = None,
     **options: Unpack[LagsOptions],
 ) -> Lags:
-    """As `lagscan.lags`. One worker looks for findings, unless `findings` is false."""
+    """As `lagscan.lags`. One worker looks for findings and strata, unless `findings` is false."""
     remote, flags = _open(data, findings, **options)
     return Lags(remote.run("lags", as_paths(data), call(flags, max_lag=max_lag, plot=plot)))
+
+
+def scan(data: Input, window: int | None = None, *, client: Any = None, **options: Any) -> Scan:
+    """As `lagscan.scan`, with all of its options. One worker reads all of `data`."""
+    paths = [os.path.abspath(path) for path in as_paths(data)]
+    found: Scan = delayed(_analyses.scan)(paths or data, window, **options).compute(
+        scheduler=client
+    )
+    return found
 
 
 @dataclass(frozen=True)

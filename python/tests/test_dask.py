@@ -95,6 +95,25 @@ def test_relations_are_those_of_one_machine(client, name, effect):
     assert (found.recurrence if name == "order" else found.relations[0]).lags == [20, 71]
 
 
+def test_strata_and_bytes_are_those_of_one_machine(client):
+    random = np.random.default_rng(1)
+    biased = random.integers(0, 256, 20_000, np.uint8) | (random.random(20_000) < 0.2) * np.uint8(
+        32
+    )
+    samples = random.normal(128, 20, 20_000).astype(np.uint8)
+    samples[1:] = np.where(random.random(19_999) < 0.2, samples[:-1], samples[1:])
+    biased.tofile("biased.bin")
+    samples.tofile("samples.bin")
+    for name in ("order", "lags"):
+        for path, options in [("biased.bin", {}), ("biased.bin", {"given": "cycle:3"})]:
+            assert "Given" in str(assert_same(name, path, path, options, blocksize=7000))
+        found = assert_same(name, "samples.bin", "samples.bin", {"format": "bits"}, blocksize=7000)
+        assert "judged as bytes" in str(found)
+    assert lagscan.dask.order("biased.bin", findings=False).verdict.given is None
+    assert lagscan.dask.order("biased.bin", given="cycle:8", findings=False).verdict.order == 0
+    assert_same("scan", "biased.bin", "biased.bin", {"window": 50_000}, client=client)
+
+
 def test_findings_in_a_large_array_come_from_its_start(bits, monkeypatch):
     monkeypatch.setattr(lagscan.dask, "_GATHERED_BYTES", 1000)
     with pytest.warns(UserWarning, match="first 1000 symbols"):

@@ -88,7 +88,13 @@ fn file_flags<C: Command>() -> impl Iterator<Item = Arg> {
             .help("Other columns of the table, whose past may matter too")
     });
     let output = match C::FILES.output {
-        Output::Nothing => None,
+        Output::Nothing => C::FILES
+            .each
+            .map(|_| ("FILE.tsv", "Write the table of --each as TSV; - is standard output")),
+        Output::Model(_) if C::FILES.each.is_some() => Some((
+            "MODEL.json",
+            "Save the model, for simulate, check and predict; with --each, the table as TSV",
+        )),
         Output::Model(_) => Some(("MODEL.json", "Save the model, for simulate, check and predict")),
         Output::Table { help, .. } => Some(("FILE", help)),
     };
@@ -96,7 +102,11 @@ fn file_flags<C: Command>() -> impl Iterator<Item = Arg> {
         output.map(|(name, help)| path("output", name).short('o').long("output").help(help));
     let plot =
         C::FILES.plot.map(|_| path("plot", "FILE.svg").long("plot").help("Also draw the result"));
-    [model, sources, output, plot].into_iter().flatten()
+    let each = C::FILES.each.map(|_| {
+        let help = "One result for each file, or for each record of a single file, as a table";
+        Arg::new("each").long("each").action(ArgAction::SetTrue).help(help)
+    });
+    [model, sources, each, output, plot].into_iter().flatten()
 }
 
 fn path(id: &'static str, value_name: &'static str) -> Arg {

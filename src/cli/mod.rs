@@ -7,6 +7,7 @@ mod progress;
 mod spelling;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use self::progress::Progress;
 use crate::commands::offer_all;
 use crate::output::is_stdout;
 use crate::runner::{Command, FrontEnd, Input, Outcome, Output, Printable, Request, RunOptions};
-use crate::{Error, ErrorKind, ReadOptions, Result, Settings};
+use crate::{Engine, Error, ErrorKind, ReadOptions, Result, Settings};
 
 /// Runs the command, whose name is the first argument, and returns its exit code. For `--help` and
 /// for bad flags it ends the process itself.
@@ -60,11 +61,18 @@ fn run<C: Command>(flags: &ArgMatches) -> Result<u8> {
         model_file: values(flags, "model_file").pop(),
         output: values(flags, "output").pop(),
         plot: values(flags, "plot").pop(),
+        each: values(flags, "each").contains(&true),
         ..Request::default()
     };
     if !files.is_empty() {
         request.input = Input::Unread(&files);
         request.how = ReadOptions { sources: values(flags, "source"), ..parsed(flags) };
+    }
+    if command.follows() {
+        let engine = Engine::new(parsed::<RunOptions>(flags).into())?;
+        return command
+            .follow(&mut open(&files)?, &request.how, &engine, &mut |own| print(own, json))
+            .map(|()| 0);
     }
     if matches!(C::FILES.output, Output::Table { printed: true, .. }) && !json {
         request.output.get_or_insert("-".into());
@@ -76,11 +84,26 @@ fn run<C: Command>(flags: &ArgMatches) -> Result<u8> {
     progress::clear();
     let printed = match takes_stdout && !json {
         false => print(&*report, json),
-        true if command.reports_beside_table() => Ok(write!(io::stderr(), "{report}")?),
+        true if command.reports_beside_table() && !request.each => {
+            Ok(write!(io::stderr(), "{report}")?)
+        }
         true => Ok(()),
     };
     // A closed pipe must not turn a failure into a success.
     if fails { Ok(1) } else { printed.map(|()| 0) }
+}
+
+/// The one stream that is followed.
+fn open(files: &[PathBuf]) -> Result<Box<dyn io::Read>> {
+    match files {
+        [path] if path.as_os_str() == "-" => Ok(Box::new(io::stdin().lock())),
+        [path] => Ok(Box::new(
+            File::open(path).map_err(|source| Error::ReadFile { path: path.clone(), source })?,
+        )),
+        _ => Err(Error::Flag(
+            "`follow` reads one stream; give one file, or - for standard input".into(),
+        )),
+    }
 }
 
 fn run_utility(utility: Utility) -> Result<()> {

@@ -9,15 +9,20 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 const DELAY: Duration = Duration::from_millis(200);
 
-static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
+static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
+
+/// With a `total` of 0 there is no end in sight, as on a pipe, and all that can be shown is the bytes so
+/// far.
+fn style(total: u64) -> ProgressStyle {
     let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
         let _ = write!(out, "{:.0}", state.per_sec() / 1e6);
     };
-    let style =
-        ProgressStyle::with_template("{msg} {wide_bar} {percent}%  {rate} M symbols/s  {eta} left");
-    let style = style.expect("the template is valid").with_key("rate", rate);
-    ProgressBar::hidden().with_style(style)
-});
+    let template = match total {
+        0 => "{msg} {decimal_bytes} so far  {decimal_bytes_per_sec}",
+        _ => "{msg} {wide_bar} {percent}%  {rate} M symbols/s  {eta} left",
+    };
+    ProgressStyle::with_template(template).expect("the template is valid").with_key("rate", rate)
+}
 
 /// Draws the engine's progress.
 pub struct Progress {
@@ -35,7 +40,11 @@ impl Progress {
 
 impl Monitor for Progress {
     fn begin(&self, stage: &str, total: u64) {
+        if !self.is_drawn {
+            return;
+        }
         BAR.reset();
+        BAR.set_style(style(total));
         BAR.set_length(total);
         BAR.set_message(stage.to_owned());
     }

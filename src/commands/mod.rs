@@ -8,6 +8,7 @@ mod fit;
 mod lags;
 mod order;
 mod predict;
+mod scan;
 mod simulate;
 mod tree;
 
@@ -19,6 +20,7 @@ pub use self::fit::*;
 pub use self::lags::*;
 pub use self::order::*;
 pub use self::predict::*;
+pub use self::scan::*;
 pub use self::simulate::*;
 pub use self::tree::*;
 use crate::runner::FrontEnd;
@@ -27,6 +29,7 @@ use crate::runner::FrontEnd;
 pub(crate) fn offer_all(to: &mut impl FrontEnd) {
     to.offer::<OrderOptions>();
     to.offer::<LagsOptions>();
+    to.offer::<ScanOptions>();
     to.offer::<CountOptions>();
     to.offer::<FitOptions>();
     to.offer::<TreeOptions>();

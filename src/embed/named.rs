@@ -32,7 +32,7 @@ impl Call {
         &mut self,
         inputs: Inputs,
         symbols: Option<u64>,
-        work: impl FnOnce(&C, &mut Job) -> Result<C::Report> + Send,
+        work: impl Fn(&C, &mut Job) -> Result<C::Report> + Send + Sync,
     ) -> Result<Outcome> {
         let Inputs { data: input, model, spared } = inputs;
         let command = C::take(&mut self.flags)?;
@@ -43,7 +43,9 @@ impl Call {
         if C::FILES.model != Need::Never {
             request.model_file = self.flags.take_path("model")?;
         }
-        if !matches!(C::FILES.output, Output::Nothing) {
+        let takes_each = C::FILES.each.is_some() && !matches!(input, Input::Nothing);
+        request.each = takes_each && self.flags.take_switch("each")?;
+        if request.each || !matches!(C::FILES.output, Output::Nothing) {
             request.output = self.flags.take_path("output")?;
         }
         if C::FILES.plot.is_some() {

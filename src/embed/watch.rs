@@ -15,7 +15,8 @@ const INTERVAL: Duration = Duration::from_millis(50);
 const STACK_BYTES: usize = 8 << 20;
 
 /// Hears the stage of the work, how many of its symbols are done and how many it has, and says
-/// whether to go on. It is called about 20 times a second, on the thread that made the call.
+/// whether to go on. A stream of unknown length has 0. It is called about 20 times a second, on the
+/// thread that made the call.
 pub type Watcher = Box<dyn Fn(&str, u64, u64) -> bool + Send + Sync>;
 
 pub(super) struct Watch {
@@ -64,7 +65,8 @@ impl Watch {
             return;
         };
         let (stage, total) = lock(&self.stage).clone();
-        self.cancelled.store(!watcher(&stage, self.done.load(Relaxed).min(total), total), Relaxed);
+        let done = self.done.load(Relaxed).min(if total == 0 { u64::MAX } else { total });
+        self.cancelled.store(!watcher(&stage, done, total), Relaxed);
         *lock(&self.last_report) = Instant::now();
     }
 }

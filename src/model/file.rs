@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use lagscan_kernels::Labels;
 use lagscan_scoring::chain::{Chain, Context, Rule, Source};
 use lagscan_scoring::mtd::Mtd;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Column, Model};
+use super::{Clock, Column, Model};
 use crate::text::names;
 use crate::{Error, Result, write_file};
 
@@ -18,7 +19,7 @@ const FORMAT: &str = "lagscan-model";
 const VERSION: u64 = 2;
 /// What a file of version 2 may require of its reader. A new feature takes a new name here, so that
 /// older readers refuse the files that have it, and no others.
-const FEATURES: [&str; 3] = ["start", "nested", "sources"];
+const FEATURES: [&str; 5] = ["start", "nested", "sources", "cycle", "position"];
 
 /// What every version has.
 #[derive(Deserialize)]
@@ -47,6 +48,24 @@ struct Version2<'a> {
     #[serde(borrow)]
     start: Vec<&'a RawValue>,
     sources: Vec<SourceEntry>,
+    given: Option<GivenEntry>,
+    /// The contexts of each label.
+    #[serde(borrow)]
+    strata: Vec<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum GivenEntry {
+    Cycle {
+        period: f64,
+        parts: Vec<u16>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        dates: Option<Clock>,
+    },
+    Position {
+        edges: Vec<u64>,
+    },
 }
 
 #[derive(Deserialize, Serialize)]
@@ -105,7 +124,7 @@ impl Model {
             None | Some(0) => return Err(malformed(&"it needs a \"version\" from 1 up")),
             Some(_) => {}
         }
-        let Version2 { requires, start, sources } = match version {
+        let Version2 { requires, start, sources, given, strata } = match version {
             Some(1) => Version2::default(),
             _ => serde_json::from_str(text).map_err(|e| malformed(&e))?,
         };
@@ -134,7 +153,21 @@ impl Model {
         };
         let start = parse_contexts(&start, &alphabet, "beginning")
             .collect::<lagscan_scoring::Result<_>>()?;
-        Ok(Self::with_sources(alphabet, chain.starting_with(start)?, columns)?.cut_at(&breaks))
+        let strata = strata
+            .iter()
+            .map(|own| parse_contexts(own, &alphabet, "a stratum's context").collect());
+        let strata = strata.collect::<lagscan_scoring::Result<_>>()?;
+        let model =
+            Self::with_sources(alphabet, chain.starting_with(start)?, columns)?.cut_at(&breaks);
+        match given {
+            Some(GivenEntry::Cycle { period, parts, dates }) => {
+                model.varying(Labels::Cycle { period, parts, starts: Vec::new() }, strata, dates)
+            }
+            Some(GivenEntry::Position { edges }) => {
+                model.varying(Labels::Position(edges), strata, None)
+            }
+            None => Ok(model),
+        }
     }
 
     /// Writes a model file.
@@ -145,7 +178,21 @@ impl Model {
     /// Writes the text of a model file, one context a line.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let is_nested = matches!(self.chain.rule(), Rule::Contexts(all) if all.is_nested());
-        let used = [!self.chain.start().is_empty(), is_nested, !self.sources.is_empty()];
+        let given = match self.chain.labels().cloned() {
+            Some(Labels::Cycle { period, parts, .. }) => {
+                Some(GivenEntry::Cycle { period, parts, dates: self.clock })
+            }
+            Some(Labels::Position(edges)) => Some(GivenEntry::Position { edges }),
+            _ => None,
+        };
+        let is_cycle = matches!(given, Some(GivenEntry::Cycle { .. }));
+        let used = [
+            !self.chain.start().is_empty(),
+            is_nested,
+            !self.sources.is_empty(),
+            is_cycle,
+            given.is_some() && !is_cycle,
+        ];
         let requires =
             FEATURES.into_iter().zip(used).filter_map(|(name, used)| used.then_some(name));
         let requires: Vec<&str> = requires.collect();
@@ -169,26 +216,39 @@ impl Model {
             writeln!(out, "\"sources\": {},", serde_json::to_string(&Vec::from_iter(entries))?)?;
         }
         if !self.chain.start().is_empty() {
-            self.write_contexts("start", self.chain.start().iter().cloned(), out)?;
+            self.write_contexts("\"start\": ", self.chain.start().iter().cloned(), out)?;
             writeln!(out, ",")?;
+        }
+        if let Some(given) = given {
+            writeln!(out, "\"given\": {},", serde_json::to_string(&given)?)?;
+            for (label, contexts) in self.chain.strata().enumerate() {
+                self.write_contexts(
+                    if label == 0 { "\"strata\": [" } else { ", " },
+                    contexts.iter(),
+                    out,
+                )?;
+            }
+            writeln!(out, "],")?;
         }
         match self.chain.rule() {
             Rule::Mtd(mtd, count) => {
                 let entry = MtdEntry { count: *count, mtd: mtd.clone() };
                 write!(out, "\"mtd\": {}", serde_json::to_string(&entry)?)?;
             }
-            Rule::Contexts(contexts) => self.write_contexts("contexts", contexts.iter(), out)?,
+            Rule::Contexts(contexts) => {
+                self.write_contexts("\"contexts\": ", contexts.iter(), out)?
+            }
         }
         writeln!(out, "\n}}")
     }
 
     fn write_contexts(
         &self,
-        field: &str,
+        lead: &str,
         contexts: impl Iterator<Item = Context>,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        write!(out, "\"{field}\": ")?;
+        write!(out, "{lead}")?;
         let mut before = "[";
         for Context { symbols, count, p } in contexts {
             let entry = ContextEntry { context: names(&self.alphabet, &symbols), count, p };

@@ -3,11 +3,14 @@
 
 mod file;
 mod matched;
+mod phase;
 
-use lagscan_kernels::block_symbols;
+use lagscan_kernels::{Labels, block_symbols};
 use lagscan_scoring::chain::{Chain, Context, Forecaster};
 
 use self::matched::Matched;
+pub(crate) use self::phase::Clock;
+pub use self::phase::{Alignment, PhaseBy};
 use crate::text::names;
 use crate::{Engine, Error, Result, Sample};
 
@@ -22,6 +25,8 @@ pub struct Model {
     breaks: Vec<f64>,
     /// The names of the chain's sources.
     sources: Vec<Column>,
+    /// The dates of its cycle, if it has both.
+    clock: Option<Clock>,
 }
 
 /// Another column that a model reads.
@@ -48,7 +53,7 @@ impl Model {
         for (column, source) in sources.iter().zip(chain.sources()) {
             check_names(&column.alphabet, source.shares.len())?;
         }
-        Ok(Self { alphabet, chain, breaks: Vec::new(), sources })
+        Ok(Self { alphabet, chain, breaks: Vec::new(), sources, clock: None })
     }
 
     /// The chain of order 1 that goes from the state of each row to that of each column.
@@ -83,6 +88,17 @@ impl Model {
     /// The same model, of numbers that were cut into its symbols at `breaks`.
     pub(crate) fn cut_at(self, breaks: &[f64]) -> Self {
         Self { breaks: breaks.into(), ..self }
+    }
+
+    /// The same model, with contexts of their own for the positions that have each of the `labels`.
+    pub(crate) fn varying(
+        self,
+        labels: Labels<'static>,
+        strata: Vec<Vec<Context>>,
+        clock: Option<Clock>,
+    ) -> Result<Self> {
+        let chain = self.chain.varying(labels, strata)?.at_phases(Vec::new());
+        Ok(Self { chain, clock, ..self })
     }
 
     /// The name of each symbol.
@@ -168,6 +184,7 @@ impl From<Chain> for Model {
             chain,
             breaks: Vec::new(),
             sources: Vec::new(),
+            clock: None,
         }
     }
 }

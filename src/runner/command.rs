@@ -2,20 +2,20 @@
 
 use std::any::Any;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::flags::Flags;
 use super::job::Job;
-use crate::{Model, Result};
+use crate::{Each, Engine, Model, Named, ReadOptions, Result};
 
 /// A command, implemented by the struct of its options. Its fields are the flags of the command
 /// line, with their comments as the help, and the options of Python and C.
 pub(crate) trait Command: clap::Args + DeserializeOwned + Send + Sync + 'static {
     /// What the command answers: `Display` is its text, and `Serialize` its JSON.
-    type Report: Printable;
+    type Report: Display + Serialize + Any + Send;
 
     const HELP: Help;
     const FILES: Files<Self::Report> = Files::SAMPLE;
@@ -30,10 +30,27 @@ pub(crate) trait Command: clap::Args + DeserializeOwned + Send + Sync + 'static 
         Ok(())
     }
 
+    /// A column that must be read beside the sample and its sources.
+    fn column(&self) -> Option<&str> {
+        None
+    }
+
     fn run(&self, job: &mut Job) -> Result<Self::Report>;
 
-    /// Whether the caller asked for such an answer to count as a failure.
-    fn fails(&self, _report: &Self::Report) -> bool {
+    /// Whether the command line is to call [`Command::follow`] instead.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    fn follows(&self) -> bool {
+        false
+    }
+
+    /// Answers piece by piece, as a stream arrives.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    fn follow(&self, _: &mut dyn Read, _: &ReadOptions, _: &Engine, _: Emit) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the caller asked for such an answer, or for the lack of one, to count as a failure.
+    fn fails(&self, _report: Option<&Self::Report>) -> bool {
         false
     }
 
@@ -42,6 +59,12 @@ pub(crate) trait Command: clap::Args + DeserializeOwned + Send + Sync + 'static 
         true
     }
 }
+
+/// Takes each answer of [`Command::follow`].
+pub(crate) type Emit<'a> = &'a mut dyn FnMut(&dyn Printable) -> Result<()>;
+
+/// Makes a table of reports.
+type Tabulate<R> = fn(Vec<Named<R>>) -> Each<R>;
 
 /// What the command line says of a command.
 #[derive(Clone, Copy)]
@@ -62,6 +85,8 @@ pub(crate) struct Files<R> {
     pub output: Output<R>,
     /// Draws the SVG of the option `plot`.
     pub plot: Option<fn(&R) -> String>,
+    /// Makes the table of the option `each`.
+    pub each: Option<Tabulate<R>>,
 }
 
 impl<R> Files<R> {
@@ -72,6 +97,7 @@ impl<R> Files<R> {
         model: Need::Never,
         output: Output::Nothing,
         plot: None,
+        each: None,
     };
 }
 

@@ -55,6 +55,16 @@ impl Flags {
         }
     }
 
+    /// Takes one flag that is set or not.
+    pub fn take_switch(&mut self, name: &'static str) -> Result<bool> {
+        self.known.push(name);
+        match self.left.remove(name) {
+            None | Some(Value::Null) => Ok(false),
+            Some(Value::Bool(is_set)) => Ok(is_set),
+            Some(other) => Err(Error::Flag(format!("`{name}` must be true or false, not {other}"))),
+        }
+    }
+
     pub fn refuse_rest(&self) -> Result<()> {
         self.left.keys().next().map_or(Ok(()), |name| {
             let known = self.known.join(", ");

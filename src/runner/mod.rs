@@ -2,6 +2,7 @@
 //! and draws.
 
 mod command;
+mod each;
 mod flags;
 mod job;
 
@@ -10,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
 pub use self::command::Printable;
-pub(crate) use self::command::{Command, Files, FrontEnd, Help, Need, Output};
+pub(crate) use self::command::{Command, Emit, Files, FrontEnd, Help, Need, Output};
 pub(crate) use self::flags::Flags;
 pub use self::flags::memory_size;
 pub(crate) use self::job::Job;
@@ -55,6 +56,14 @@ pub enum Input<'a> {
 }
 
 impl Input<'_> {
+    fn read(self, how: &ReadOptions, engine: &Engine) -> Result<Option<Sample>> {
+        match self {
+            Self::Nothing => Ok(None),
+            Self::Unread(data) => data.read(how, engine).map(Some),
+            Self::Read(sample) => Ok(Some(sample.clone())),
+        }
+    }
+
     pub(crate) fn symbols(self) -> Option<u64> {
         match self {
             Self::Nothing => None,
@@ -109,6 +118,8 @@ pub(crate) struct Request<'a> {
     pub plot: Option<PathBuf>,
     /// Whether the caller takes the model, and a table that goes to no file.
     pub keeps: bool,
+    /// Whether each file, or each record of a single one, gets a result of its own.
+    pub each: bool,
 }
 
 /// What comes of a command.
@@ -129,22 +140,35 @@ impl Request<'_> {
         &self,
         command: &C,
         settings: Settings,
-        work: impl FnOnce(&mut Job) -> Result<C::Report> + Send,
+        work: impl Fn(&mut Job) -> Result<C::Report> + Sync,
     ) -> Result<Outcome> {
         command.check()?;
         self.check::<C>()?;
         let loaded = self.model_file.as_deref().map(Model::load).transpose()?;
         let engine = Engine::new(settings.clone())?;
-        let sample = match self.input {
-            Input::Nothing => None,
-            Input::Unread(data) => Some(data.read(&self.how, &engine)?),
-            Input::Read(sample) => Some(sample.clone()),
-        };
+        let (mut how, model) = (self.how.clone(), self.model.or(loaded.as_ref()));
+        how.sources.extend(command.column().map(String::from));
+        if self.each {
+            let analyse = |sample: &Sample, engine: &Engine| {
+                let (settings, sample) = (&settings, Some(sample));
+                work(&mut Job {
+                    engine,
+                    settings,
+                    sample,
+                    model,
+                    output: None,
+                    keeps: false,
+                    kept: None,
+                })
+            };
+            return engine.install(|| self.run_each(command, &how, &engine, analyse));
+        }
+        let sample = self.input.read(&how, &engine)?;
         let mut job = Job {
             engine: &engine,
             settings: &settings,
             sample: sample.as_ref(),
-            model: self.model.or(loaded.as_ref()),
+            model,
             output: self.output.as_deref(),
             keeps: self.keeps,
             kept: None,
@@ -155,7 +179,7 @@ impl Request<'_> {
         let report = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         let model = self.save::<C>(&report)?;
         Ok(Outcome {
-            fails: command.fails(&report),
+            fails: command.fails(Some(&report)),
             report: Box::new(report),
             model,
             kept: job.kept,
@@ -172,6 +196,12 @@ impl Request<'_> {
         }
         if C::FILES.sample == Need::Never && !matches!(self.input, Input::Nothing) {
             return refuse(format!("{name} takes no data"));
+        }
+        if self.each && self.plot.is_some() {
+            return refuse("`each` makes a table, and takes no `plot`".into());
+        }
+        if !self.each && self.output.is_some() && matches!(C::FILES.output, Output::Nothing) {
+            return refuse(format!("{name} writes only the table of `each` to `output`"));
         }
         match (models, C::FILES.model) {
             (1.., Need::Never) => return refuse(format!("{name} takes no model to start from")),

@@ -127,7 +127,7 @@ pub unsafe extern "C" fn lagscan_order(
         guarded_into(result, options, |call| {
             not_null(sample, "sample")?;
             let report = run_on(call, "order", sample, None)?.report;
-            let found: &Report<Order> = typed(&*report);
+            let found: &Report<Order> = typed(&*report)?;
             Ok(lagscan_order_result {
                 bic: found.order.bic,
                 kt: found.order.kt,
@@ -154,7 +154,7 @@ pub unsafe extern "C" fn lagscan_lags(
         guarded_into(result, options, |call| {
             not_null(sample, "sample")?;
             let report = run_on(call, "lags", sample, None)?.report;
-            let found: &Report<Lags> = typed(&*report);
+            let found: &Report<Lags> = typed(&*report)?;
             Ok(lagscan_lags_result {
                 lags: give(found.lags.clone()),
                 len: found.lags.len(),
@@ -200,8 +200,9 @@ pub unsafe extern "C" fn lagscan_lags_free(result: *mut lagscan_lags_result) {
     }
 }
 
-fn typed<T: Any>(report: &dyn Printable) -> &T {
-    (report as &dyn Any).downcast_ref().expect("a command gives its own report")
+fn typed<T: Any>(report: &dyn Printable) -> Result<&T, Error> {
+    let refusal = || Error::Flag("`each` gives a table, which only lagscan_run returns".into());
+    (report as &dyn Any).downcast_ref().ok_or_else(refusal)
 }
 
 /// Runs `work` on a sample that must be null or valid.

@@ -27,6 +27,8 @@ pub(crate) struct Reader<'a> {
     format: Option<Format>,
     /// The headers of the source columns.
     source_names: Vec<String>,
+    /// The names of the groups so far.
+    group_names: Vec<String>,
     /// What keeps the input alive, if it is the only one. Then packed symbols are not copied.
     pub owner: Option<SharedBytes>,
     /// The whole sample, if the input can be counted as it stands.
@@ -59,6 +61,7 @@ impl<'a> Reader<'a> {
             origin,
             format: None,
             source_names: options.sources.clone(),
+            group_names: Vec::new(),
             owner: None,
             borrowed: None,
         })
@@ -114,6 +117,7 @@ impl<'a> Reader<'a> {
         self.spools.end_record();
         if let Some(names) = self.spools.groups.as_mut().map(|(groups, _)| groups.end_file()) {
             notice_lookalikes(names.iter().take(1 << 16), "groups", &self.reading);
+            self.group_names.extend(names);
         }
         Ok(())
     }
@@ -241,11 +245,16 @@ impl<'a> Reader<'a> {
         self.reading.is_cut_off = self.is_full();
         self.reading.name = name;
         let format = self.format.unwrap_or_default();
-        match self.borrowed {
+        let sample = match self.borrowed {
             Some(borrowed) => finish::borrowed(borrowed, format, &self.reading),
             None => {
                 finish::spooled(self.spools, self.source_names, format, self.origin, &self.reading)
             }
-        }
+        }?;
+        let are_records = self.group_names.len() as u64 == sample.summary.records;
+        Ok(Sample {
+            record_names: if are_records { self.group_names.into() } else { Default::default() },
+            ..sample
+        })
     }
 }

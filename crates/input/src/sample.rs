@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lagscan_kernels::{BitOrder, PackedSequence, Sequence};
+use lagscan_kernels::{BitOrder, Layout, PackedSequence, Run, Sequence};
 
 use crate::file::MappedFile;
 use crate::input::SharedBytes;
@@ -21,6 +21,7 @@ pub struct Sample {
     pub(crate) positions: Range<u64>,
     pub(crate) summary: Summary,
     pub(crate) sources: Vec<Sample>,
+    pub(crate) record_names: Arc<[String]>,
     pub(crate) paths: Arc<[PathBuf]>,
     /// The file whose bytes are the symbols. What was parsed no longer depends on its files.
     pub(crate) file: Option<Arc<MappedFile>>,
@@ -30,6 +31,8 @@ pub(crate) enum Symbols {
     Borrowed(Borrowed),
     Spooled(Spooled),
     Packed(PackedSequence),
+    /// The bytes of packed bits, in these records.
+    Bytes(Box<Sample>, Vec<Run>, Vec<u64>),
 }
 
 /// Bits or whole bytes that are counted where they lie, from the byte `start` on.
@@ -97,6 +100,36 @@ impl Sample {
         self.sequence().records().enumerate().map(|(index, at)| self.record_at(index, at))
     }
 
+    /// What the column [`group`](crate::ReadOptions::group) calls each record; without one, nothing.
+    pub fn record_names(&self) -> &[String] {
+        &self.record_names
+    }
+
+    /// The same sample without the source that has this index.
+    pub fn without_source(&self, index: usize) -> Self {
+        let mut rest = self.clone();
+        rest.sources.remove(index);
+        rest
+    }
+
+    /// The bytes of packed bits, as the symbols 0 to 255, if all of them are whole.
+    pub fn as_bytes(&self) -> Option<Self> {
+        self.summary.bit_order.and(self.sequence().bytes())?;
+        let records =
+            self.sequence().records().map(|bits| Run { start: bits.start / 8, end: bits.end / 8 });
+        let runs = Vec::from_iter(records.filter(|run| run.symbols() > 0));
+        let breaks = runs.iter().skip(1).map(|run| run.start).collect();
+        let summary = Summary::new(
+            crate::Format::Bytes,
+            (0..=u8::MAX).map(|byte| byte.to_string()).collect(),
+        );
+        Some(Self::new(
+            self.name.clone(),
+            Symbols::Bytes(Box::new(self.clone()), runs, breaks),
+            summary,
+        ))
+    }
+
     /// Fails if the symbols lie in a file that has been truncated or rewritten since it was opened,
     /// so that what was counted may be mixed. Adding to a file, or replacing it by a rename, does
     /// no harm: the sample stays as it was read.
@@ -112,6 +145,7 @@ impl Sample {
             positions,
             summary,
             sources: Vec::new(),
+            record_names: Arc::default(),
             paths: Arc::default(),
             file: None,
         }
@@ -137,6 +171,7 @@ impl Sample {
             positions: self.positions.start + at.start..self.positions.start + at.end,
             summary: Summary { time, bit_order, ..self.summary.clone() }.with_sizes_of(sequence),
             sources: self.sources.iter().map(part).collect(),
+            record_names: Arc::default(),
             paths: self.paths.clone(),
             file: self.file.clone(),
         }
@@ -155,6 +190,11 @@ impl Symbols {
             Self::Borrowed(borrowed) => borrowed.sequence(),
             Self::Spooled(spooled) => spooled.sequence(),
             Self::Packed(packed) => packed.view(),
+            Self::Bytes(bits, runs, record_breaks) => {
+                let bytes = bits.sequence().bytes().expect("the bits are whole bytes");
+                let bytes = Sequence::packed(bytes, 256, bytes.len() as u64).expect("a byte fits");
+                bytes.with_layout(Layout { runs, record_breaks })
+            }
         }
     }
 }

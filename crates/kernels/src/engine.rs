@@ -93,6 +93,12 @@ impl Engine {
         Self { router: self.router.on_cpu(), ..self.clone() }
     }
 
+    /// An engine for small jobs of the same call, whose answers must not depend on the cap on memory.
+    pub fn uncapped(&self) -> Self {
+        const SMALL_JOBS: u64 = 1 << 28;
+        Self { memory: Arc::new(self.memory().max(SMALL_JOBS).into()), ..self.clone() }
+    }
+
     /// The vector instructions that work on the CPU may use.
     pub fn level(&self) -> Level {
         self.level

@@ -30,9 +30,11 @@ mod lags;
 mod lengths;
 mod memory;
 mod pack;
+mod profile;
 pub mod reference;
 mod repeats;
 mod sequence;
+mod strata;
 mod symbols;
 #[cfg(test)]
 #[path = "../tests/common/mod.rs"]
@@ -62,8 +64,10 @@ pub use gpu::upload_rate;
 pub use job::Monitor;
 pub use lags::{LagCounts, LagScan, Lagged};
 pub use pack::{PackedSequence, append_bits, pack_symbols};
+pub use profile::{PairCells, Profile, Streak};
 pub use repeats::{Repeat, RepeatSearch};
 pub use sequence::{BitOrder, Layout, Run, Sequence, Tile, symbol_width};
+pub use strata::{Labels, Listing, Strata};
 pub use transitions::Transitions;
 pub use xors::{LONGEST_CYCLE, Lane, PairCount, Phases, Polynomial, WalshScan, WalshSum, XorScan};
 pub use zeroed::roomy;

@@ -185,6 +185,14 @@ impl<'a> Sequence<'a> {
         Storage { bytes: self.bytes, bit_order: self.bit_order, first_bit }
     }
 
+    /// The bytes of bits that have nothing missing, and whose records are whole bytes.
+    pub fn bytes(&self) -> Option<&'a [u8]> {
+        let are_whole = self.records().all(|record| (self.offset + record.end).is_multiple_of(8));
+        let are_bits = self.alphabet == 2 && self.symbols() == self.len;
+        (are_bits && are_whole && self.offset.is_multiple_of(8))
+            .then(|| &self.bytes[self.offset as usize / 8..][..self.len as usize / 8])
+    }
+
     /// The runs, in order.
     pub fn runs(&self) -> impl ExactSizeIterator<Item = Run> + DoubleEndedIterator + use<'a> {
         const WHOLE: &[Run] = &[Run { start: 0, end: u64::MAX }];

@@ -16,6 +16,13 @@ impl Sequence<'_> {
         });
     }
 
+    /// The symbol at each position, where there is one.
+    pub fn unpacked(self) -> Vec<Option<u8>> {
+        let mut symbols = vec![None; self.len() as usize];
+        self.for_each_symbol(|at, symbol| symbols[at as usize] = Some(symbol));
+        symbols
+    }
+
     /// How often each symbol occurs.
     pub fn count_symbols(self) -> Vec<u64> {
         let (width, mut counts) = (self.width(), vec![0; 1 << self.width()]);

@@ -5,6 +5,7 @@
 use lagscan_kernels::{Engine, Sequence};
 use lagscan_scoring::chain::Chain;
 use lagscan_scoring::lags::{LagsOptions, LocalCounter, Method, select};
+use lagscan_scoring::strata::{Asked, DEFAULT_LEVEL, survey};
 use rayon::prelude::*;
 
 const SIZES: [u64; 6] = [256, 512, 1024, 2048, 4096, 8192];
@@ -64,7 +65,14 @@ fn simulate(Setting(lags, max_lag): Setting, estimator: Estimator, n: u64, runs:
         let search = |method, steps, level| {
             let options =
                 LagsOptions { max_lag: Some(max_lag), method, steps, level, ..Default::default() };
-            let counter = LocalCounter::new(&engine, path.view(), &[]);
+            let names = ["0", "1"].map(String::from);
+            let level = level.unwrap_or(DEFAULT_LEVEL);
+            let asked = Asked { level, max_lag: Some(max_lag), ..Asked::new(&names) };
+            let surveyed =
+                (method == Method::Test).then(|| survey(path.view(), None, asked, &engine));
+            let strata =
+                surveyed.map(|own| own.expect("nothing is imposed").strata).unwrap_or_default();
+            let counter = LocalCounter::new(&engine, path.view(), &[]).given(&strata);
             select(&counter, &options).expect("the options suit the data").lags
         };
         let found = match estimator {

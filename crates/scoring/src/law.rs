@@ -5,6 +5,9 @@ use crate::{Error, Result};
 /// How far from 1 probabilities may sum, as they do when written with few digits.
 const SUM_TOLERANCE: f64 = 1e-3;
 
+/// The weights that are tried for a prior, in observations.
+pub(crate) const PRIOR_WEIGHTS: [f64; 9] = [0.25, 2.0, 8.0, 32.0, 128.0, 512.0, 4e3, 3e4, 3e5];
+
 /// Half the sum of the differences between two laws.
 #[inline]
 pub(crate) fn total_variation(p: &[f64], q: &[f64]) -> f64 {

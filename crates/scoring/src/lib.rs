@@ -10,10 +10,10 @@ pub mod lags;
 mod law;
 pub mod mtd;
 pub mod order;
-mod stationarity;
+mod periods;
+pub mod strata;
 mod tail;
 pub mod tree;
 
 pub use error::{Error, Result};
-pub use finding::Finding;
-pub use stationarity::drift_and_period;
+pub use finding::{Finding, Phase, percents};

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 
 /// ln P(Z > z) for a standard normal Z.
-fn ln_normal_tail(z: f64) -> f64 {
+pub(crate) fn ln_normal_tail(z: f64) -> f64 {
     if z < 30.0 {
         libm::log(0.5 * libm::erfc(z * FRAC_1_SQRT_2))
     } else {

@@ -4,10 +4,11 @@ mod text;
 
 use lagscan_kernels::block_symbols;
 use lagscan_scoring::check::{BlockFit, ContextFit, typicality_by};
+use lagscan_scoring::strata::{DEFAULT_LEVEL, check_level};
 
 use crate::runner::{Command, Files, Flags, Help, Job, Need};
 use crate::text::names;
-use crate::{Engine, Error, Model, Report, Result, Sample};
+use crate::{Alignment, Each, Engine, Error, Model, Report, Result, Sample};
 
 /// How to check.
 #[derive(Clone, Copy, Debug, Default, serde::Deserialize, clap::Args)]
@@ -48,7 +49,7 @@ impl Command for CheckCommand {
   lagscan check dump.bin --iid 0.5,0.5 --strict",
     };
     const FILES: Files<Self::Report> =
-        Files { sources: true, model: Need::Optional, ..Files::SAMPLE };
+        Files { sources: true, model: Need::Optional, each: Some(Each::new), ..Files::SAMPLE };
 
     fn take(flags: &mut Flags) -> Result<Self> {
         Ok(Self { options: flags.take()?, ..flags.take()? })
@@ -65,8 +66,8 @@ impl Command for CheckCommand {
         }
     }
 
-    fn fails(&self, report: &Self::Report) -> bool {
-        self.strict && !report.typical
+    fn fails(&self, report: Option<&Self::Report>) -> bool {
+        self.strict && !report.is_some_and(|report| report.typical)
     }
 }
 
@@ -83,6 +84,9 @@ pub struct Check {
     pub simulated: bool,
     /// Whether the model is an estimate, whose own error the p-values allow for.
     pub fitted: bool,
+    /// Where the data start in the model's cycle, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Alignment>,
     /// The blocks of each length.
     pub blocks: Vec<BlockCheck>,
     /// What follows the model's own contexts.
@@ -115,14 +119,11 @@ pub fn check(
     engine: &Engine,
 ) -> Result<Report<Check>> {
     let engine = &engine.for_call();
-    let (level, alphabet) = (options.level.unwrap_or(0.01), model.alphabet());
-    if !(level > 0.0 && level < 1.0) {
-        return Err(Error::InvalidArgument(format!(
-            "`level` must lie between 0 and 1, not {level}"
-        )));
-    }
+    let (level, alphabet) = (options.level.unwrap_or(DEFAULT_LEVEL), model.alphabet());
+    check_level(options.level)?;
     model.note_unread_sources(sample, engine);
-    let found = model.forecasting(model.chain(), sample, engine, |forecaster| {
+    let (chain, phase) = model.aligned(model.chain(), sample, engine)?;
+    let found = model.forecasting(&chain, sample, engine, |forecaster| {
         Ok(typicality_by(forecaster, options.max_order, engine)?)
     })?;
     let block = |(k, BlockFit { max_ratio_error, worst, impossible, p_value })| {
@@ -138,6 +139,6 @@ pub fn check(
     Report::new(
         sample,
         engine,
-        Check { typical, p_value, level, simulated, fitted: found.fitted, blocks, contexts },
+        Check { typical, p_value, level, simulated, fitted: found.fitted, phase, blocks, contexts },
     )
 }

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use lagscan_scoring::check::ContextFit;
+use serde_json::json;
 
 use super::Check;
-use crate::Report;
+use crate::each::Cells;
 use crate::text::{self, Speller, Table, counted, probability};
+use crate::{Report, Row};
 
 impl fmt::Display for Report<Check> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -23,6 +25,7 @@ impl fmt::Display for Report<Check> {
                 "The data are not typical of the model: chance does not explain what follows its contexts (level {level})."
             ),
         }?;
+        self.phase.iter().try_for_each(|phase| writeln!(f, "{phase}"))?;
         let verdict = |typical, impossible| match (typical, impossible) {
             (true, _) => "yes".into(),
             (false, 0) => "no".into(),
@@ -68,5 +71,15 @@ impl fmt::Display for Report<Check> {
             )?;
         }
         writeln!(f, "{}", self.input)
+    }
+}
+
+impl Row for Report<Check> {
+    fn row(&self) -> Cells {
+        vec![
+            ("symbols", json!(self.input.symbols)),
+            ("typical", json!(self.typical)),
+            ("p_value", json!(self.p_value)),
+        ]
     }
 }

@@ -5,7 +5,8 @@ use lagscan_scoring::fit::{Estimate, ModelClass};
 use lagscan_scoring::order::{KT_MARGIN, KT_VISITS};
 
 use super::FitOptions;
-use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result, Sample};
+use crate::surveyed::Surveyed;
+use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result};
 
 /// A set of lags, scored on the positions that it shares with its rival.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -34,17 +35,18 @@ pub(super) struct Choice {
 }
 
 /// A tie goes to the order.
-pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Choice> {
+pub(super) fn choose(surveyed: &Surveyed, options: &FitOptions, engine: &Engine) -> Result<Choice> {
+    let sample = &surveyed.sample;
     let (sequence, symbols) = (sample.sequence(), sample.summary().symbols);
     let Order { estimate, mut findings, .. } =
-        Order::of_blocks(sample, &OrderOptions::default(), engine)?;
+        Order::of(sample, surveyed, &OrderOptions::default(), engine)?;
     let adjacent: Vec<u64> = (1..=estimate.verdict.order as u64).collect();
     let too_short = sequence.longest_record().len() < 16;
     let found = if (too_short || sequence.alphabet() == 1) && options.max_lag.is_none() {
         adjacent.clone()
     } else {
         let options = LagsOptions { max_lag: options.max_lag, ..LagsOptions::default() };
-        let Lags { selection, findings: more } = Lags::of(sample, &options, engine)?;
+        let Lags { selection, findings: more, .. } = Lags::of(sample, surveyed, &options, engine)?;
         let recurrence =
             more.into_iter().filter(|found| matches!(found, Finding::Recurrence { .. }));
         findings.splice(0..0, recurrence);
@@ -56,6 +58,10 @@ pub(super) fn choose(sample: &Sample, options: &FitOptions, engine: &Engine) -> 
         return Ok(Choice { lags: adjacent, is_by_kt, findings, ..Choice::default() });
     }
 
+    // Such an order is no more than the largest lag, and a pooled table would flatter those between.
+    if estimate.verdict.by == Basis::Test && !found.is_empty() {
+        return Ok(Choice { lags: found, findings, ..Choice::default() });
+    }
     let shared = sequence.covered(&[&adjacent[..], &found].concat());
     // Classes of contexts are a refinement of the table that wins.
     let class = if options.model == ModelClass::Mtd { ModelClass::Mtd } else { ModelClass::Full };

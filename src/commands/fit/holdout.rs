@@ -39,7 +39,10 @@ impl Holdout {
     /// The first symbols that are held out keep their past, whose own loss is taken off again.
     pub(super) fn of(model: &Model, sample: &Sample, from: u64, engine: &Engine) -> Result<Self> {
         let (chain, len) = (model.chain().smoothed(), sample.sequence().len());
-        let past = from.saturating_sub(chain.reach() as u64);
+        let chain = chain.at_phases(model.phases_by_dates(sample).unwrap_or_default());
+        // A label counts from the start of its record.
+        let past =
+            if chain.labels().is_some() { 0 } else { from.saturating_sub(chain.reach() as u64) };
         let loss = |end: u64| -> Result<Loss> {
             model.forecasting(&chain, &sample.slice(past..end), engine, |each| {
                 Ok(each.loss(engine)?)

@@ -11,7 +11,9 @@ mod transitions;
 use lagscan_kernels::Transitions;
 use lagscan_scoring::ctw::{self, Weighting};
 pub use lagscan_scoring::fit::ModelClass;
-use lagscan_scoring::fit::{Beginnings, Class, Estimate, Summary, bic, shares};
+use lagscan_scoring::fit::{
+    Beginnings, Class, Estimate, Intervals, StrataScores, Summary, bic, shares,
+};
 use lagscan_scoring::mtd::Mtd;
 use serde::Serialize;
 
@@ -24,7 +26,12 @@ use self::transitions::Laws;
 pub use self::transitions::{Transition, TransitionTable};
 use crate::plot::Plot;
 use crate::runner::{Command, Files, Help, Job, Output};
-use crate::{Engine, Error, Finding, Lags, LagsOptions, Model, Report, Result, Sample};
+use crate::strata::mean;
+use crate::surveyed::{Brief, Surveyed};
+use crate::text::names;
+use crate::{
+    Conditions, Each, Engine, Error, Finding, Lags, LagsOptions, Model, Report, Result, Sample,
+};
 
 impl Command for FitOptions {
     type Report = Report<Fit>;
@@ -45,11 +52,16 @@ Examples:
         sources: true,
         output: Output::Model(Self::Report::to_model),
         plot: Some(Plot::svg),
+        each: Some(Each::new),
         ..Files::SAMPLE
     };
 
     fn check(&self) -> Result<()> {
         FitOptions::check(self)
+    }
+
+    fn column(&self) -> Option<&str> {
+        self.given.column()
     }
 
     fn run(&self, job: &mut Job) -> Result<Self::Report> {
@@ -106,8 +118,11 @@ pub struct Fit {
     /// The estimated order and lags, if they were compared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub compared: Vec<Candidate>,
-    /// What was found to break the model's assumptions while the order and lags were estimated.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The strata that it was fitted given. Where some are part of it, the scores and the summary are
+    /// theirs, and the rest is pooled.
+    #[serde(flatten)]
+    pub conditions: Conditions,
+    /// What was found to break the assumptions of one stationary chain.
     pub findings: Vec<Finding>,
     #[serde(skip)]
     beginnings: Beginnings,
@@ -155,30 +170,47 @@ pub fn fit(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Rep
 
 impl Fit {
     fn of(sample: &Sample, options: &FitOptions, engine: &Engine) -> Result<Self> {
+        let brief = Brief {
+            given: &options.given,
+            level: None,
+            max_lag: options.max_lag,
+            takes_bytes: false,
+        };
+        let surveyed = &Surveyed::new(sample, brief, engine)?;
+        let sample = &surveyed.sample;
         let (sequence, model) = (sample.sequence(), options.class(!sample.sources().is_empty())?);
         let (laws, choice, sources) = if model == ModelClass::Ctw {
             let mixture = ctw::fit(sequence, options.order, engine)?;
-            let choice = Choice { lags: mixture.lags(), ..Choice::default() };
+            let choice = Choice {
+                lags: mixture.lags(),
+                findings: surveyed.seen.findings.clone(),
+                ..Choice::default()
+            };
             (Laws::Mixture(mixture), choice, Vec::new())
         } else {
-            let (mut choice, sources) = lags_to_fit(sample, options, engine)?;
+            let (mut choice, sources) = lags_to_fit(surveyed, options, engine)?;
             let table = count(sample, options, &mut choice, &sources, engine)?;
             let estimate = Estimate::new(table, model, sample.summary().symbols, engine)?;
             (Laws::Table(Box::new(estimate)), choice, sources)
         };
         let (confidence, intervals) = options.intervals()?;
+        let beginnings = Beginnings::count(sequence, reach(&choice.lags, &sources), engine)?;
+        let chain = || Ok(beginnings.start(laws.chain(sources::for_model(&sources).1)?)?);
+        let own_lags = if model == ModelClass::Ctw { &[] } else { &choice.lags[..] };
+        let (conditions, design_effects) =
+            Conditions::new(surveyed, chain, (own_lags, options.skip), intervals, engine)?;
+        let widened = intervals.widened(mean(&design_effects));
         let (log_likelihood, parameters, summary, weighting) = match &laws {
-            Laws::Table(own) => {
-                (own.log_likelihood, own.parameters, own.summary(&intervals)?, None)
-            }
+            Laws::Table(own) => (own.log_likelihood, own.parameters, own.summary(&widened)?, None),
             Laws::Mixture(own) => {
-                (own.log_likelihood, own.parameters, own.summary(&intervals)?, Some(own.weighting))
+                (own.log_likelihood, own.parameters, own.summary(&widened)?, Some(own.weighting))
             }
         };
         let others =
             sources.iter().rev().flat_map(|own| vec![own.alphabet.clone(); own.lags.len()]);
         let alphabet = sample.summary().alphabet.clone();
-        let transitions = TransitionTable { laws, intervals, alphabet, others: others.collect() };
+        let transitions =
+            TransitionTable { laws, intervals, design_effects, alphabet, others: others.collect() };
         let spell = |code: u64| transitions.context(code).into_iter().map(String::from).collect();
         let estimate = transitions.estimate();
         let class = |class: &Class| ContextClass {
@@ -189,9 +221,8 @@ impl Fit {
         let (most_predictable, _) =
             transitions.counts().nth(summary.most_predictable).unwrap_or_default();
         let Choice { lags, compared, is_by_kt, findings, .. } = choice;
-        let beginnings = Beginnings::count(sequence, reach(&lags, &sources), engine)?;
         let symbols = sample.summary().symbols;
-        Ok(Self {
+        let fit = Self {
             model,
             lags,
             sources,
@@ -217,28 +248,49 @@ impl Fit {
                 .map(|all| all.iter().map(class).collect()),
             transitions,
             compared,
+            conditions,
             findings,
             beginnings,
             is_by_kt,
-        })
+        };
+        Ok(fit.scored_by_strata(&widened, sample))
+    }
+
+    /// With the scores of its strata, if it has any. A mixture's are those of its code.
+    fn scored_by_strata(self, intervals: &Intervals, sample: &Sample) -> Self {
+        let strata = self.conditions.strata.as_ref().filter(|_| self.weighting.is_none());
+        let scores = strata
+            .and_then(|strata| StrataScores::new(&strata.contexts, self.lags.len(), intervals));
+        let Some(StrataScores { positions, parameters, log_likelihood, summary, most_predictable }) =
+            scores
+        else {
+            return self;
+        };
+        let most_predictable = names(&sample.summary().alphabet, &most_predictable)
+            .into_iter()
+            .map(String::from)
+            .collect();
+        let bic = bic(log_likelihood, parameters, sample.summary().symbols);
+        Self { positions, parameters, log_likelihood, bic, summary, most_predictable, ..self }
     }
 }
 
 /// Lags that are given hold for every column.
 fn lags_to_fit(
-    sample: &Sample,
+    surveyed: &Surveyed,
     options: &FitOptions,
     engine: &Engine,
 ) -> Result<(Choice, Vec<FittedSource>)> {
+    let (sample, findings) = (&surveyed.sample, surveyed.seen.findings.clone());
     let sources = sample.sources().iter();
     if let Some(lags) = options.given_lags(sample.sequence().alphabet())? {
         let sources = sources.map(|source| FittedSource::new(source, lags.clone())).collect();
-        return Ok((Choice { lags, ..Choice::default() }, sources));
+        return Ok((Choice { lags, findings, ..Choice::default() }, sources));
     } else if sample.sources().is_empty() {
-        return Ok((choose(sample, options, engine)?, Vec::new()));
+        return Ok((choose(surveyed, options, engine)?, Vec::new()));
     }
     let options = LagsOptions { max_lag: options.max_lag, ..LagsOptions::default() };
-    let Lags { selection, findings, .. } = Lags::of(sample, &options, engine)?;
+    let Lags { selection, findings, .. } = Lags::of(sample, surveyed, &options, engine)?;
     let sources =
         sources.zip(selection.sources).map(|(source, own)| FittedSource::new(source, own.lags));
     Ok((Choice { lags: selection.lags, findings, ..Choice::default() }, sources.collect()))
@@ -277,12 +329,8 @@ impl Report<Fit> {
     /// The model, to save, simulate, check or predict with.
     pub fn to_model(&self) -> Result<Model> {
         let (columns, sources) = sources::for_model(&self.sources);
-        let chain = match &self.transitions.laws {
-            Laws::Table(estimate) => estimate.chain_reading(sources)?,
-            Laws::Mixture(mixture) => mixture.chain()?,
-        };
-        let chain = self.beginnings.start(chain)?;
-        Ok(Model::with_sources(self.input.alphabet.clone(), chain, columns)?
-            .cut_at(&self.input.breaks))
+        let chain = self.beginnings.start(self.transitions.laws.chain(sources)?)?;
+        let model = Model::with_sources(self.input.alphabet.clone(), chain, columns)?;
+        self.conditions.added_to(model.cut_at(&self.input.breaks))
     }
 }

@@ -5,7 +5,7 @@ use lagscan_scoring::chain::MAX_LAG;
 use lagscan_scoring::fit::{Intervals, ModelClass};
 
 use crate::text::word;
-use crate::{Error, Result};
+use crate::{Condition, Error, Result};
 
 /// What to fit. With neither an order nor lags, both are estimated and the better is fitted.
 #[derive(Clone, Debug, Default, serde::Deserialize, clap::Args)]
@@ -35,6 +35,10 @@ pub struct FitOptions {
     /// there are many
     #[arg(long, value_name = "SHARE")]
     pub holdout: Option<f64>,
+    /// What else each position is judged given: auto, none, cycle:P, segment, record, position or
+    /// column:NAME
+    #[arg(long, value_name = "STRATA", default_value = "auto")]
+    pub given: Condition,
 }
 
 impl FitOptions {

@@ -3,11 +3,14 @@
 use std::fmt;
 
 use lagscan_scoring::fit::{Estimate, Law, ModelClass};
+use serde_json::json;
 
 use super::transitions::spell;
 use super::{Fit, MtdParameters};
-use crate::Report;
+use crate::each::{Cells, kinds, spelt};
+use crate::findings::sentences;
 use crate::text::{Speller, Table, counted, listed, probability, shown_symbols};
+use crate::{Report, Row, Unit};
 
 /// The most contexts or classes in a table.
 const ROWS: usize = 32;
@@ -48,8 +51,8 @@ impl Fit {
 
 impl fmt::Display for Report<Fit> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for finding in &self.findings {
-            writeln!(f, "{finding}")?;
+        for sentence in sentences(&self.findings, Unit::Symbol, &self.input) {
+            writeln!(f, "{sentence}")?;
         }
         if let Some(weighting) = &self.weighting {
             writeln!(
@@ -76,6 +79,7 @@ impl fmt::Display for Report<Fit> {
                 counted(self.positions, "position"),
             )?;
         }
+        self.conditions.write_kinds(true, f)?;
         if let Some(holdout) = &self.holdout {
             writeln!(
                 f,
@@ -110,6 +114,9 @@ impl fmt::Display for Report<Fit> {
             speller: Speller::new(&self.input.alphabet),
             symbols: shown_symbols(&self.transitions.frequencies()),
         };
+        if let Some(strata) = &self.conditions.strata {
+            strata.write_table(&view.speller, &view.symbols, f)?;
+        }
         match self.classes {
             Some(_) => view.classes(f)?,
             None => view.contexts(f)?,
@@ -129,6 +136,22 @@ impl fmt::Display for Report<Fit> {
             writeln!(f, "Only the most frequent symbols are shown; --json has them all.")?;
         }
         writeln!(f, "{}", self.input)
+    }
+}
+
+impl Row for Report<Fit> {
+    fn row(&self) -> Cells {
+        let mut row = vec![
+            ("symbols", json!(self.input.symbols)),
+            ("lags", json!(self.lags)),
+            ("parameters", json!(self.parameters)),
+            ("bic", json!(self.bic)),
+            ("entropy_rate", json!(self.summary.entropy_rate)),
+            ("min_entropy", json!(self.summary.min_entropy)),
+        ];
+        row.extend(self.holdout.map(|holdout| ("holdout", json!(holdout.bits_per_symbol))));
+        row.extend([("given", spelt(&self.conditions.given)), ("findings", kinds(&self.findings))]);
+        row
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use lagscan_scoring::chain::{Chain, Source};
 use lagscan_scoring::ctw::Mixture;
 use lagscan_scoring::fit::{Estimate, Intervals, Law};
 use serde::{Serialize, Serializer};
@@ -17,6 +18,8 @@ const MAX_LISTED: u64 = 1 << 12;
 pub struct TransitionTable {
     pub(super) laws: Laws,
     pub(super) intervals: Intervals,
+    /// How many times more the estimates vary for being pooled, by the last symbols of their context.
+    pub(super) design_effects: Vec<f64>,
     pub(super) alphabet: Vec<String>,
     /// The alphabet of each symbol of a context that is another column's. These come first.
     pub(super) others: Vec<Vec<String>>,
@@ -27,6 +30,16 @@ pub(super) enum Laws {
     Table(Box<Estimate>),
     /// The code of a context is its index.
     Mixture(Mixture),
+}
+
+impl Laws {
+    /// The chain, which reads these `sources`.
+    pub(super) fn chain(&self, sources: Vec<Source>) -> lagscan_scoring::Result<Chain> {
+        match self {
+            Self::Table(estimate) => estimate.chain_reading(sources),
+            Self::Mixture(mixture) => mixture.chain(),
+        }
+    }
 }
 
 /// What follows one context.
@@ -128,9 +141,11 @@ impl TransitionTable {
     }
 
     pub(crate) fn law(&self, code: u64) -> Law {
+        let intervals =
+            self.intervals.widened(self.design_effects[code as usize % self.design_effects.len()]);
         match &self.laws {
-            Laws::Table(estimate) => estimate.law(code, &self.intervals),
-            Laws::Mixture(mixture) => mixture.law(code as usize, &self.intervals),
+            Laws::Table(estimate) => estimate.law(code, &intervals),
+            Laws::Mixture(mixture) => mixture.law(code as usize, &intervals),
         }
     }
 

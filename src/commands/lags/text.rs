@@ -4,10 +4,14 @@ use std::fmt;
 
 use lagscan_scoring::lags::{Effect, Method, PValue, Search, Stop};
 
+use serde_json::json;
+
 use super::Lags;
+use crate::each::{Cells, kinds, spelt};
+use crate::findings::{opening, sentences, uneven_shares};
 use crate::relations::sentence;
 use crate::text::{Table, in_words, probability};
-use crate::{Finding, Report};
+use crate::{Finding, Report, Row, Unit};
 
 /// A lag that misses the level by more than this is not worth a mention.
 const NEAR_MISS: f64 = 0.2;
@@ -17,16 +21,30 @@ impl fmt::Display for Report<Lags> {
         let relations = self.relations.iter().map(|relation| sentence(relation, &self.input));
         let findings =
             self.findings.iter().filter(|found| !matches!(found, Finding::Recurrence { .. }));
-        let mut findings = Vec::from_iter(findings.map(Finding::to_string));
-        let lines: Vec<String> = if self.relations.iter().any(|relation| relation.is_recurrence) {
+        let mut lines = sentences(findings, self.between, &self.input);
+        if self.relations.iter().any(|relation| relation.is_recurrence) {
             let unjudged = "No other lag was judged: beside a recurrence, p-values mean nothing.";
-            relations.chain(findings).chain([unjudged.into()]).collect()
+            writeln!(
+                f,
+                "{}",
+                Vec::from_iter(relations.chain(lines).chain([unjudged.into()])).join("\n")
+            )?;
         } else {
+            let is_open =
+                |found: &Finding| self.given.is_none() || matches!(found, Finding::Repeats { .. });
             let doubt = "The lags below may reflect that, and not memory.";
-            findings.extend((!findings.is_empty() && !self.found_nothing()).then(|| doubt.into()));
-            findings.into_iter().chain(relations).chain([self.answer()]).collect()
-        };
-        writeln!(f, "{}", lines.join("\n"))?;
+            lines.extend(
+                (self.findings.iter().any(is_open) && !self.found_nothing()).then(|| doubt.into()),
+            );
+            lines.extend(relations);
+            let last = if self.relations.is_empty() { &self.findings[..] } else { &[] };
+            writeln!(f, "{}", opening(lines, last, self.given.as_ref(), &self.answer()))?;
+        }
+        if let Some(shares) =
+            uneven_shares(&self.counts, &self.input).filter(|_| self.found_nothing())
+        {
+            writeln!(f, "{shares}")?;
+        }
         if !self.effects.is_empty() {
             writeln!(f, "\n{}", self.table())?;
         }
@@ -34,6 +52,27 @@ impl fmt::Display for Report<Lags> {
             writeln!(f, "{remark}")?;
         }
         writeln!(f, "{}", self.input)
+    }
+}
+
+impl Row for Report<Lags> {
+    fn row(&self) -> Cells {
+        let effects =
+            self.kept().map(|own| own.effect).chain(self.relations.iter().map(|own| own.effect));
+        let mut row = vec![("symbols", json!(self.input.symbols)), ("lags", json!(self.lags))];
+        if !self.sources.is_empty() {
+            let named = self
+                .kept()
+                .filter_map(|own| Some(format!("{}:{}", own.at.source.as_ref()?, own.at.lag)));
+            row.push(("sources", named.collect()));
+        }
+        row.extend([
+            ("relations", json!(self.relations.len())),
+            ("effect", json!(effects.fold(0.0, f64::max))),
+            ("given", spelt(&self.given)),
+            ("findings", kinds(&self.findings)),
+        ]);
+        row
     }
 }
 
@@ -52,12 +91,14 @@ impl Lags {
             [] if !self.relations.is_empty() => {
                 ("Beyond that, no lag".into(), "was found to matter")
             }
+            [] if self.given.is_some() => ("No lag".into(), "matters"),
             [] => ("No lag".into(), "was found to matter"),
             [only] => (format!("Lag {only}"), "matters"),
             _ => (format!("Lags {}", in_words(&names)), "matter"),
         };
         let among = match (self.method, &self.sources[..]) {
             (Method::Cut | Method::Bic, _) if self.steps.is_empty() => "those given".into(),
+            _ if self.between == Unit::Byte => format!("whole bytes up to lag {}", self.max_lag),
             (_, []) if self.lags.last() > Some(&self.max_lag) => {
                 format!("lags 1 to {} and those of relations", self.max_lag)
             }
@@ -127,7 +168,10 @@ impl Lags {
                 )
             });
         let unseen = self.found_nothing().then(|| self.unseen());
-        [effect, limit, near_miss, unseen].into_iter().flatten()
+        let judged = self.judged.map(|judged| {
+            format!("The strata are so many that the first {judged} positions alone were judged.")
+        });
+        [effect, judged, limit, near_miss, unseen].into_iter().flatten()
     }
 
     /// What may still be there.

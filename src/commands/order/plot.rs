@@ -17,7 +17,10 @@ impl Plot for Report<Order> {
         let Criteria { bic, kt, nml } = self.order;
         let mark = Mark { label: String::new(), at: (self.verdict.order as f64, 0.0) };
         let chart = Chart {
-            title: headline(&self.verdict),
+            title: match &self.verdict.given {
+                Some(given) => format!("{}, given {given}", headline(&self.verdict)),
+                None => headline(&self.verdict),
+            },
             x: Axis::whole("order k"),
             y: Axis::log_from_zero("nats above the criterion's best"),
             series: vec![
@@ -25,7 +28,7 @@ impl Plot for Report<Order> {
                 curve("KT", kt, |score| score.kt),
                 curve("NML", nml, |score| score.nml),
             ],
-            marks: Vec::from_iter(self.recurrence.is_none().then_some(mark)),
+            marks: Vec::from_iter(self.is_scored().then_some(mark)),
         };
         chart.svg()
     }

@@ -2,54 +2,94 @@
 
 use std::fmt;
 
-use lagscan_scoring::order::OrderEstimate;
+use lagscan_scoring::order::{Criteria, OrderEstimate};
+use serde_json::json;
 
-use super::{Basis, Order, Verdict};
+use super::{Basis, Order, Unit, Verdict};
+use crate::each::{Cells, kinds, spelt};
+use crate::findings::{opening, sentences, uneven_shares};
 use crate::relations::sentence;
 use crate::text::{Table, p_value};
-use crate::{Finding, Report};
+use crate::{Finding, Report, Row};
 
 /// The verdict as a sentence, without its full stop.
 pub(super) fn headline(verdict: &Verdict) -> String {
     let by = match verdict.by {
         Basis::Recurrence => "a linear recurrence",
         Basis::Kt => "KT",
+        Basis::Test => "the test of lags",
         _ => "BIC",
     };
-    format!("The Markov order is {} by {by}", verdict.order)
+    let of = if verdict.unit == Unit::Byte { " of the bytes" } else { "" };
+    format!("The Markov order{of} is {} by {by}", verdict.order)
+}
+
+impl Report<Order> {
+    /// Whether the verdict is that of one of the scores.
+    pub(super) fn is_scored(&self) -> bool {
+        self.recurrence.is_none()
+            && self.verdict.given.is_none()
+            && self.verdict.unit == Unit::Symbol
+    }
+
+    /// What is plainly so, what was found, and the verdict.
+    fn answer(&self) -> String {
+        let (verdict, leading) = (&self.verdict, &self.findings[..self.leading]);
+        let mut lines = match &self.recurrence {
+            Some(recurrence) => vec![sentence(recurrence, &self.input)],
+            None => sentences(leading, verdict.unit, &self.input),
+        };
+        if lines.is_empty() {
+            lines.extend(uneven_shares(&self.counts, &self.input));
+        }
+        let caveat = match leading {
+            [] | [Finding::Recurrence { .. } | Finding::Constant] => "",
+            [.., Finding::Repeats { .. }] if verdict.given.is_some() => {
+                ", which does not explain the repeat"
+            }
+            _ if verdict.given.is_some() => "",
+            [Finding::Repeats { .. }] => ", which does not explain that",
+            _ => ", which may reflect that and not memory",
+        };
+        let Criteria { bic, kt, nml } = self.order;
+        let all = format!("BIC gives {bic}, KT {kt} and NML {nml}");
+        let others = match verdict.by {
+            Basis::Recurrence => format!("From the counts of blocks, {all}"),
+            _ if verdict.unit == Unit::Byte => format!("For the bits, {all}"),
+            _ if verdict.given.is_some() => format!("With all positions pooled, {all}"),
+            Basis::Bic => format!("KT gives {kt} and NML {nml}"),
+            _ => format!("BIC, whose penalty hides it, gives {bic}, and NML {nml}"),
+        };
+        let (unit, decimals) = if verdict.unit == Unit::Byte { ("byte", 2) } else { ("symbol", 4) };
+        let (headline, entropy) = (headline(verdict), verdict.entropy.abs());
+        let answer = format!(
+            "{headline}{caveat}. {others}.\nThe entropy is at most {entropy:.decimals$} bits a {unit}."
+        );
+        opening(lines, leading, verdict.given.as_ref(), &answer)
+    }
+}
+
+impl Row for Report<Order> {
+    fn row(&self) -> Cells {
+        let Verdict { order, by, unit, given, entropy } = &self.verdict;
+        vec![
+            ("symbols", json!(self.input.symbols)),
+            ("order", json!(order)),
+            ("by", json!(by)),
+            ("unit", json!(unit)),
+            ("entropy", json!(entropy)),
+            ("given", spelt(given)),
+            ("findings", kinds(&self.findings)),
+        ]
+    }
 }
 
 impl fmt::Display for Report<Order> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let OrderEstimate { verdict, order, exhaustive, deepest_detectable, scores, .. } =
             &self.estimate;
-        let (leading, explained) = self.findings.split_at(self.leading);
-        for finding in leading {
-            match &self.recurrence {
-                Some(recurrence) => writeln!(f, "{}", sentence(recurrence, &self.input))?,
-                None => writeln!(f, "{finding}")?,
-            }
-        }
-        let caveat = match leading {
-            [] | [Finding::Recurrence { .. }] => "",
-            [Finding::Repeats { .. }] => ", which does not explain that",
-            _ => ", which may reflect that and not memory",
-        };
-        write!(f, "{}{caveat}. ", headline(verdict))?;
-        match verdict.by {
-            Basis::Bic => writeln!(f, "KT gives {} and NML {}.", order.kt, order.nml),
-            Basis::Recurrence => writeln!(
-                f,
-                "From the counts of blocks, BIC gives {}, KT {} and NML {}.",
-                order.bic, order.kt, order.nml
-            ),
-            _ => writeln!(
-                f,
-                "BIC, whose penalty hides it, gives {}, and NML {}.",
-                order.bic, order.nml
-            ),
-        }?;
-        for finding in explained {
+        writeln!(f, "{}", self.answer())?;
+        for finding in &self.findings[self.leading..] {
             writeln!(f, "{finding}")?;
         }
         let last = scores.len() - 1;
@@ -58,7 +98,7 @@ impl fmt::Display for Report<Order> {
         } else {
             write!(f, "Orders past {last} were not examined, and one of them could win.")?;
         }
-        let shown = if self.recurrence.is_some() { order.bic } else { verdict.order };
+        let shown = if self.is_scored() { verdict.order } else { order.bic };
         let deepest = shown.max(*deepest_detectable);
         writeln!(f, " This much data can show orders up to {deepest}.\n")?;
 

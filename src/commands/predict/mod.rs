@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::output::{is_npy, write_file, write_npy_header};
 use crate::runner::{Command, Files, Help, Job, Kept, Need, Output};
 use crate::text::{Speller, text_cell};
-use crate::{Engine, Error, Model, Report, Result, Sample};
+use crate::{Alignment, Engine, Error, Model, Report, Result, Sample};
 
 /// More than the header of an array takes.
 const HEADER_BYTES: usize = 256;
@@ -84,6 +84,9 @@ pub struct Prediction {
     /// How often a symbol came that the model rules out, which makes the loss infinite. A fitted
     /// model rules out nothing.
     pub impossible: u64,
+    /// Where the data start in the model's cycle, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Alignment>,
 }
 
 /// How to write the probabilities at every position.
@@ -159,6 +162,7 @@ fn predict_and(
     let engine = &engine.for_call();
     let (chain, symbols) = (model.chain().smoothed(), sample.summary().symbols as f64);
     model.note_unread_sources(sample, engine);
+    let (chain, phase) = model.aligned(&chain, sample, engine)?;
     let prediction = model.forecasting(&chain, sample, engine, |forecaster| {
         let (len, mut next) = (sample.sequence().len(), Vec::new());
         forecaster.each(len..len + 1, |forecast, _| next = forecast.p.into());
@@ -170,6 +174,7 @@ fn predict_and(
             bits_per_symbol: loss.nats / LN_2 / symbols,
             accuracy: loss.hits as f64 / symbols,
             impossible: loss.impossible,
+            phase,
         })
     })?;
     Report::new(sample, engine, prediction)

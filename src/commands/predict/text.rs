@@ -30,6 +30,7 @@ impl fmt::Display for Report<Prediction> {
             write!(f, "On these data the model loses {bits:.4} bits a symbol")?;
         }
         writeln!(f, ", and its best guess is right {accuracy:.1} % of the time.")?;
+        self.phase.iter().try_for_each(|phase| writeln!(f, "{phase}"))?;
         writeln!(f, "{}", self.input)
     }
 }

@@ -5,22 +5,29 @@ mod plot;
 mod text;
 
 use lagscan_scoring::chain::{Chain, Context};
-use lagscan_scoring::fit::{Beginnings, shares};
+use lagscan_scoring::fit::{Beginnings, Intervals, shares};
 use lagscan_scoring::order::{KT_MARGIN, pilot};
+use lagscan_scoring::strata::Pooled;
 pub use lagscan_scoring::tree::Criterion;
 use lagscan_scoring::tree::{BestTree, Node, best_tree};
 
 use crate::plot::Plot;
 use crate::runner::{Command, Files, Help, Job, Output};
+use crate::surveyed::{Brief, Surveyed};
 use crate::text::{names, word};
-use crate::{Basis, Engine, Model, Order, OrderOptions, Report, Result, Sample};
+use crate::{
+    Basis, Condition, Conditions, Engine, Finding, Model, Order, OrderOptions, Report, Result,
+    Sample,
+};
 
 /// The default depth for up to [`DEEP_SYMBOLS`] symbols.
 const DEEP: usize = 100;
 const DEEP_SYMBOLS: u64 = 10_000_000;
+/// The level of the intervals of its strata.
+const CONFIDENCE: f64 = 0.95;
 
 /// How to search for a tree.
-#[derive(Clone, Copy, Debug, Default, serde::Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, serde::Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct TreeOptions {
     /// The longest context [default: 100 for up to 10^7 symbols; for more, as deep as order looks]
@@ -29,6 +36,10 @@ pub struct TreeOptions {
     /// What the tree minimises: bic, kt, or auto, which is bic unless KT overrules it as in order
     #[arg(long, default_value = "auto", value_parser = word::<Criterion>)]
     pub criterion: Criterion,
+    /// What else each position is judged given: auto, none, cycle:P, segment, record, position or
+    /// column:NAME
+    #[arg(long, value_name = "STRATA", default_value = "auto")]
+    pub given: Condition,
 }
 
 impl Command for TreeOptions {
@@ -46,6 +57,10 @@ impl Command for TreeOptions {
         plot: Some(Plot::svg),
         ..Files::SAMPLE
     };
+
+    fn column(&self) -> Option<&str> {
+        self.given.column()
+    }
 
     fn run(&self, job: &mut Job) -> Result<Self::Report> {
         tree(job.sample()?, self, job.engine)
@@ -69,6 +84,14 @@ pub struct Tree {
     pub ctw_code_length: f64,
     /// Its leaves.
     pub contexts: Leaves,
+    /// The strata that it was fitted given.
+    #[serde(flatten)]
+    pub conditions: Conditions,
+    /// What breaks the assumptions of one stationary chain.
+    pub findings: Vec<Finding>,
+    /// Whether the strata explain what a deeper tree would.
+    #[serde(skip)]
+    is_cut_back: bool,
     #[serde(skip)]
     beginnings: Beginnings,
 }
@@ -116,6 +139,8 @@ pub struct Leaf<'a> {
 pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<Report<Tree>> {
     let engine = &engine.for_call();
     let (sequence, alphabet) = (sample.sequence(), sample.summary().alphabet.clone());
+    let brief = Brief { given: &options.given, level: None, max_lag: None, takes_bytes: false };
+    let surveyed = Surveyed::new(sample, brief, engine)?;
     let mut max_depth = match options.max_depth {
         Some(depth) => depth,
         None if sample.summary().symbols <= DEEP_SYMBOLS => DEEP,
@@ -131,8 +156,23 @@ pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<R
             (Criterion::Kt, options.max_depth.map_or(depth, |most| most.min(depth)));
         best = best_tree(sequence, max_depth, criterion, engine)?;
     }
+    let pooled =
+        Pooled { order: best.root.height(), cost: best.score / sample.summary().symbols as f64 };
+    let within = surveyed
+        .verdict(pooled, Some(pooled.order), engine)?
+        .filter(|own| own.order < pooled.order);
+    if let Some(within) = &within {
+        (max_depth, best) = (within.order, best_tree(sequence, within.order, criterion, engine)?);
+    }
+    let beginnings = Beginnings::count(sequence, best.root.height() as u64, engine)?;
+    let chain = || Ok(beginnings.start(chain(&best.root, alphabet.len())?)?);
+    let (conditions, _) =
+        Conditions::new(&surveyed, chain, (&[], None), Intervals::new(CONFIDENCE)?, engine)?;
     let tree = Tree {
-        beginnings: Beginnings::count(sequence, best.root.height() as u64, engine)?,
+        conditions,
+        findings: surveyed.seen.findings,
+        is_cut_back: within.is_some(),
+        beginnings,
         depth: best.root.height(),
         max_depth,
         exhaustive: best.exhaustive,
@@ -161,9 +201,14 @@ impl Report<Tree> {
     /// The model, to save, simulate, check or predict with.
     pub fn to_model(&self) -> Result<Model> {
         let Leaves { root, alphabet } = &self.contexts;
-        let lags: Vec<u64> = (1..=self.depth as u64).collect();
-        let context = |(symbols, counts)| Ok(Context::estimated(symbols, counts));
-        let chain = Chain::contexts(alphabet.len(), &lags, root.leaves().map(context))?;
-        Ok(Model::new(alphabet.clone(), self.beginnings.start(chain)?)?.cut_at(&self.input.breaks))
+        let model =
+            Model::new(alphabet.clone(), self.beginnings.start(chain(root, alphabet.len())?)?)?;
+        self.conditions.added_to(model.cut_at(&self.input.breaks))
     }
+}
+
+fn chain(root: &Node, alphabet: usize) -> Result<Chain> {
+    let lags: Vec<u64> = (1..=root.height() as u64).collect();
+    let context = |(symbols, counts)| Ok(Context::estimated(symbols, counts));
+    Ok(Chain::contexts(alphabet, &lags, root.leaves().map(context))?)
 }

@@ -8,8 +8,9 @@ use lagscan_scoring::tree::Criterion;
 
 use super::Tree;
 use super::outline::{Line, outline};
-use crate::Report;
+use crate::findings::sentences;
 use crate::text::{Speller, Table, counted, probability, shown_symbols};
+use crate::{Report, Unit};
 
 /// The most leaves that are drawn.
 const ROWS: usize = 64;
@@ -30,9 +31,15 @@ impl Tree {
 impl fmt::Display for Report<Tree> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let criterion = if self.criterion == Criterion::Bic { "BIC" } else { "KT" };
+        for sentence in sentences(&self.findings, Unit::Symbol, &self.input) {
+            writeln!(f, "{sentence}")?;
+        }
         writeln!(f, "The best context tree by {criterion} has {}.", self.size())?;
         let limit = self.max_depth;
-        if self.exhaustive {
+        self.conditions.write_kinds(false, f)?;
+        if let Some(given) = self.conditions.given.as_ref().filter(|_| self.is_cut_back) {
+            writeln!(f, "Given {given}, no deeper context matters.")?;
+        } else if self.exhaustive {
             writeln!(f, "No deeper tree could win.")?;
         } else if self.depth == limit {
             writeln!(
@@ -48,6 +55,9 @@ impl fmt::Display for Report<Tree> {
 
         let (speller, symbols) =
             (Speller::new(&self.input.alphabet), shown_symbols(&self.contexts.root.counts));
+        if let Some(strata) = &self.conditions.strata {
+            strata.write_table(&speller, &symbols, f)?;
+        }
         let lines = outline(&self.contexts.root, ROWS);
         let drawn = draw(&lines, &speller);
         let width =

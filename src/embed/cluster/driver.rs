@@ -12,14 +12,17 @@ use lagscan_scoring::lags::{
 };
 use lagscan_scoring::order::{Extent, estimate};
 
+use serde::de::DeserializeOwned;
+
 use super::{
-    Answer, Cluster, Content, PieceQuestion, Task, WholeQuestion, decode, encode, garbled,
+    Answer, Cluster, Content, PieceQuestion, Selected, Task, WholeQuestion, decode, encode, garbled,
 };
 use crate::embed::{Call, Inputs, Kept, Outcome};
-use crate::findings::Found;
+use crate::repeats::Found;
+use crate::surveyed::Seen;
 use crate::{
-    Backend, Count, CountOptions, Engine, Error, Format, Lags, LagsOptions, Order, OrderOptions,
-    ReadOptions, Report, Result, Sample, Summary, scoring,
+    Backend, Condition, Count, CountOptions, Engine, Error, Format, Lags, LagsOptions, Order,
+    OrderOptions, ReadOptions, Report, Result, Sample, Summary, scoring,
 };
 
 /// What messages call the input.
@@ -146,15 +149,21 @@ impl<'a> Driver<'a> {
         let count_orders = |max_order| Ok(blocks(max_order + 1)?.order_counts(self.engine)?);
         let mut estimate = estimate(self.extent, options.max_order, count_orders)?;
         estimate.sharpen_p_values(self.extent, |k| Ok(blocks(k)?.finish(false, self.engine)?))?;
-        let find = |order, search| self.findings(order, search);
-        let order = Order::new(estimate, self.extent, options, find)?;
-        Ok(self.report(order.with_recurrence(self, options)?))
+        let order =
+            Order::new(estimate, self.extent, options, |order, search| self.repeat(order, search))?;
+        let question = WholeQuestion::Order(options.clone(), order.pooled(self.extent.symbols));
+        let (seen, verdict) = self.ask_whole(&question, &options.given)?;
+        Ok(self.report(order.with_survey(seen, verdict).with_recurrence(self, options)?))
     }
 
     /// As [`lags`](crate::lags()).
     pub fn lags(&self, options: &LagsOptions) -> Result<Report<Lags>> {
-        let find = |order, search| self.findings(order, search);
-        Ok(self.report(Lags::search(self, NAME, options, self.engine, find)?))
+        let (seen, selected): (Seen, Option<Selected>) =
+            self.ask_whole(&WholeQuestion::Lags(options.clone()), &options.given)?;
+        let selection = selected
+            .map_or_else(|| Lags::select(self, NAME, options, self.engine), |own| Ok(own.into()))?;
+        let find = |order, search| self.repeat(order, search);
+        Ok(self.report(Lags::new(selection, seen, self.extent.alphabet, find)?))
     }
 
     fn blocks(&self, k: usize) -> Result<BlockCounter> {
@@ -180,11 +189,21 @@ impl<'a> Driver<'a> {
         Ok(counts)
     }
 
-    fn findings(&self, order: usize, search: RepeatSearch) -> Found {
-        match self.cluster.ask_whole(&encode(&WholeQuestion::Findings { order, search }))? {
-            Some(json) => serde_json::from_slice(&json).map_err(|_| garbled()),
-            None => Ok((Vec::new(), 0)),
-        }
+    fn repeat(&self, order: usize, search: RepeatSearch) -> Found {
+        self.ask_whole(&WholeQuestion::Repeat { order, search }, &Condition::Auto)
+    }
+
+    /// Strata that are `given` by name are counted even if findings are not wanted.
+    fn ask_whole<T: DeserializeOwned + Default>(
+        &self,
+        question: &WholeQuestion,
+        given: &Condition,
+    ) -> Result<T> {
+        let answer = match given {
+            Condition::On(_) => self.cluster.ask_start(&encode(question), u64::MAX)?,
+            _ => self.cluster.ask_whole(&encode(question))?,
+        };
+        answer.map_or(Ok(T::default()), |json| serde_json::from_slice(&json).map_err(|_| garbled()))
     }
 
     fn report<T>(&self, result: T) -> Report<T> {

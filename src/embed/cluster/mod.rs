@@ -11,13 +11,14 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lagscan_kernels::{BlockCounter, RepeatSearch};
-use lagscan_scoring::lags::{Brief, Candidate, XorRequest};
+use lagscan_scoring::lags::{Brief, Candidate, Selection, XorRequest};
+use lagscan_scoring::strata::Pooled;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::driver::Driver;
 pub use self::worker::{Place, answer, answer_whole};
-use crate::{Error, Result};
+use crate::{Error, LagsOptions, OrderOptions, Result};
 
 /// Machines that hold the records.
 pub trait Cluster: Sync {
@@ -53,8 +54,36 @@ enum Task {
 /// These compare distant positions, so they do not add up over pieces.
 #[derive(Serialize, Deserialize)]
 enum WholeQuestion {
-    Findings { order: usize, search: RepeatSearch },
+    Repeat {
+        order: usize,
+        search: RepeatSearch,
+    },
+    /// What a survey sees, and the verdict unless it is the pooled one.
+    Order(OrderOptions, Pooled),
+    /// The same with the [`Selected`] lags.
+    Lags(LagsOptions),
     Relations(Brief),
+}
+
+/// A selection with what its JSON leaves out: the first scores, and which relations are recurrences.
+#[derive(Serialize, Deserialize)]
+struct Selected(Selection, Vec<f64>, Vec<bool>);
+
+impl From<Selection> for Selected {
+    fn from(mut own: Selection) -> Self {
+        let (first_nu, are_recurrences) = (
+            std::mem::take(&mut own.first_nu),
+            own.relations.iter().map(|own| own.is_recurrence).collect(),
+        );
+        Self(own, first_nu, are_recurrences)
+    }
+}
+
+impl From<Selected> for Selection {
+    fn from(Selected(mut own, first_nu, are_recurrences): Selected) -> Self {
+        own.relations.iter_mut().zip(are_recurrences).for_each(|(own, is)| own.is_recurrence = is);
+        Self { first_nu, ..own }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,9 +6,10 @@ use std::ops::Range;
 use lagscan_kernels::{BlockCounter, PackedSequence};
 use lagscan_scoring::lags::{Counter, LocalCounter, Request, XorRequest, propose};
 
-use super::{Answer, Content, PieceQuestion, Task, WholeQuestion, decode, encode};
-use crate::findings::findings;
-use crate::{Engine, Error, ReadOptions, Result, Sample};
+use super::{Answer, Content, PieceQuestion, Selected, Task, WholeQuestion, decode, encode};
+use crate::repeats::find_repeat;
+use crate::surveyed::Surveyed;
+use crate::{Engine, Error, Lags, ReadOptions, Result, Sample};
 
 /// Where a piece lies among all records, laid end to end.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -94,12 +95,27 @@ pub fn answer(
 
 /// Answers a question about all records together.
 pub fn answer_whole(question: &[u8], sample: &Sample, engine: &Engine) -> Result<Vec<u8>> {
-    Ok(match decode(question)? {
-        // A finding names its own kind, which takes a format that describes itself.
-        WholeQuestion::Findings { order, search } => {
-            serde_json::to_vec(&findings(sample, order, search, engine)?)
-                .map_err(std::io::Error::from)?
+    // A finding names its own kind, which takes a format that describes itself.
+    let json = match decode(question)? {
+        WholeQuestion::Relations(brief) => {
+            return Ok(encode(&propose(sample.sequence(), &brief, engine)?));
         }
-        WholeQuestion::Relations(brief) => encode(&propose(sample.sequence(), &brief, engine)?),
-    })
+        WholeQuestion::Repeat { order, search } => {
+            serde_json::to_vec(&find_repeat(sample.sequence(), order, search, engine)?)
+        }
+        WholeQuestion::Order(options, pooled) => {
+            let surveyed = Surveyed::new(sample, options.brief(), engine)?;
+            serde_json::to_vec(&(
+                &surveyed.seen,
+                surveyed.verdict(pooled, options.max_order, engine)?,
+            ))
+        }
+        WholeQuestion::Lags(options) => {
+            let surveyed = Surveyed::new(sample, Lags::brief(&options), engine)?;
+            let selection =
+                (!surveyed.is_plain()).then(|| Lags::select_in(&surveyed, &options, engine));
+            serde_json::to_vec(&(&surveyed.seen, selection.transpose()?.map(Selected::from)))
+        }
+    };
+    Ok(json.map_err(std::io::Error::from)?)
 }

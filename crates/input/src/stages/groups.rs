@@ -28,10 +28,12 @@ impl Groups {
         self.earlier + self.numbers.len()
     }
 
-    /// Returns the names of a file's groups, which in the next file will be those of other groups.
+    /// Returns the names of a file's groups in order. In the next file they are those of other groups.
     pub fn end_file(&mut self) -> Vec<String> {
         self.earlier = self.count();
-        self.numbers.drain().map(|(name, _)| name).collect()
+        let mut groups = Vec::from_iter(self.numbers.drain());
+        groups.sort_unstable_by_key(|group| group.1);
+        groups.into_iter().map(|(name, _)| name).collect()
     }
 
     /// The number of the group of each of the first `len` rows of a chunk.

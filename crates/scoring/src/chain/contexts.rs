@@ -163,6 +163,11 @@ impl Contexts {
 
     /// The contexts, sorted by their newest symbol, then the one before it, and so on.
     pub fn iter(&self) -> impl Iterator<Item = Context> {
+        self.with_nodes().map(|(_, context)| context)
+    }
+
+    /// The same, each with its node.
+    pub(super) fn with_nodes(&self) -> impl Iterator<Item = (usize, Context)> {
         let mut pending = vec![(0, Vec::new())];
         std::iter::from_fn(move || {
             loop {
@@ -172,7 +177,7 @@ impl Contexts {
                 let own = self.others[node] as usize;
                 if self.ends[own] {
                     let (count, p) = (self.counts[own], self.law(own).into());
-                    return Some(Context { symbols, count, p });
+                    return Some((own, Context { symbols, count, p }));
                 }
             }
         })

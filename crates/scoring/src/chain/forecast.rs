@@ -1,6 +1,6 @@
 //! What a chain expects after a past.
 
-use super::contexts::Context;
+use super::contexts::{Context, Contexts};
 use super::rule::{Chain, Rule};
 use super::start::Start;
 use crate::law::{normalise, smooth};
@@ -58,7 +58,8 @@ impl Chain {
         self.forecast_by_start(beginning).unwrap_or_else(|| {
             let symbol = |&lag: &u64| Some(beginning[beginning.len().checked_sub(lag as usize)?]);
             let of_sources = self.sources.iter().flat_map(|source| &source.lags).map(|_| None);
-            self.forecast(self.lags.iter().map(symbol).chain(of_sources), scratch)
+            let label = self.labels().map_or(0, |labels| labels.at(0, beginning.len() as i64));
+            self.forecast_in(label.into(), self.lags.iter().map(symbol).chain(of_sources), scratch)
         })
     }
 
@@ -91,6 +92,7 @@ impl Chain {
 
     fn rule_contexts(&self) -> usize {
         match &self.rule {
+            _ if self.varying.is_some() => self.strata().map(Contexts::nodes).sum(),
             Rule::Contexts(contexts) => contexts.nodes(),
             Rule::Mtd(mtd, _) => mtd.matrices.iter().fold(1, |space, rows| {
                 if space * rows.len() <= MAX_MTD_CONTEXTS { space * rows.len() } else { space }
@@ -113,8 +115,12 @@ impl Chain {
             }
         }
         let (lags, sources, start) = (self.lags.clone(), self.sources.clone(), Start::default());
-        let (mean_rows, stationary) = Default::default();
-        let chain = Self { lags, rule, start, sources, mean_rows, stationary, ..*self };
+        let ((mean_rows, stationary), mut varying) = (Default::default(), self.varying.clone());
+        varying
+            .iter_mut()
+            .flat_map(|varying| &mut varying.strata)
+            .for_each(|stratum| stratum.0.smooth());
+        let chain = Self { lags, rule, start, sources, varying, mean_rows, stationary, ..*self };
         let (mut start, mut scratch) = (self.start.clone(), vec![0.0; self.alphabet]);
         for Context { symbols, count, p } in &mut start.laws {
             smooth(p, *count, chain.forecast_beginning(symbols, &mut scratch).p);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lagscan_kernels::{Engine, Run, Sequence};
+use lagscan_kernels::{Engine, Run, Sequence, block_symbols};
 use rayon::prelude::*;
 
 use super::forecast::Forecast;
@@ -41,6 +41,8 @@ pub struct Forecaster<'a> {
     chain: &'a Chain,
     sequence: Sequence<'a>,
     sources: Vec<Sequence<'a>>,
+    /// In a part that is being visited, the label of each position, if the chain has strata.
+    labels: Vec<u16>,
 }
 
 impl<'a> Forecaster<'a> {
@@ -61,7 +63,7 @@ impl<'a> Forecaster<'a> {
             chain.alphabet == sequence.alphabet() && needed.eq(given),
             "the series do not suit the chain"
         );
-        Self { chain, sequence, sources: sources.into() }
+        Self { chain, sequence, sources: sources.into(), labels: Vec::new() }
     }
 
     pub(crate) fn chain(&self) -> &'a Chain {
@@ -98,8 +100,17 @@ impl<'a> Forecaster<'a> {
         let origin = positions.start.saturating_sub(reach as u64);
         let part = |series: &Sequence<'a>| series.slice(origin..positions.end);
         let (sequence, sources) = (part(&self.sequence), self.sources.iter().map(part).collect());
+        let labels = self.chain.labels().map_or(Vec::new(), |labels| {
+            let (len, (record, offset)) =
+                (self.sequence.len(), self.locate(origin + sequence.len()));
+            [
+                labels.of(self.sequence, origin.min(len)..positions.end.min(len)),
+                vec![labels.at(record, offset as i64)],
+            ]
+            .concat()
+        });
         (
-            Self { chain: self.chain, sequence, sources },
+            Self { chain: self.chain, sequence, sources, labels },
             positions.start - origin..positions.end - origin,
         )
     }
@@ -130,7 +141,8 @@ impl<'a> Forecaster<'a> {
         }
         let own = chain.lags.iter().map(|&lag| symbol(lag));
         if self.sources.is_empty() {
-            return (chain.forecast(own, scratch), symbol(0));
+            let label = self.labels.get(now as usize).map_or(0, |&label| label.into());
+            return (chain.forecast_in(label, own, scratch), symbol(0));
         }
         let others = chain.sources.iter().zip(&self.sources).flat_map(|(source, series)| {
             source.lags.iter().map(move |&lag| {
@@ -172,12 +184,15 @@ impl<'a> Forecaster<'a> {
         add: impl Fn(&mut T, Observed) + Sync,
     ) -> Result<Vec<T>> {
         let Self { chain, sequence, .. } = *self;
-        let reach = chain.reach().max(recent);
+        // Strata are counted by a scan, which takes a lag.
+        let reach = chain.reach().max(recent).max(chain.labels().is_some().into());
         let mut lags: Vec<u64> = (1..=recent as u64).chain(chain.lags.iter().copied()).collect();
         lags.extend((reach > 0).then_some(reach as u64));
         lags.sort_unstable();
         lags.dedup();
         let table_cells = (chain.alphabet.max(2) as u64).saturating_pow(lags.len() as u32 + 1);
+        let table_cells =
+            table_cells.saturating_mul(chain.labels().map_or(1, |labels| labels.count() as u64));
         let most = (sequence.len() / 8).min(engine.memory() / 64).min(MAX_TABLE_CELLS);
         let is_counted = self.sources.is_empty() && table_cells <= most;
         let (mut totals, mut left) = (Vec::new(), sequence.symbols());
@@ -215,20 +230,36 @@ impl<'a> Forecaster<'a> {
         engine: &Engine,
         mut visit: impl FnMut(Observed),
     ) -> Result<u64> {
-        let (chain, table) = (self.chain, engine.count_transitions(self.sequence, lags, None)?);
+        let (chain, mut positions) = (self.chain, 0);
         let digit = |own: &u64| lags.len() - lags.partition_point(|lag| lag <= own);
         let digits: Vec<usize> = chain.lags.iter().map(digit).collect();
         let (mut scratch, recent_codes) =
             (vec![0.0; chain.alphabet], chain.alphabet.pow(recent as u32));
-        for (context, counts) in table.rows() {
-            let past = table.symbols(context);
-            let forecast = chain.forecast(digits.iter().map(|&at| Some(past[at])), &mut scratch);
+        let mut visit_row = |label: usize, context: u64, counts: &[u64]| {
+            let past = block_symbols(context, chain.alphabet, lags.len());
+            let forecast =
+                chain.forecast_in(label, digits.iter().map(|&at| Some(past[at])), &mut scratch);
             let recent = (recent, context as usize % recent_codes);
             for (symbol, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
                 visit(Observed { forecast, recent, symbol, count });
+                positions += count;
             }
+        };
+        if let Some(labels) = chain.labels() {
+            engine.count_strata(self.sequence, &labels.clone().into(), lags, |counts| {
+                for (label, counts) in
+                    counts.chunks(counts.len() / labels.count()).take(labels.used()).enumerate()
+                {
+                    (0..)
+                        .zip(counts.chunks(chain.alphabet))
+                        .for_each(|(context, row)| visit_row(label, context, row));
+                }
+            })?;
+        } else {
+            let table = engine.count_transitions(self.sequence, lags, None)?;
+            table.rows().for_each(|(context, row)| visit_row(0, context, row));
         }
-        Ok(table.positions())
+        Ok(positions)
     }
 
     /// Visits the symbols from `first` on, but for those that were `counted`.

@@ -17,6 +17,7 @@ mod sample;
 mod start;
 mod stationary;
 mod symbols;
+mod varying;
 
 pub use contexts::{Context, Contexts};
 pub use forecast::Forecast;
@@ -24,3 +25,4 @@ pub(crate) use forecaster::Observed;
 pub use forecaster::{Forecaster, Loss};
 pub use rule::{Chain, MAX_LAG, Rule, Source};
 pub use sample::Stretch;
+pub use varying::FittedContexts;

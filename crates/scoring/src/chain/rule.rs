@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::contexts::{Context, Contexts};
 use super::start::Start;
+use super::varying::Varying;
 use crate::law::check_law;
 use crate::mtd::Mtd;
 use crate::{Error, Result};
@@ -19,6 +20,8 @@ pub struct Chain {
     pub(super) rule: Rule,
     pub(super) start: Start,
     pub(super) sources: Vec<Source>,
+    /// What takes the place of the rule at each position, if the laws vary.
+    pub(super) varying: Option<Varying>,
     /// What each term of an MTD adds when its lag is missing, once one has been.
     pub(super) mean_rows: OnceLock<Vec<Vec<f64>>>,
     /// The stationary law of `order` symbols, once it has been sought.
@@ -138,8 +141,8 @@ impl Chain {
     }
 
     fn new(alphabet: usize, lags: &[u64], rule: Rule) -> Self {
-        let (start, sources, mean_rows, stationary) = Default::default();
-        Self { alphabet, lags: lags.to_vec(), rule, start, sources, mean_rows, stationary }
+        let (start, sources, varying, mean_rows, stationary) = Default::default();
+        Self { alphabet, lags: lags.to_vec(), rule, start, sources, varying, mean_rows, stationary }
     }
 
     /// The same chain, whose records begin by these `laws`. The symbols of each are all that the
@@ -149,7 +152,7 @@ impl Chain {
         Ok(Self { start: Start::new(self.alphabet, reach, laws)?, ..self })
     }
 
-    /// The probabilities.
+    /// The probabilities; pooled, if the chain has [strata](Self::strata).
     pub fn rule(&self) -> &Rule {
         &self.rule
     }

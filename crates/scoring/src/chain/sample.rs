@@ -107,7 +107,9 @@ impl Chain {
         let lengths =
             |n: u64| (0..n).step_by(STRETCH as usize).map(move |at| STRETCH.min(n - at) as usize);
         let burn_in = self.burn_in((UNBOUNDED_BURN_IN / records.max(1)).max(LEAST_BURN_IN));
-        if let (Rule::Mtd(mtd, _), 2, []) = (&self.rule, self.alphabet, self.start()) {
+        if let (Rule::Mtd(mtd, _), 2, [], None) =
+            (&self.rule, self.alphabet, self.start(), self.labels())
+        {
             return (0..records).try_for_each(|record| {
                 let seed = seed ^ record.wrapping_mul(0xd134_2543_de82_ef95);
                 let mut sampler = BitSampler::new(&self.lags, mtd, seed);
@@ -117,7 +119,7 @@ impl Chain {
         }
         let mut sampler = SymbolSampler::new(self, seed);
         (0..records).try_for_each(|_| {
-            sampler.begin();
+            sampler.begin(burn_in);
             lengths(burn_in).for_each(|len| _ = sampler.draw(len));
             lengths(n).try_for_each(|len| visit(Stretch::Symbols(sampler.draw(len))))
         })
@@ -131,6 +133,7 @@ impl Chain {
         let without_bound = (256.0 * order).max(least as f64);
         let symbols = match &self.rule {
             _ if !self.start().is_empty() => 0.0,
+            _ if self.varying.is_some() => without_bound,
             Rule::Contexts(_) if self.stationary().is_some() => 0.0,
             Rule::Contexts(_) => without_bound,
             // A symbol depends on the past with a probability of at most the sum of the

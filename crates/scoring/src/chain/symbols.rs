@@ -1,6 +1,6 @@
 //! Draws any chain, symbol by symbol.
 
-use lagscan_kernels::{block_symbols, symbol_width};
+use lagscan_kernels::{Labels, block_symbols, symbol_width};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -38,6 +38,8 @@ enum Lookup<'a> {
     /// Walk down the trie. The newest symbols, packed, index a shortcut: the node that they lead
     /// to, and the number of lags that this has used up.
     Contexts { contexts: &'a Contexts, shortcuts: Vec<(u32, u32)> },
+    /// Ask the stratum of the position's label.
+    Strata(&'a Labels<'static>),
 }
 
 /// The state of a path that is being drawn: the generator, and the newest symbols.
@@ -50,6 +52,8 @@ pub(super) struct SymbolSampler<'a> {
     random: Xoshiro256PlusPlus,
     /// The record so far, or at least as much of it as the chain reaches.
     past: Vec<u8>,
+    /// How far into its record the next symbol lies; below 0 while the chain runs in.
+    offset: i64,
 }
 
 impl<'a> SymbolSampler<'a> {
@@ -57,25 +61,30 @@ impl<'a> SymbolSampler<'a> {
     pub fn new(chain: &'a Chain, seed: u64) -> Self {
         let (alphabet, random) = (chain.alphabet, Xoshiro256PlusPlus::seed_from_u64(seed));
         let mut states = None;
-        let (lookup, laws) = match &chain.rule {
-            Rule::Mtd(mtd, _) => {
+        let (lookup, laws) = match (chain.labels(), &chain.rule) {
+            (Some(labels), _) => {
+                let laws = Vec::from_iter(chain.strata().flat_map(Contexts::laws).copied());
+                (Lookup::Strata(labels), Bounds::new(alphabet, &laws))
+            }
+            (_, Rule::Mtd(mtd, _)) => {
                 let laws = [mtd.base.clone(), mtd.matrices.concat().concat()].concat();
                 let weights = Bounds::new(mtd.weights.len(), &mtd.weights);
                 (Lookup::Terms(weights), Bounds::new(alphabet, &laws))
             }
-            Rule::Contexts(contexts) => {
+            (_, Rule::Contexts(contexts)) => {
                 let law = chain.start().is_empty().then(|| chain.stationary()).flatten();
                 states = law.map(|law| Bounds::new(law.len(), law));
                 let shortcuts = shortcuts(chain, contexts);
                 (Lookup::Contexts { contexts, shortcuts }, Bounds::new(alphabet, contexts.laws()))
             }
         };
-        Self { chain, lookup, laws, states, random, past: Vec::new() }
+        Self { chain, lookup, laws, states, random, past: Vec::new(), offset: 0 }
     }
 
-    /// Begins a record. A chain with a start has no past yet. The past of any other is stationary if
-    /// its law has been solved, and otherwise uniform.
-    pub fn begin(&mut self) {
+    /// Begins a record, so many symbols early. A chain with a start has no past yet. The past of any
+    /// other is stationary if its law has been solved, and otherwise uniform.
+    pub fn begin(&mut self, early: u64) {
+        self.offset = -(early as i64);
         let (alphabet, order) = (self.chain.alphabet, self.chain.order());
         self.past.clear();
         if self.chain.start().is_empty() {
@@ -99,19 +108,29 @@ impl<'a> SymbolSampler<'a> {
                 Bounds::new(chain.alphabet, chain.forecast_beginning(&self.past, &mut scratch).p);
             self.past.push(law.pick(0, self.random.next_u64()) as u8);
         }
+        self.offset += len as i64;
         self.extend(start + len - self.past.len());
         &self.past[start..]
     }
 
-    /// Adds `len` symbols that have their whole past.
+    /// Adds `len` symbols that have their whole past, and end before the offset.
     fn extend(&mut self, len: usize) {
-        let Self { chain, lookup, laws, past, .. } = self;
+        let Self { chain, lookup, laws, past, offset, .. } = self;
         let (lags, width, mut random) =
             (&chain.lags[..], symbol_width(chain.alphabet), self.random.clone());
         let start = past.len();
         past.resize(start + len, 0);
         let past = &mut past[..];
         match lookup {
+            Lookup::Strata(labels) => {
+                let strata = chain.varying.as_ref().map_or(&[][..], |varying| &varying.strata);
+                for (now, offset) in (start..start + len).zip(*offset - len as i64..) {
+                    let (contexts, before) = &strata[usize::from(labels.at(0, offset))];
+                    let (node, _) =
+                        contexts.descend(0, lags.iter().map(|&lag| past[now - lag as usize]));
+                    past[now] = laws.pick(before + node, random.next_u64()) as u8;
+                }
+            }
             Lookup::Terms(weights) => {
                 for now in start..start + len {
                     let term = if lags.is_empty() { 0 } else { weights.pick(0, random.next_u64()) };

@@ -1,5 +1,5 @@
-//! The blocks of data whose probabilities no stationary law gives: the records of a panel, and a
-//! series that others drive. Each block's last symbol is judged against its forecasts, so that it
+//! The blocks of data whose probabilities no stationary law gives: the records of a panel, a cycle,
+//! and a series that others drive. Each block's last symbol is judged against its forecasts, so that it
 //! does not matter how long the records are, nor why they end.
 
 use lagscan_kernels::Engine;

@@ -69,7 +69,8 @@ pub fn typicality_by(
         doubts.iter().zip(&visits).map(|(doubt, &visits)| doubt * visits as f64).collect();
     let fitted = doubts.iter().any(|&doubt| doubt > 0.0);
 
-    let is_stationary = chain.start().is_empty() && chain.sources().is_empty();
+    let is_stationary =
+        chain.start().is_empty() && chain.sources().is_empty() && chain.labels().is_none();
     let mut blocks = if is_stationary {
         let symbols = sequence.symbols() as f64;
         let overall = chain.observations().map_or(0.0, |fitted| symbols / fitted.max(1) as f64);

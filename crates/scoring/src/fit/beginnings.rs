@@ -8,10 +8,8 @@ use lagscan_kernels::{Engine, Entry, Layout, Run, Sequence, block_symbols, longe
 
 use crate::Result;
 use crate::chain::{Chain, Context};
-use crate::law::{dirichlet_cost, normalise, shares};
+use crate::law::{PRIOR_WEIGHTS, dirichlet_cost, normalise, shares};
 
-/// The weights of the prior that are tried, in observations.
-const WEIGHTS: [f64; 9] = [0.25, 2.0, 8.0, 32.0, 128.0, 512.0, 4e3, 3e4, 3e5];
 /// By how many nats a position's own laws must beat the chain's.
 const MARGIN: f64 = 2.0;
 
@@ -57,7 +55,7 @@ impl Beginnings {
             let rows = Row::all(&smoothed, blocks, position);
             let cost =
                 |&weight: &f64| (rows.iter().map(|row| row.cost(weight)).sum::<f64>(), weight);
-            let best = WEIGHTS.iter().map(cost).min_by(|a, b| a.0.total_cmp(&b.0));
+            let best = PRIOR_WEIGHTS.iter().map(cost).min_by(|a, b| a.0.total_cmp(&b.0));
             let (cost, weight) = best.expect("there are weights");
             let differs = cost + MARGIN < rows.iter().map(Row::cost_by_chain).sum();
             if differs && chain.reach() == 0 {
@@ -104,7 +102,8 @@ impl Row {
 
     /// Laws that are far from the chain's keep their zeros, so that no path begins as no record did.
     fn law(self, weight: f64, differs: bool) -> Context {
-        let weight = if differs && weight <= WEIGHTS[1] { 0.0 } else { weight.max(WEIGHTS[1]) };
+        let weight =
+            if differs && weight <= PRIOR_WEIGHTS[1] { 0.0 } else { weight.max(PRIOR_WEIGHTS[1]) };
         let masses = self.counts.iter().zip(self.expected).map(|(&n, p)| n as f64 + weight * p);
         let mut p: Vec<f64> = masses.collect();
         normalise(&mut p);

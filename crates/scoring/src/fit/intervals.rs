@@ -30,6 +30,11 @@ impl Intervals {
         })
     }
 
+    /// The intervals of estimates that vary so many `times` more than those of independent trials.
+    pub fn widened(self, times: f64) -> Self {
+        Self { z: self.z * times.sqrt(), ..self }
+    }
+
     /// The bounds for a share `p` of `trials`.
     pub fn bounds(&self, p: f64, trials: f64) -> (f64, f64) {
         (self.low(p, trials).min(p), (1.0 - self.low(1.0 - p, trials)).max(p))

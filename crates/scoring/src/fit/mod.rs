@@ -5,6 +5,7 @@ mod beginnings;
 mod intervals;
 mod minimal;
 mod oscillation;
+mod strata;
 mod summary;
 
 pub use beginnings::Beginnings;
@@ -12,6 +13,7 @@ pub use intervals::Intervals;
 use intervals::MtdPrecision;
 use lagscan_kernels::{Engine, Transitions, symbol_width};
 pub use minimal::Class;
+pub use strata::StrataScores;
 pub(crate) use summary::Size;
 pub use summary::Summary;
 

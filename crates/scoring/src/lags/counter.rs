@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
-use lagscan_kernels::{Engine, LagCounts, LagScan, Lagged, Phases, Sequence, XorScan};
+use lagscan_kernels::{Engine, LagCounts, LagScan, Lagged, Phases, Sequence, Strata, XorScan};
 
+use super::Stratified;
 use super::together::{Brief, Proposals, propose};
 use crate::{Error, Result};
 
@@ -98,6 +99,11 @@ pub trait Counter {
     /// The exact counts.
     fn count(&self, request: &Request) -> Result<LagCounts>;
 
+    /// The strata within which `test` is to judge lags, if there are any.
+    fn strata(&self) -> Option<&Stratified<'_>> {
+        None
+    }
+
     /// What [`propose`] gives for the start of the predicted series. A counter that proposes
     /// nothing finds single lags only.
     fn propose(&self, _brief: &Brief) -> Result<Proposals> {
@@ -115,6 +121,7 @@ pub struct LocalCounter<'a> {
     engine: &'a Engine,
     series: Vec<Sequence<'a>>,
     shape: Shape,
+    strata: Option<Stratified<'a>>,
 }
 
 impl<'a> LocalCounter<'a> {
@@ -129,7 +136,16 @@ impl<'a> LocalCounter<'a> {
             alphabets: series.iter().map(Sequence::alphabet).collect(),
             source_names: sources.iter().map(|source| source.0.to_owned()).collect(),
         };
-        Self { engine, series, shape }
+        Self { engine, series, shape, strata: None }
+    }
+
+    /// The same counter, for which `test` judges lags within `strata`.
+    pub fn given(self, strata: &'a Strata) -> Self {
+        let are_several = !strata.cuts.is_empty() || strata.labels.count() > 1;
+        Self {
+            strata: are_several.then(|| Stratified::new(self.engine, &self.series, strata)),
+            ..self
+        }
     }
 }
 
@@ -161,8 +177,13 @@ impl Counter for LocalCounter<'_> {
         })?)
     }
 
+    fn strata(&self) -> Option<&Stratified<'_>> {
+        self.strata.as_ref()
+    }
+
     fn propose(&self, brief: &Brief) -> Result<Proposals> {
-        propose(self.series[0], brief, self.engine)
+        let proposals = propose(self.series[0], brief, self.engine)?;
+        Ok(if self.strata.is_some() { proposals.without_cycles() } else { proposals })
     }
 
     fn count_xor(&self, request: &XorRequest) -> Result<Vec<u64>> {
@@ -171,12 +192,10 @@ impl Counter for LocalCounter<'_> {
             |given: &Candidate| Lagged { series: self.series[given.series], lag: given.lag };
         let given = &Vec::from_iter(given.iter().map(lagged));
         self.engine.monitor().begin("counting a relation", positions.end - positions.start);
-        Ok(self.engine.count_xor(&XorScan {
-            target: self.series[0],
-            given,
-            lags: &lags,
-            phases,
-            positions,
-        })?)
+        let scan = XorScan { target: self.series[0], given, lags: &lags, phases, positions };
+        Ok(match &self.strata {
+            Some(within) => self.engine.count_xor_in_strata(&scan, within.strata)?,
+            None => self.engine.count_xor(&scan)?,
+        })
     }
 }

@@ -16,7 +16,7 @@ pub enum Threshold {
 }
 
 /// CUT's settings, under Ost and Takahashi's names.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Cut {
     /// The form of the threshold.
     pub threshold: Threshold,

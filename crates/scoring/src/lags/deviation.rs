@@ -119,10 +119,10 @@ impl AddAssign for Deviation {
 
 /// A weighted sum of squared deviations. With the weights of Pearson's χ², no direction has a
 /// variance over 1, so the χ² law of the same mean bounds the tail whichever cells are left out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Squares {
-    sum: f64,
-    freedom: f64,
+    pub sum: f64,
+    pub freedom: f64,
 }
 
 impl Squares {

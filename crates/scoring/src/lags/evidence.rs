@@ -21,7 +21,7 @@ const CONTEXT_SHARE: f64 = 0.2;
 const NARROW_SHARE: f64 = 0.2;
 
 /// The logarithm of the p-value, which does not underflow.
-pub(super) fn ln_p_value(table: Table) -> f64 {
+pub(crate) fn ln_p_value(table: Table) -> f64 {
     table.binary().map_or_else(|| of_any_alphabet(table), of_two_symbols).min(0.0)
 }
 
@@ -36,7 +36,44 @@ fn of_two_symbols(contexts: impl Iterator<Item = [f64; 4]>) -> f64 {
     if varying < 2 {
         return pooled.ln_p();
     }
+    of_bits(pooled, &separate)
+}
+
+/// The p-value of two symbols, from their cell `pooled` over the contexts and in each.
+pub(super) fn of_bits(pooled: Deviation, separate: &Squares) -> f64 {
     shared([(pooled.ln_p(), 1.0 - CONTEXT_SHARE), (separate.ln_p(), CONTEXT_SHARE)])
+}
+
+/// What the cells of a larger table show, each pooled over the contexts.
+#[derive(Default)]
+pub(super) struct PooledCells {
+    all: Squares,
+    largest: f64,
+    count: f64,
+}
+
+impl PooledCells {
+    /// Adds cells, each with the variance that it would have if the margins were free.
+    pub fn add(&mut self, cells: &[(Deviation, f64)]) {
+        for &(cell, free_variance) in cells.iter().filter(|(cell, _)| cell.variance > 0.0) {
+            self.all.add(cell, cell.variance / free_variance);
+            // No square is more than twice the normal one.
+            if 2.0 * cell.excess * cell.excess > self.largest * cell.variance {
+                self.largest = cell.square().max(self.largest);
+            }
+            self.count += 1.0;
+        }
+    }
+
+    /// The p-value of all four tests. With one context, none is `separate`.
+    pub fn ln_p(&self, diagonal: Deviation, separate: Option<&Squares>) -> f64 {
+        shared([
+            (ln_chi_square_tail(self.largest, 1.0), NARROW_SHARE / f64::max(self.count, 1.0)),
+            (self.all.ln_p(), 1.0 - CONTEXT_SHARE - 2.0 * NARROW_SHARE),
+            (diagonal.ln_p(), NARROW_SHARE),
+            (separate.unwrap_or(&self.all).ln_p(), CONTEXT_SHARE),
+        ])
+    }
 }
 
 /// A context in which both symbols vary.
@@ -72,9 +109,7 @@ fn of_any_alphabet(table: Table) -> f64 {
         contexts.push(Varying { counts, n, scale, shares: start });
     }
 
-    let (mut all, mut separate, mut largest, mut cells) =
-        (Squares::default(), Squares::default(), 0.0, 0.0);
-    // Each pooled cell of a row, with the variance that it would have if the margins were free.
+    let (mut cells, mut separate) = (PooledCells::default(), Squares::default());
     let mut pooled = vec![(Deviation::default(), 0.0); columns];
     for row in 0..rows {
         pooled.fill(Default::default());
@@ -93,22 +128,9 @@ fn of_any_alphabet(table: Table) -> f64 {
                 sum.1 += scale * p * q;
             }
         }
-        for &(cell, free_variance) in pooled.iter().filter(|(cell, _)| cell.variance > 0.0) {
-            all.add(cell, cell.variance / free_variance);
-            // No square is more than twice the normal one.
-            if 2.0 * cell.excess * cell.excess > largest * cell.variance {
-                largest = cell.square().max(largest);
-            }
-            cells += 1.0;
-        }
+        cells.add(&pooled);
     }
-    let separate = if contexts.len() > 1 { &separate } else { &all };
-    shared([
-        (ln_chi_square_tail(largest, 1.0), NARROW_SHARE / f64::max(cells, 1.0)),
-        (all.ln_p(), 1.0 - CONTEXT_SHARE - 2.0 * NARROW_SHARE),
-        (diagonal.ln_p(), NARROW_SHARE),
-        (separate.ln_p(), CONTEXT_SHARE),
-    ])
+    cells.ln_p(diagonal, (contexts.len() > 1).then_some(&separate))
 }
 
 /// Bonferroni's p-value of tests with these shares of the level.

@@ -22,13 +22,18 @@ mod options;
 mod scan;
 mod selection;
 mod stepwise;
+mod stratified;
 mod table;
 mod together;
 
 pub use counter::{Candidate, Counter, LocalCounter, Request, Shape, XorRequest};
 pub use cut::{Cut, Threshold};
+pub(crate) use evidence::ln_p_value;
+pub(crate) use options::default_max_lag;
 pub use options::{LagsOptions, Method};
 pub use selection::{Effect, NamedLag, PValue, RunnerUp, Selection, SourceLags, Step, Stop};
+pub use stratified::Stratified;
+pub(crate) use table::Table;
 pub use together::{
     Brief, Proposals, Relation, SEARCHED_POSITIONS, Search, Sensitivity, propose, recurrence,
 };
@@ -92,10 +97,26 @@ fn test(scanner: Scanner, selection: Selection, level: f64, steps: usize) -> Res
     let mut search = Stepwise::search(scanner, selection, level * (1.0 - TOGETHER_SHARE), steps)?;
     let effect = is_binary.then(|| search.faintest_effect());
     search.selection.sensitivity.push(Sensitivity { search: Search::Lag, max_lag, effect });
-    together::seek(&mut search, level * TOGETHER_SHARE)?;
-    let mut selection = search.finish();
+    // Small strata bias the test of a xor too, and nothing takes that out.
+    if !search.scanner.counter.strata().is_some_and(Stratified::is_shuffled) {
+        together::seek(&mut search, level * TOGETHER_SHARE)?;
+    }
+    let mut selection = search.finish()?;
     if let Some(next) = &mut selection.runner_up {
         next.level = (next.level / (1.0 - TOGETHER_SHARE)).min(1.0);
     }
     Ok(selection)
+}
+
+/// The single lags that so many `steps` find, in that order, and whether that is all of them.
+pub(crate) fn single_lags(
+    counter: &dyn Counter,
+    max_lag: u64,
+    steps: usize,
+    level: f64,
+) -> Result<(Vec<u64>, bool)> {
+    let steps = steps.min(options::DEFAULT_TEST_STEPS as usize);
+    let search =
+        Stepwise::search(Scanner::new(counter, max_lag), Selection::default(), level, steps)?;
+    Ok((search.held.iter().map(|held| held.lag).collect(), search.is_complete()))
 }

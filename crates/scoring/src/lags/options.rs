@@ -5,12 +5,12 @@ use std::fmt;
 
 use super::cut::slack;
 use super::{Candidate, Cut, Shape, Threshold};
+use crate::strata::{Condition, DEFAULT_LEVEL, check_level};
 use crate::{Error, Result};
 
 const DEFAULT_MAX_LAG: u64 = 1024;
-const DEFAULT_LEVEL: f64 = 0.01;
 const DEFAULT_FORWARD_STEPS: u64 = 5;
-const DEFAULT_TEST_STEPS: u64 = 10;
+pub(super) const DEFAULT_TEST_STEPS: u64 = 10;
 /// The default α is this times ln n.
 const ALPHA_PER_LN_N: f64 = 0.075;
 const DEFAULT_MU: f64 = 0.5;
@@ -53,11 +53,12 @@ impl Method {
 }
 
 /// How to search for lags.
-#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct LagsOptions {
-    /// The largest lag [default: 1024, or an eighth of the longest record if that is less]
+    /// The largest lag [default: 1024, but at most an eighth of the data and three quarters of the
+    /// longest record]
     #[cfg_attr(feature = "clap", arg(long, value_name = "D"))]
     pub max_lag: Option<u64>,
     /// test: add lags while they are significant. fs: forward steps. cut: judge the given lags by a
@@ -65,7 +66,11 @@ pub struct LagsOptions {
     /// bic: the best subset of the given lags, or of those of fs
     #[cfg_attr(feature = "clap", arg(long, default_value = "test", hide_possible_values = true))]
     pub method: Method,
-    /// The chance that test reports a false lag [default: 0.01]
+    /// What else each position is judged given, by test: auto, none, cycle:P, segment, record,
+    /// position or column:NAME
+    #[cfg_attr(feature = "clap", arg(long, value_name = "STRATA", default_value = "auto"))]
+    pub given: Condition,
+    /// The chance that test reports a false lag, and that of a false finding [default: 0.01]
     #[cfg_attr(feature = "clap", arg(long))]
     pub level: Option<f64>,
     /// The forward steps of fs, fsc and bic [default: 5], or the most lags that test takes
@@ -88,6 +93,11 @@ pub struct LagsOptions {
     /// [default: symmetric]
     #[cfg_attr(feature = "clap", arg(long, value_name = "FORM", hide_possible_values = true))]
     pub threshold: Option<Threshold>,
+}
+
+/// The largest lag that so many positions can show, in records of at most that length.
+pub(crate) fn default_max_lag(len: u64, longest: u64) -> u64 {
+    (len / 8).min(longest * 3 / 4).clamp(1, DEFAULT_MAX_LAG)
 }
 
 /// Options that suit the data, with every default filled in.
@@ -117,9 +127,11 @@ impl LagsOptions {
         require!(self.max_lag != Some(0), "`max_lag` must be at least 1, the previous symbol");
         require!(self.steps != Some(0), "`steps` must be at least 1");
         require!(!self.lags.contains(&0), "`lags` start at 1, the previous symbol");
-        if let Some(level) = self.level {
-            require!(level > 0.0 && level < 1.0, "`level` must lie between 0 and 1, not {level}");
-        }
+        check_level(self.level)?;
+        require!(
+            method == Method::Test || !matches!(self.given, Condition::On(_)),
+            "`method={method}` pools all positions, as published; use `given` with `method=test`"
+        );
         for (flag, value) in [("`alpha`", self.alpha), ("`epsilon`", self.epsilon)] {
             let value = value.unwrap_or(1.0);
             require!(value > 0.0 && value.is_finite(), "{flag} must be above 0, not {value}");
@@ -214,7 +226,9 @@ impl LagsOptions {
 
     fn max_lag_for(&self, shape: &Shape) -> Result<u64> {
         let longest = shape.longest_record;
-        let default = (longest / 8).clamp(1, DEFAULT_MAX_LAG);
+        // The published methods need all of their lags at each position, as if records were alone.
+        let default =
+            default_max_lag(if self.method == Method::Test { shape.len } else { longest }, longest);
         let max_lag = self.max_lag.unwrap_or(self.lags.iter().copied().fold(default, u64::max));
         let (room, part) = match self.method {
             Method::Fsc if shape.len / 2 < longest => {

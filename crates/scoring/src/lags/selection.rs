@@ -3,15 +3,15 @@
 use std::f64::consts::LN_10;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::evidence::ln_p_value;
-use super::table::{Joint, Table};
+use super::table::{Joint, Judged};
 use super::together::{Relation, Sensitivity};
 use super::{Candidate, Cut, Method, Shape};
 
 /// The lags that were chosen, and the evidence for them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     /// The method.
     pub method: Method,
@@ -22,7 +22,7 @@ pub struct Selection {
     /// The xors of several bits that are biased. Only `test` seeks them.
     pub relations: Vec<Relation>,
     /// The chosen lags of each other series.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceLags>,
     /// The forward steps, in order. For `test`, those whose lags stayed.
     pub steps: Vec<Step>,
@@ -34,11 +34,14 @@ pub struct Selection {
     /// The level of `test`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<f64>,
+    /// How many positions were judged, from the first, if there are too many small strata for all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<u64>,
     /// The best lag that `test` turned down, if the evidence ended the search.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner_up: Option<RunnerUp>,
     /// What each search of `test` would have shown.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitivity: Vec<Sensitivity>,
     /// CUT's settings, if it ran.
     #[serde(flatten)]
@@ -53,7 +56,7 @@ pub struct Selection {
 }
 
 /// The chosen lags of another series.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceLags {
     /// The series.
     pub name: String,
@@ -62,7 +65,7 @@ pub struct SourceLags {
 }
 
 /// What ended the forward steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stop {
     /// No other lag is significant.
@@ -78,7 +81,7 @@ pub enum Stop {
 }
 
 /// A lag, by the name of its series.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NamedLag {
     /// 1 is the previous symbol.
     pub lag: u64,
@@ -102,7 +105,7 @@ impl fmt::Display for NamedLag {
 }
 
 /// The chance of evidence this strong for one lag, named in advance, that does not matter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PValue {
     /// The chance; 0 below 1e-323.
     pub p_value: f64,
@@ -111,17 +114,13 @@ pub struct PValue {
 }
 
 impl PValue {
-    fn of(table: Table) -> Self {
-        Self::of_ln(ln_p_value(table))
-    }
-
     pub(super) fn of_ln(ln_p: f64) -> Self {
         Self { p_value: libm::exp(ln_p), log10_p: ln_p / LN_10 }
     }
 }
 
 /// A forward step: a lag, given those of the steps before.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// The lag.
     #[serde(flatten)]
@@ -136,12 +135,16 @@ pub struct Step {
 impl Step {
     pub(super) fn last_of(joint: &Joint, shape: &Shape) -> Self {
         let (&lag, table) = (joint.lags.last().expect("a step has a lag"), joint.table());
-        Self { at: NamedLag::new(lag, shape), nu: table.nu(), p: PValue::of(table) }
+        Self::new(lag, table.nu(), ln_p_value(table), shape)
+    }
+
+    pub(super) fn new(lag: Candidate, nu: f64, ln_p: f64, shape: &Shape) -> Self {
+        Self { at: NamedLag::new(lag, shape), nu, p: PValue::of_ln(ln_p) }
     }
 }
 
 /// A lag, given the other chosen ones.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Effect {
     /// The lag.
     #[serde(flatten)]
@@ -166,7 +169,7 @@ pub struct Effect {
 }
 
 /// The best lag that was not significant.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunnerUp {
     /// The lag.
     #[serde(flatten)]
@@ -194,25 +197,60 @@ impl Selection {
         places.sort_by_key(|&place| joint.lags[place]);
         for place in places {
             let lag = joint.lags[place];
-            let given = joint.given(lag, kept);
-            let kept = kept.contains(&lag);
-            let (effect, alone) = (given.table().effect(), joint.marginal(&[lag]));
-            let sign =
-                |shift: f64| if shift.abs() < effect / 2.0 { 0 } else { shift.signum() as i8 };
-            self.effects.push(Effect {
-                at: NamedLag::new(lag, shape),
-                kept,
-                effect,
-                sign: given.table().shift().map(sign),
-                alone: alone.table().shift().unwrap_or_else(|| alone.table().effect()),
-                p: PValue::of(given.table()),
-                margin: margins.get(place).copied().flatten(),
-            });
-            match lag.series.checked_sub(1) {
-                _ if !kept => {}
-                None => self.lags.push(lag.lag),
-                Some(source) => self.sources[source].lags.push(lag.lag),
-            }
+            let tables = [joint.given(lag, kept), joint.marginal(&[lag])];
+            let judged = tables.each_ref().map(|own| own.table().into());
+            self.note(
+                lag,
+                kept.contains(&lag),
+                judged,
+                margins.get(place).copied().flatten(),
+                shape,
+            );
         }
+    }
+
+    /// Notes how a lag is judged given the chosen ones, and alone. Lags must come in ascending order.
+    pub(super) fn note(
+        &mut self,
+        lag: Candidate,
+        kept: bool,
+        [given, alone]: [Judged; 2],
+        margin: Option<f64>,
+        shape: &Shape,
+    ) {
+        let Judged { effect, shift, ln_p, .. } = given;
+        let sign = |shift: f64| if shift.abs() < effect / 2.0 { 0 } else { shift.signum() as i8 };
+        self.effects.push(Effect {
+            at: NamedLag::new(lag, shape),
+            kept,
+            effect,
+            sign: shift.map(sign),
+            alone: alone.shift.unwrap_or(alone.effect),
+            p: PValue::of_ln(ln_p),
+            margin,
+        });
+        match lag.series.checked_sub(1) {
+            _ if !kept => {}
+            None => self.lags.push(lag.lag),
+            Some(source) => self.sources[source].lags.push(lag.lag),
+        }
+    }
+
+    /// Counts every lag in positions, of which each symbol that was searched has so many.
+    pub fn scale(&mut self, positions: u64) {
+        let steps = self.steps.iter_mut().map(|step| &mut step.at);
+        let named = steps.chain(self.effects.iter_mut().map(|effect| &mut effect.at));
+        let named = named.chain(self.runner_up.iter_mut().map(|next| &mut next.at));
+        let limits =
+            self.sensitivity.iter_mut().map(|told| &mut told.max_lag).chain([&mut self.max_lag]);
+        named
+            .map(|at| &mut at.lag)
+            .chain(&mut self.lags)
+            .chain(limits)
+            .chain(&mut self.judged)
+            .for_each(|lag| *lag *= positions);
+        let spread =
+            |&nu: &f64| (1..=positions).map(move |at| if at == positions { nu } else { 0.0 });
+        self.first_nu = self.first_nu.iter().flat_map(spread).collect();
     }
 }

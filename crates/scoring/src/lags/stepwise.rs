@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use super::evidence::ln_p_value;
 use super::scan::{Scanner, Span};
-use super::table::{Joint, Table};
+use super::table::{Joint, Judged, Table};
 use super::{Candidate, RunnerUp, Selection, Step, Stop};
 use crate::Result;
 use crate::tail::normal_score;
@@ -51,10 +51,10 @@ impl Shares {
 
     /// The logarithm of the least level at which `candidate` is significant. As in Holm's method, the
     /// other lags that are `held` need their shares no more, and leave them to the rest.
-    fn ln_level(self, candidate: Candidate, table: Table, held: &[Candidate]) -> f64 {
+    fn ln_level(self, candidate: Candidate, ln_p: f64, held: &[Candidate]) -> f64 {
         let others = held.iter().filter(|&&other| other != candidate);
         let left = (1.0 - others.map(|&other| self.of(other)).sum::<f64>()).max(self.of(candidate));
-        ln_p_value(table) - libm::log(self.of(candidate) / left)
+        ln_p - libm::log(self.of(candidate) / left)
     }
 }
 
@@ -95,8 +95,11 @@ impl<'a> Stepwise<'a> {
             // The first symbols are too many to spare: each lag counts wherever it is there.
             whole.positions.start = 0;
         }
-        let smaller =
-            |len: &u64| Some(len / GROWTH).filter(|&len| len >= SMALLEST_PART.max(8 * max_lag));
+        let mut least = SMALLEST_PART.max(8 * max_lag);
+        if let Some(strata) = scanner.counter.strata().filter(|strata| strata.is_shuffled()) {
+            (whole.positions, least) = (0..strata.positions(), u64::MAX);
+        }
+        let smaller = |len: &u64| Some(len / GROWTH).filter(|&len| len >= least);
         let parts: Vec<u64> = std::iter::successors(smaller(&whole.len()), smaller).collect();
         let (start, shares) = (whole.positions.start, Shares::new(max_lag, shape.alphabets.len()));
         let (held, joint, members) = Default::default();
@@ -141,20 +144,39 @@ impl<'a> Stepwise<'a> {
     }
 
     /// The lags that are held, with their steps and effects.
-    pub fn finish(self) -> Selection {
-        let Self { mut selection, joint, held, scanner: Scanner { shape, .. }, .. } = self;
-        if let Some(joint) = joint {
+    pub fn finish(self) -> Result<Selection> {
+        let Self {
+            mut selection,
+            joint,
+            mut held,
+            whole,
+            scanner: Scanner { shape, counter, .. },
+            ..
+        } = self;
+        if let Some(strata) = counter.strata() {
+            selection.judged = Some(strata.positions()).filter(|&judged| judged < shape.len);
+            let judge = |lag, given: &[Candidate]| strata.judge_one(lag, given, &whole.positions);
+            for (step, &lag) in held.iter().enumerate() {
+                let Judged { nu, ln_p, .. } = judge(lag, &held[..step])?;
+                selection.steps.push(Step::new(lag, nu, ln_p, shape));
+            }
+            held.sort_unstable();
+            for &lag in &held {
+                selection.note(lag, true, [judge(lag, &held)?, judge(lag, &[])?], None, shape);
+            }
+        } else if let Some(joint) = joint {
             let step = |steps| Step::last_of(&joint.marginal(&held[..steps]), shape);
             selection.steps = (1..=held.len()).map(step).collect();
             selection.choose(&joint, &held, &[], shape);
         }
-        selection
+        Ok(selection)
     }
 
     /// The faintest effect of one of two symbols that the search would have shown five times in six.
     pub fn faintest_effect(&self) -> f64 {
         let ln_level = libm::log(self.level * self.shares.even);
-        (normal_score(ln_level) + 1.0) / (self.scanner.shape.symbols as f64).sqrt()
+        (normal_score(ln_level) + 1.0)
+            / (self.scanner.shape.symbols.min(self.whole.positions.end) as f64).sqrt()
     }
 
     fn run_on_whole(&mut self) -> Result<()> {
@@ -204,10 +226,13 @@ impl<'a> Stepwise<'a> {
     fn table_limit(&self, span: &Span) -> Option<Stop> {
         let shape = self.scanner.shape;
         let positions = span.len().min(shape.symbols);
+        let (strata, lags) = (self.scanner.counter.strata(), self.scanner.candidates() as u64);
         if !self.held.is_empty() && shape.contexts(&self.held) > positions / POSITIONS_PER_CONTEXT {
             Some(Stop::Sample)
+        } else if shape.cells_given(&self.held) > MAX_CELLS {
+            Some(Stop::Table)
         } else {
-            (shape.cells_given(&self.held) > MAX_CELLS).then_some(Stop::Table)
+            strata.filter(|strata| !strata.has_room(shape, &self.held, lags)).map(|_| Stop::Sample)
         }
     }
 
@@ -215,19 +240,32 @@ impl<'a> Stepwise<'a> {
     fn scan(&mut self, span: &Span, ln_level: f64) -> Result<(Scored, Vec<Scored>)> {
         let Self { ref held, shares, .. } = *self;
         let (mut levels, mut nu) = (Vec::with_capacity(self.scanner.candidates()), Vec::new());
-        let score = |candidate, table: Table| {
-            if held.contains(&candidate) {
-                f64::INFINITY
-            } else {
-                shares.ln_level(candidate, table, held)
-            }
+        let level = |candidate, ln_p: &dyn Fn() -> f64| match held.contains(&candidate) {
+            true => f64::INFINITY,
+            false => shares.ln_level(candidate, ln_p(), held),
         };
-        self.scanner.scan(held, span, |tables| {
-            tables.score(score, &mut levels);
-            if held.is_empty() {
-                tables.score(|_, table| table.nu(), &mut nu);
+        if let Some(strata) = self.scanner.counter.strata() {
+            for series in 0..self.scanner.shape.alphabets.len() {
+                let all =
+                    strata.judge(held, series, 1..self.scanner.max_lag + 1, &span.positions)?;
+                levels.extend(
+                    (1..)
+                        .zip(&all)
+                        .map(|(lag, own)| level(Candidate { lag, series }, &|| own.ln_p)),
+                );
+                nu.extend(all.iter().map(|own| own.nu));
             }
-        })?;
+        } else {
+            self.scanner.scan(held, span, |tables| {
+                tables.score(
+                    |candidate, table: Table| level(candidate, &|| ln_p_value(table)),
+                    &mut levels,
+                );
+                if held.is_empty() {
+                    tables.score(|_, table| table.nu(), &mut nu);
+                }
+            })?;
+        }
         if held.is_empty() {
             self.selection.first_nu = nu;
         }
@@ -249,12 +287,15 @@ impl<'a> Stepwise<'a> {
                 Some(joint) if complete => joint.marginal(&self.held),
                 _ => self.scanner.joint(&self.held, span)?,
             };
-            let score = |&lag: &Candidate| {
-                let given = joint.given(lag, &self.held);
-                (self.shares.ln_level(lag, given.table(), &self.held), lag)
+            let score = |&lag: &Candidate| -> Result<Scored> {
+                let ln_p = match self.scanner.counter.strata() {
+                    Some(strata) => strata.judge_one(lag, &self.held, &span.positions)?.ln_p,
+                    None => ln_p_value(joint.given(lag, &self.held).table()),
+                };
+                Ok((self.shares.ln_level(lag, ln_p, &self.held), lag))
             };
             let judged = self.held.iter().filter(|lag| !self.members.contains(lag));
-            let worst = judged.map(score).max_by(by_level);
+            let worst = judged.map(score).collect::<Result<Vec<_>>>()?.into_iter().max_by(by_level);
             self.joint = Some(joint);
             match worst {
                 Some((level, worst)) if level > ln_level => self.held.retain(|&lag| lag != worst),

@@ -1,15 +1,37 @@
 //! Tables of counts, and how strongly a lag acts in them.
 
 use super::Candidate;
+use super::evidence::ln_p_value;
 
 /// The counts of one lag, indexed by `[context][lagged symbol][present symbol]`.
 #[derive(Clone, Copy)]
-pub(super) struct Table<'a> {
+pub(crate) struct Table<'a> {
     pub counts: &'a [u64],
     /// The number of lagged symbols.
     pub rows: usize,
     /// The number of present symbols.
     pub columns: usize,
+}
+
+/// What is reported of a lag.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Judged {
+    pub ln_p: f64,
+    /// As [`Table::nu`], [`Table::effect`] and [`Table::shift`].
+    pub nu: f64,
+    pub effect: f64,
+    pub shift: Option<f64>,
+}
+
+impl From<Table<'_>> for Judged {
+    fn from(table: Table) -> Self {
+        Self {
+            ln_p: ln_p_value(table),
+            nu: table.nu(),
+            effect: table.effect(),
+            shift: table.shift(),
+        }
+    }
 }
 
 /// A count as a real number. No count reaches 2^63, and the signed conversion is the quicker.

@@ -12,7 +12,7 @@ pub use extent::Extent;
 use lagscan_kernels::{BlockCounts, OrderCounts, symbol_width};
 use likelihood::{kt_floor, kt_regret, log_ratio};
 use serde::Serialize;
-pub use verdict::{Basis, Given, KT_MARGIN, KT_VISITS, Unit, Verdict};
+pub use verdict::{Basis, KT_MARGIN, KT_VISITS, Unit, Verdict};
 use verdict::{Support, overruling};
 
 use crate::Result;

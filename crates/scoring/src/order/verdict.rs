@@ -8,7 +8,9 @@
 //! that learn next to nothing code fair symbols better than order 0, which pays for what it learns.
 
 use lagscan_kernels::OrderCounts;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::strata::Given;
 
 /// By how many nats KT must prefer a larger model to BIC's choice.
 pub const KT_MARGIN: f64 = 20.0;
@@ -22,7 +24,7 @@ const DIVISIBLE_CELLS: u64 = 32;
 const PATTERN_CONTEXTS: u64 = 256;
 
 /// The order to act on.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     /// How many symbols of the past matter.
     pub order: usize,
@@ -37,7 +39,7 @@ pub struct Verdict {
 }
 
 /// What decided a verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Basis {
@@ -47,21 +49,28 @@ pub enum Basis {
     Kt,
     /// The bits follow a linear recurrence, whose largest lag is the order.
     Recurrence,
+    /// Within strata, the test of lags shows one that both criteria miss.
+    Test,
 }
 
 /// What a verdict counts in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Unit {
     /// The symbols as they were read.
+    #[default]
     Symbol,
+    /// Eight packed bits, which are really one sample.
+    Byte,
 }
 
-/// A label that each position has regardless of the symbols before it. No verdict uses one.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub enum Given {}
+impl Unit {
+    /// How many of the symbols that were read it has.
+    pub fn symbols(self) -> u64 {
+        if self == Self::Byte { 8 } else { 1 }
+    }
+}
 
 /// What KT has to say for one order.
 #[derive(Clone, Copy, Debug, PartialEq)]

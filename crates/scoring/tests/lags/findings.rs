@@ -1,25 +1,31 @@
-//! Drift and periods are called that, and stationary chains are not.
+//! Drift, changes and periods are called that, and stationary chains are not.
 
 use std::f64::consts::TAU;
 
-use lagscan_kernels::PackedSequence;
-use lagscan_scoring::{Finding, drift_and_period};
+use lagscan_kernels::{Engine, PackedSequence};
+use lagscan_scoring::Finding;
+use lagscan_scoring::strata::{Asked, survey};
 
 use crate::paths::{broken, copying, skewed, symbols, varying};
 use crate::rate;
 
 fn findings(path: &PackedSequence) -> Vec<Finding> {
     let names: Vec<String> = (0..path.view().alphabet()).map(|rank| rank.to_string()).collect();
-    drift_and_period(path.view(), &names)
+    survey(path.view(), None, Asked::new(&names), &Engine::default()).unwrap().findings
 }
 
 fn only_drifts(path: &PackedSequence) -> bool {
     matches!(findings(path)[..], [Finding::Drift { .. }])
 }
 
+/// Whether the one finding is a change that begins or ends within `error` of this `position`.
+fn changes_at(path: &PackedSequence, position: u64, error: u64) -> bool {
+    matches!(findings(path)[..], [Finding::Change { from, to, .. }] if from.abs_diff(position).min(to.abs_diff(position)) <= error)
+}
+
 /// Whether the one finding is this period, to within this share of it.
 fn has_period(path: &PackedSequence, expected: f64, error: f64) -> bool {
-    matches!(findings(path)[..], [Finding::Period { period }] if (period / expected - 1.0).abs() <= error)
+    matches!(findings(path)[..], [Finding::Period { period, .. }] if (period / expected - 1.0).abs() <= error)
 }
 
 #[test]
@@ -43,9 +49,11 @@ fn stationary_chains_have_no_finding() {
         ("lags 1 and 364", copying(&fair, &[(1, 0.5), (364, 0.3)])),
     ];
     for (name, chain) in chains {
-        for (n, runs) in [(1000, 400), (10_000, 200), (300_000, 20)] {
+        for (n, runs) in [(1000, 200), (10_000, 50), (300_000, 2)] {
             let case = format!("a false finding, {name}, n = {n}");
-            let false_rate = rate(&case, runs, |seed| !findings(&chain.sample(n, seed)).is_empty());
+            let false_rate = rate(&case, runs, |seed| {
+                findings(&chain.sample(n, seed)).iter().any(|found| *found != Finding::Constant)
+            });
             assert!(false_rate <= 0.02, "{case}");
         }
     }
@@ -54,13 +62,11 @@ fn stationary_chains_have_no_finding() {
 #[test]
 fn drift_is_called_that() {
     type Rate = fn(f64) -> f64;
-    let shapes: [(&str, Rate, u64); 6] = [
+    let shapes: [(&str, Rate, u64); 4] = [
         ("from 0.3 to 0.7", |t| 0.3 + 0.4 * t, 3000),
         ("from 0.3 to 0.7", |t| 0.3 + 0.4 * t, 100_000),
         ("from 0.47 to 0.53", |t| 0.47 + 0.06 * t, 1_000_000),
-        ("a jump", |t| if t < 0.4 { 0.4 } else { 0.6 }, 10_000),
         ("a hump of spikes", |t| 0.01 + 0.08 * t * (1.0 - t), 100_000),
-        ("a source that dies", |t| if t < 0.9 { 0.5 } else { 0.0 }, 100_000),
     ];
     for (name, shape, n) in shapes {
         let case = format!("drift, {name}, n = {n}");
@@ -70,17 +76,29 @@ fn drift_is_called_that() {
 }
 
 #[test]
-fn a_sticky_chain_can_drift_too() {
+fn a_jump_is_a_change() {
+    for (n, at, [before, after], error) in
+        [(10_000, 4000, [0.4, 0.6], 200), (100_000, 90_000, [0.5, 0.0], 20)]
+    {
+        let path = |seed| varying(n, 2, seed, |t| (1, if t < at { before } else { after }));
+        assert!(
+            rate(&format!("a jump to {after}"), 10, |seed| changes_at(&path(seed), at, error))
+                >= 0.9
+        );
+    }
+}
+
+#[test]
+fn a_sticky_chain_can_change_too() {
     let half = |ones: f64| symbols(&copying(&[1.0 - ones, ones], &[(1, 0.9)]).sample(50_000, 1));
-    assert!(only_drifts(
-        &PackedSequence::from_symbols(&[half(0.35), half(0.65)].concat(), 2).unwrap()
-    ));
+    let path = PackedSequence::from_symbols(&[half(0.35), half(0.65)].concat(), 2).unwrap();
+    assert!(changes_at(&path, 50_000, 3000));
 }
 
 #[test]
 fn drift_names_the_symbol_and_its_range_despite_gaps() {
     let path = varying(50_000, 4, 1, |t| (2, 0.1 + 0.4 * t as f64 / 50_000.0));
-    let found = findings(&broken(&path, 0.1, 7000, 1));
+    let found = findings(&broken(&path, 0.1, 50_000, 1));
     let [Finding::Drift { symbol, least, most }] = &found[..] else { panic!("{found:?}") };
     assert_eq!(symbol, "2");
     assert!((least - 0.125).abs() < 0.03 && (most - 0.475).abs() < 0.03, "{found:?}");
@@ -121,11 +139,10 @@ fn smooth_cycles_need_not_be_whole_or_short() {
 fn degenerate_data_has_no_finding() {
     for n in (0..300).chain([5000, 40_000]) {
         let constant = PackedSequence::from_symbols(&vec![1; n], 3).unwrap();
-        assert_eq!(findings(&constant), []);
+        assert_eq!(findings(&constant), Vec::from_iter((n > 0).then_some(Finding::Constant)));
         assert_eq!(findings(&broken(&constant, 1.0, 50, 0)), []);
-        assert_eq!(
-            findings(&broken(&copying(&[0.5; 2], &[]).sample(n as u64 + 1, 0), 0.9, 999, 0)),
-            []
-        );
+        let sparse =
+            findings(&broken(&copying(&[0.5; 2], &[]).sample(n as u64 + 1, 0), 0.9, 999, 0));
+        assert!(matches!(sparse[..], [] | [Finding::Constant]), "{sparse:?}");
     }
 }

@@ -148,7 +148,11 @@ impl Judge<'_, '_> {
             positions.clone(),
             self.counter,
         )?;
-        if !matches!(proposal.search, Search::Lane | Search::Power) {
+        // A stretch of zeros obeys every recurrence.
+        let is_of_strata = self.counter.strata().is_some()
+            && proposal.search != Search::Recurrence
+            && counts.ln_p() + proposal.ln_rivals > self.ln_level;
+        if !matches!(proposal.search, Search::Lane | Search::Power) && !is_of_strata {
             let recurrence = as_recurrence(proposal, &counts, positions, self.counter)?;
             if let Some(found) =
                 recurrence.filter(|found| joint.as_ref().is_none_or(|joint| explains(found, joint)))

@@ -72,6 +72,14 @@ pub struct Proposals {
     reach: Vec<Reach>,
 }
 
+impl Proposals {
+    /// All but the recurrences which say only that some bits come round again.
+    pub(super) fn without_cycles(mut self) -> Self {
+        self.all.retain(|own| own.search != Search::Recurrence || own.lags.len() > 1);
+        self
+    }
+}
+
 /// A relation that is worth a count.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Proposal {

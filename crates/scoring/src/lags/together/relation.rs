@@ -1,13 +1,13 @@
 //! What is reported of relations.
 
 use lagscan_kernels::Phases;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Search;
 use crate::lags::PValue;
 
 /// The xor of a bit and the bits at `lags` is biased.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Relation {
     /// The lags, ascending.
     pub lags: Vec<u64>,
@@ -16,7 +16,7 @@ pub struct Relation {
     /// It then holds where `position % cycle` is this.
     pub phase: Option<u64>,
     /// All such phases, if there are several.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub phases: Vec<u64>,
     /// For a recurrence in a cycle, its largest lag in cycles.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +67,7 @@ impl Relation {
 }
 
 /// What a search would have shown five times in six.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sensitivity {
     /// The search.
     pub search: Search,

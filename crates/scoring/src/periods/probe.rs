@@ -1,6 +1,9 @@
 //! Reads a sample of a sequence as numbers.
 
 use lagscan_kernels::Sequence;
+use realfft::num_complex::Complex64;
+
+use super::period::turn;
 
 /// The most excerpts in a sample.
 pub(super) const EXCERPTS: usize = 1024;
@@ -48,16 +51,8 @@ pub(super) fn scores(sequence: Sequence, coding: Coding) -> Vec<f32> {
 /// Excerpts of equal length, one in each of as many equal parts of a sequence.
 pub(super) struct Excerpts<'a> {
     sequence: Sequence<'a>,
-    pub count: usize,
+    count: usize,
     len: u64,
-}
-
-/// How far each excerpt's scores lie from the mean.
-pub(super) struct Deviations {
-    /// The sum of the differences over the root of their number; 0 for an excerpt without symbols.
-    pub values: Vec<f32>,
-    /// Whether each excerpt has symbols.
-    pub filled: Vec<bool>,
 }
 
 impl<'a> Excerpts<'a> {
@@ -83,22 +78,33 @@ impl<'a> Excerpts<'a> {
         self.sequence.slice(start..end.min(start + self.len))
     }
 
-    /// Visits the symbols of an excerpt, each with the one before it if that is there.
-    pub fn for_each_pair(&self, index: usize, mut visit: impl FnMut(Option<u8>, u8)) {
-        let mut before = None;
-        self.excerpt(index).for_each_symbol(|at, symbol| {
-            let before = before.replace((at, symbol)).filter(|before| before.0 + 1 == at);
-            visit(before.map(|before| before.1), symbol);
-        });
+    /// For each excerpt, the sum of its scores' differences from the mean, over the root of their
+    /// number.
+    pub fn deviations(&self, coding: Coding) -> Vec<f32> {
+        let (totals, mean) = self.totals(coding);
+        totals.iter().map(|&(sum, n)| ((sum - mean * n) / n.max(1.0).sqrt()) as f32).collect()
     }
 
-    pub fn deviations(&self, coding: Coding) -> Deviations {
+    /// For each excerpt, where it starts, and its term of the Fourier transform at this `frequency`.
+    pub fn waves(&self, coding: Coding, frequency: f64) -> Vec<(f64, Complex64)> {
+        let (_, mean) = self.totals(coding);
+        let turns = Vec::from_iter((0..self.len).map(|at| turn(-frequency * at as f64)));
+        let wave = |index: usize| {
+            let (excerpt, mut sum) = (self.excerpt(index), Complex64::default());
+            excerpt.for_each_symbol(|at, symbol| {
+                sum += turns[at as usize] * (f64::from(coding.of(symbol)) - mean)
+            });
+            let start = (excerpt.offset() - self.sequence.offset()) as f64;
+            (start, sum * turn(-frequency * start))
+        };
+        (0..self.count).map(wave).collect()
+    }
+
+    /// The [`totals`] of each excerpt, and the mean score.
+    fn totals(&self, coding: Coding) -> (Vec<(f64, f64)>, f64) {
         let totals: Vec<_> = (0..self.count).map(|i| totals(self.excerpt(i), coding)).collect();
         let (sum, symbols) =
             totals.iter().fold((0.0, 0.0), |(s, n), total| (s + total.0, n + total.1));
-        let mean = sum / f64::max(symbols, 1.0);
-        let deviation = |&(sum, n): &(f64, f64)| ((sum - mean * n) / n.max(1.0).sqrt()) as f32;
-        let filled = totals.iter().map(|total| total.1 > 0.0).collect();
-        Deviations { values: totals.iter().map(deviation).collect(), filled }
+        (totals, sum / f64::max(symbols, 1.0))
     }
 }

@@ -1,12 +1,14 @@
 //! Periods: lines in the periodogram, which keep their phase from end to end.
 //!
 //! A stationary chain with a strong lag has peaks as well, but they are only as high above their
-//! surroundings as its correlations allow. A line must stand higher than that.
+//! surroundings as its correlations allow. A sure line stands higher than that.
 
 use std::cell::RefCell;
 
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex32;
+
+use super::period::{FREQUENCY_ERROR, Period};
 
 /// The chance that noise shows a line.
 const LEVEL: f64 = 1e-4;
@@ -18,8 +20,6 @@ const SPILL: usize = 2;
 const NEIGHBOURS: usize = 24;
 /// A chain that is more strongly correlated cannot be told from a cycle.
 const MAX_CORRELATION: f64 = 0.99;
-/// How well a line's frequency is known, in bins.
-const FREQUENCY_ERROR: f64 = 0.3;
 /// The harmonics of the period hold at least this share of the lines' power.
 const HARMONIC_SHARE: f64 = 0.9;
 
@@ -39,40 +39,6 @@ struct Line {
     power: f64,
     /// Its power as a multiple of the most that chance would give.
     height: f64,
-}
-
-/// How strongly a series is correlated.
-pub(super) struct Correlations {
-    /// At lag 1.
-    pub first: f64,
-    /// At any lag and of either sign, beyond what lag 1 explains.
-    pub beyond: f64,
-}
-
-/// A period, and how well it is known.
-#[derive(Clone, Copy)]
-pub(super) struct Period {
-    length: f64,
-    error: f64,
-}
-
-impl Period {
-    pub fn scaled(self, factor: f64) -> Self {
-        Self { length: self.length * factor, error: self.error * factor }
-    }
-
-    /// A whole number if it may be one, and otherwise to two decimals.
-    pub fn rounded(self) -> f64 {
-        if self.may_be_whole() {
-            self.length.round()
-        } else {
-            (self.length * 100.0).round() / 100.0
-        }
-    }
-
-    fn may_be_whole(self) -> bool {
-        (self.length - self.length.round()).abs() <= self.error
-    }
 }
 
 impl Periodogram {
@@ -115,15 +81,6 @@ impl Periodogram {
         covariances[..self.power.len()].iter().map(|c| f64::from(c / covariances[0])).collect()
     }
 
-    /// The correlation at lag 1, and the largest at any lag once that is taken out of the series.
-    pub fn memory(&self) -> Correlations {
-        let correlations = self.correlations();
-        let first = correlations.get(1).copied().unwrap_or(0.0);
-        let residual = |r: &[f64]| (1.0 + first * first) * r[1] - first * (r[0] + r[2]);
-        let beyond = largest(correlations.windows(3).map(residual)) / (1.0 - first * first);
-        Correlations { first, beyond }
-    }
-
     /// The period of the series, if it has one.
     pub fn period(&self) -> Option<Period> {
         let lines = self.lines();
@@ -132,9 +89,7 @@ impl Periodogram {
         let first_lag = 1 + self.len() / (8 * NEIGHBOURS);
         let correlation = largest(self.correlations().into_iter().skip(first_lag));
         let peak = inflation(correlation.min(MAX_CORRELATION));
-        if !lines.iter().any(|line| line.height > peak) {
-            return None;
-        }
+        let is_sure = lines.iter().any(|line| line.height > peak);
         let total: f64 = lines.iter().map(|line| line.power).sum();
         let explains = |&fundamental: &f64| {
             let harmonic = |line: &&Line| {
@@ -146,9 +101,11 @@ impl Periodogram {
         };
         let mut fundamentals = (1..=strongest as usize / NEIGHBOURS).map(|k| strongest / k as f64);
         let length = self.len() as f64 / fundamentals.find(explains).unwrap_or(strongest);
-        let period = Period { length, error: length * FREQUENCY_ERROR / strongest };
+        let span = self.len() as f64;
+        let period =
+            Period { length, harmonic: (strongest * length / span).round(), span, is_sure };
         // A lone line of 7/3 belongs to a period of 7. Longer multiples would be whole by chance.
-        let multiples = (1..).map(|times| period.scaled(times.into()));
+        let multiples = (1..).map(|times| period.times(times.into()));
         let mut short = multiples.take_while(|p| p.length <= (self.len() as f64).sqrt() / 2.0);
         Some(short.find(|multiple| multiple.may_be_whole()).unwrap_or(period))
     }
@@ -192,6 +149,6 @@ fn largest(correlations: impl Iterator<Item = f64>) -> f64 {
 
 /// How many times more a long mean varies than if the symbols were independent, in a chain with this
 /// correlation at its one lag.
-pub(super) fn inflation(correlation: f64) -> f64 {
+fn inflation(correlation: f64) -> f64 {
     (1.0 + correlation) / (1.0 - correlation).max(f64::EPSILON)
 }
