@@ -7,6 +7,9 @@ use crate::{Backend, Engine, Result, Sample, Summary};
 /// A result, with how the input was read and where the work ran.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Report<T> {
+    /// What the input is called.
+    #[serde(skip)]
+    pub name: String,
     /// How the input was read.
     pub input: Summary,
     /// The back end that counted.
@@ -21,7 +24,8 @@ impl<T> Report<T> {
     /// There is none of a file that has changed meanwhile.
     pub(crate) fn new(sample: &Sample, engine: &Engine, result: T) -> Result<Self> {
         sample.check_unchanged()?;
-        Ok(Self { input: sample.summary().clone(), backend: engine.backend_used(), result })
+        let (name, input) = (sample.name().into(), sample.summary().clone());
+        Ok(Self { name, input, backend: engine.backend_used(), result })
     }
 }
 

@@ -144,7 +144,7 @@ fn pictures_stay_small_however_much_they_show() {
         ("order", "BIC: order 1"),
         ("lags --max-lag 100000", "\n77777\n"),
         ("lags --method cut --lags 1,2", "dropped"),
-        ("fit --order 12", "most frequent contexts"),
+        ("fit --order 12", "32 most frequent of 4096 contexts"),
         ("tree --max-depth 8", "2 contexts and depth 1"),
     ] {
         folder.text(&format!("{command} x.bin --plot x.svg"));

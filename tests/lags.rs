@@ -223,3 +223,24 @@ fn a_recurrence_in_one_bit_of_a_word_is_named_by_that_bit_in_either_bit_order() 
         assert!(text.starts_with(sentence), "{text}");
     }
 }
+
+#[test]
+fn the_plot_names_its_input_and_lags_and_only_they_pass_its_line() {
+    let folder = with_chain();
+    folder.text("lags chain.txt --plot x.svg");
+    let svg = std::fs::read_to_string(folder.path("x.svg")).unwrap();
+    for words in ["chain.txt: 20,000 symbols", "Lags 1 and 15 matter", "significant at level 0.01"]
+    {
+        assert!(svg.contains(words), "{words}");
+    }
+
+    let engine = lagscan::Engine::default();
+    let sample =
+        lagscan::Sample::read(&[folder.path("chain.txt")], &Default::default(), &engine).unwrap();
+    let curve = &lagscan::lags(&sample, &Default::default(), &engine).unwrap().overview.curves()[0];
+    // Between 3 and 5 standard errors of 20,000 fair bits.
+    assert!(curve.bound.iter().all(|(_, size)| (0.021..0.036).contains(size)), "{:?}", curve.bound);
+    assert!(
+        curve.points.len() == 1022 && curve.points.iter().all(|(_, effect)| effect.abs() < 0.03)
+    );
+}

@@ -8,7 +8,7 @@ use super::{FONT, Plot, WIDTH, colour, picture};
 /// Horizontal bars on one scale from 0, top to bottom.
 #[derive(Clone, Debug, Default)]
 pub struct Bars {
-    /// What the bars measure, with the unit.
+    /// What the bars measure, with the unit. Further lines are notes.
     pub title: String,
     /// The bars.
     pub bars: Vec<Bar>,

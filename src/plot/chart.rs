@@ -1,17 +1,19 @@
 //! Curves over two axes.
 
-use std::ops::Range;
-
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::{FONT, GRID, Plot, colour, picture, tick};
+use super::{Area, Axis, Drawn, FONT, GRID, Plot, colour, picture, text_width};
+
+const HEIGHT: u32 = 440;
+/// The height of each of several charts.
+const STACKED_HEIGHT: u32 = 330;
+const BOUND_INK: RGBColor = RGBColor(90, 90, 90);
+const LABEL_SIZE: i32 = 16;
 
 /// Curves, and points that are singled out.
 #[derive(Clone, Debug, Default)]
 pub struct Chart {
-    /// What the chart shows.
+    /// What the chart shows. Further lines are notes.
     pub title: String,
     /// The horizontal axis.
     pub x: Axis,
@@ -19,24 +21,10 @@ pub struct Chart {
     pub y: Axis,
     /// The curves. Several get a legend.
     pub series: Vec<Series>,
+    /// Dashed lines to judge the curves by. Those with a name are in the legend.
+    pub bounds: Vec<Series>,
     /// The points to ring and name.
     pub marks: Vec<Mark>,
-}
-
-/// An axis, which spans the points.
-#[derive(Clone, Debug, Default)]
-pub struct Axis {
-    label: String,
-    scale: Scale,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Scale {
-    #[default]
-    Linear,
-    Whole,
-    Log,
-    LogFromZero,
 }
 
 /// One curve.
@@ -57,149 +45,119 @@ pub struct Mark {
     pub at: (f64, f64),
 }
 
-impl Axis {
-    /// A linear axis that includes 0.
-    pub fn linear(label: &str) -> Self {
-        Self { label: label.into(), scale: Scale::Linear }
-    }
-
-    /// A linear axis of whole numbers that includes 0.
-    pub fn whole(label: &str) -> Self {
-        Self { label: label.into(), scale: Scale::Whole }
-    }
-
-    /// A logarithmic axis.
-    pub fn log(label: &str) -> Self {
-        Self { label: label.into(), scale: Scale::Log }
-    }
-
-    /// An axis that starts at 0 and turns logarithmic above 1.
-    pub fn log_from_zero(label: &str) -> Self {
-        Self { label: label.into(), scale: Scale::LogFromZero }
-    }
-
-    fn span(&self, values: impl Iterator<Item = f64>) -> Span {
-        let start = if self.scale == Scale::Log { (f64::MAX, f64::MIN) } else { (0.0, 0.0) };
-        let places = values.map(|value| self.scale.place(value));
-        let (low, high) = places.fold(start, |(low, high), at| (at.min(low), at.max(high)));
-        let (low, high) = if low > high { (0.0, 0.0) } else { (low, high) };
-        let high = if low == high { low + 1.0 } else { high };
-        let margin = (high - low) / 25.0;
-        Span { scale: self.scale, places: low - margin / 2.0..high + margin }
-    }
-}
-
-impl Scale {
-    fn place(self, value: f64) -> f64 {
-        match self {
-            Self::Linear | Self::Whole => value,
-            Self::Log => value.log10(),
-            Self::LogFromZero if value < 1.0 => value,
-            Self::LogFromZero => 1.0 + value.log10(),
-        }
-    }
-}
-
-/// An axis as plotters sees it.
-struct Span {
-    scale: Scale,
-    places: Range<f64>,
-}
-
-impl Ranged for Span {
-    type FormatOption = NoDefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, value: &f64, limit: (i32, i32)) -> i32 {
-        RangedCoordf64::from(self.places.clone()).map(&self.scale.place(*value), limit)
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let most = hint.max_num_points();
-        let mut ticks = RangedCoordf64::from(self.places.clone()).key_points(most);
-        if matches!(self.scale, Scale::Log | Scale::LogFromZero) {
-            let decades = self.places.start.floor() as i32 - 1..=self.places.end.ceil() as i32;
-            let steps = if self.places.end - self.places.start < 3.0 { 3 } else { 1 };
-            let round =
-                |power| [1.0, 2.0, 5.0].map(|m| m * 10f64.powi(power)).into_iter().take(steps);
-            ticks = [0.0].into_iter().chain(decades.flat_map(round)).collect();
-            ticks.retain(|&at| self.places.contains(&self.scale.place(at)));
-        }
-        if matches!(self.scale, Scale::Whole | Scale::LogFromZero) {
-            ticks.retain(|at| (at - at.round()).abs() < 1e-9);
-        }
-        if most == 0 { Vec::new() } else { ticks }
-    }
-
-    fn range(&self) -> Range<f64> {
-        let value = |at: f64| match self.scale {
-            Scale::Log => 10f64.powf(at),
-            Scale::LogFromZero if at > 1.0 => 10f64.powf(at - 1.0),
-            _ => at,
-        };
-        value(self.places.start)..value(self.places.end)
-    }
-}
-
-impl ValueFormatter<f64> for Span {
-    fn format(value: &f64) -> String {
-        tick(*value)
-    }
-}
-
 impl Chart {
     /// Curves with no more points than this show each as a dot.
     const MAX_DOTS: usize = 80;
 
     fn shown<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (f64, f64)> + 'a {
-        let (across, up) = (self.x.scale, self.y.scale);
-        let points = series.points.iter().copied();
-        points.filter(move |&(x, y)| across.place(x).is_finite() && up.place(y).is_finite())
+        series.points.iter().copied().filter(|&(x, y)| self.x.shows(x) && self.y.shows(y))
+    }
+
+    fn draw(&self, area: &Area) -> Drawn {
+        let lines = || self.series.iter().chain(&self.bounds).flat_map(|series| self.shown(series));
+        let all = || lines().chain(self.marks.iter().map(|mark| mark.at));
+        let (x, y) = (self.x.span(all().map(|at| at.0)), self.y.span(all().map(|at| at.1)));
+        let (legend, area) = area.split_vertically(24);
+        self.draw_legend(&legend)?;
+        let mut chart = ChartBuilder::on(&area)
+            .margin(10)
+            .margin_right(64)
+            .x_label_area_size(46)
+            .y_label_area_size(80)
+            .build_cartesian_2d(x, y)?;
+        chart
+            .configure_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .label_style((FONT, 15))
+            .axis_desc_style((FONT, 17))
+            .x_desc(&self.x.label)
+            .y_desc(&self.y.label)
+            .draw()?;
+        for (index, series) in self.series.iter().enumerate() {
+            let (ink, few) = (colour(index), series.points.len() <= Self::MAX_DOTS);
+            let points = outline(self.shown(series), |at| chart.backend_coord(at));
+            let line = LineSeries::new(points, ink.filled().stroke_width(1 + u32::from(few)));
+            chart.draw_series(line.point_size(if few { 3 } else { 0 }))?;
+        }
+        for bound in &self.bounds {
+            let points = Vec::from_iter(self.shown(bound));
+            chart.draw_series(DashedLineSeries::new(points, 6, 4, BOUND_INK.into()))?;
+        }
+        let pixels = Vec::from_iter(self.marks.iter().map(|mark| chart.backend_coord(&mark.at)));
+        let top = chart.plotting_area().get_pixel_range().1.start;
+        let places = label_places(&self.marks, &pixels, top);
+        chart.draw_series(self.marks.iter().zip(places).map(|(Mark { label, at }, (x, y))| {
+            let is_far = y.abs() > 2 * LABEL_SIZE && !label.is_empty();
+            let leader =
+                if is_far { vec![(5, 5 * y.signum()), (x - 1, y + 6)] } else { Vec::new() };
+            EmptyElement::at(*at)
+                + Circle::new((0, 0), 7, BLACK.stroke_width(2))
+                + PathElement::new(leader, BOUND_INK)
+                + Rectangle::new(
+                    [(x, y), (x + text_width(label, LABEL_SIZE), y + 12)],
+                    WHITE.mix(0.8).filled(),
+                )
+                + Text::new(label.clone(), (x, y), (FONT, LABEL_SIZE))
+        }))?;
+        Ok(())
+    }
+
+    fn draw_legend(&self, area: &Area) -> Drawn {
+        let curves = self.series.iter().enumerate().filter(|_| self.series.len() > 1);
+        let curves = curves.map(|(index, series)| (&series.name, colour(index), &[(0, 16)][..]));
+        let bounds =
+            self.bounds.iter().map(|bound| (&bound.name, BOUND_INK, &[(0, 6), (10, 16)][..]));
+        let mut left = 90;
+        for (name, ink, dashes) in curves.chain(bounds).filter(|entry| !entry.0.is_empty()) {
+            for (from, to) in dashes {
+                area.draw(&Rectangle::new([(left + from, 16), (left + to, 18)], ink.filled()))?;
+            }
+            area.draw(&Text::new(&**name, (left + 22, 11), (FONT, LABEL_SIZE)))?;
+            left += 44 + text_width(name, LABEL_SIZE);
+        }
+        Ok(())
     }
 }
 
 impl Plot for Chart {
     fn svg(&self) -> String {
-        let marked = || self.marks.iter().map(|mark| mark.at);
-        let all = || self.series.iter().flat_map(|series| self.shown(series)).chain(marked());
-        let (x, y) = (self.x.span(all().map(|at| at.0)), self.y.span(all().map(|at| at.1)));
-        picture(&self.title, 480, |area| {
-            let (legend, area) = area.split_vertically(24);
-            let mut chart = ChartBuilder::on(&area)
-                .margin(10)
-                .margin_right(64)
-                .x_label_area_size(46)
-                .y_label_area_size(80)
-                .build_cartesian_2d(x, y)?;
-            chart
-                .configure_mesh()
-                .max_light_lines(0)
-                .bold_line_style(GRID)
-                .label_style((FONT, 15))
-                .axis_desc_style((FONT, 17))
-                .x_desc(&self.x.label)
-                .y_desc(&self.y.label)
-                .draw()?;
-            let mut left = 90;
-            for (index, series) in self.series.iter().enumerate() {
-                let (ink, few) = (colour(index), series.points.len() <= Self::MAX_DOTS);
-                let points = outline(self.shown(series), |at| chart.backend_coord(at));
-                let line = LineSeries::new(points, ink.filled().stroke_width(1 + u32::from(few)));
-                chart.draw_series(line.point_size(if few { 3 } else { 0 }))?;
-                if self.series.len() > 1 {
-                    legend.draw(&Rectangle::new([(left, 15), (left + 16, 19)], ink.filled()))?;
-                    legend.draw(&Text::new(&*series.name, (left + 22, 11), (FONT, 16)))?;
-                    left += 46 + 7 * series.name.chars().count() as i32;
-                }
-            }
-            chart.draw_series(self.marks.iter().map(|Mark { label, at }| {
-                EmptyElement::at(*at)
-                    + Circle::new((0, 0), 7, BLACK.stroke_width(2))
-                    + Text::new(label.clone(), (9, -17), (FONT, 16))
-            }))?;
-            Ok(())
+        picture(&self.title, HEIGHT, |area| self.draw(area))
+    }
+}
+
+/// Charts under each other, and under the title of the first.
+impl<const N: usize> Plot for [Chart; N] {
+    fn svg(&self) -> String {
+        let title = self.first().map_or("", |chart| &chart.title);
+        picture(title, STACKED_HEIGHT * N as u32, |area| {
+            self.iter()
+                .zip(area.split_evenly((N, 1)))
+                .try_for_each(|(chart, area)| chart.draw(&area))
         })
     }
+}
+
+/// Where each label goes, from its mark at these `pixels`: at the nearest height, below the `top`, at
+/// which it covers no ring and no other label.
+fn label_places(marks: &[Mark], pixels: &[(i32, i32)], top: i32) -> Vec<(i32, i32)> {
+    const RIGHT: i32 = 10;
+    let mut taken = Vec::from_iter(pixels.iter().map(|&(x, y)| [x - 8..x + 8, y - 8..y + 8]));
+    let place = |(mark, &(x, y)): (&Mark, &(i32, i32))| {
+        let across = x + RIGHT..x + RIGHT + 4 + text_width(&mark.label, LABEL_SIZE);
+        let room = |down: i32| [across.clone(), y + down..y + down + LABEL_SIZE - 2];
+        let is_free = |down: &i32| {
+            let meets = |other: &[std::ops::Range<i32>; 2]| {
+                other.iter().zip(room(*down)).all(|(a, b)| a.start < b.end && b.start < a.end)
+            };
+            mark.label.is_empty() || y + down >= top && !taken.iter().any(meets)
+        };
+        let mut heights = (0..).flat_map(|step| [-18 - 8 * step, -10 + 8 * step]);
+        let down = heights.find(is_free).expect("there is room far enough down");
+        taken.extend((!mark.label.is_empty()).then(|| room(down)));
+        (RIGHT, down)
+    };
+    marks.iter().zip(pixels).map(place).collect()
 }
 
 /// Of the points in each column of pixels, the lowest and the highest. They draw the same curve,

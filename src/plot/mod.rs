@@ -2,14 +2,17 @@
 //!
 //! A report becomes a picture through [`Plot`]. Most are a [`Chart`] or [`Bars`].
 
+mod axis;
 mod bars;
 mod chart;
+mod heading;
 pub(crate) mod laws;
 
 use std::path::Path;
 
+pub use axis::Axis;
 pub use bars::{Bar, Bars};
-pub use chart::{Axis, Chart, Mark, Series};
+pub use chart::{Chart, Mark, Series};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
@@ -42,17 +45,25 @@ fn colour(index: usize) -> RGBColor {
 pub(crate) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(crate) type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-/// A white picture with a title, under which `draw` has `height` pixels.
+/// A white picture, with `height` pixels for `draw` under its `title`. The lines of that after the
+/// first are notes.
 pub(crate) fn picture(title: &str, height: u32, draw: impl FnOnce(&Area) -> Drawn) -> String {
-    let mut svg = String::new();
-    let root = SVGBackend::with_string(&mut svg, (WIDTH, height + 40)).into_drawing_area();
+    let (mut svg, heading) = (String::new(), heading::Heading::new(title));
+    let size = (WIDTH, heading.height() + height);
+    let root = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+    let (above, below) = root.split_vertically(heading.height());
     root.fill(&WHITE)
-        .and_then(|()| root.margin(12, 0, 0, 0).titled(title, (FONT, 21)))
-        .and_then(|area| draw(&area))
+        .and_then(|()| heading.draw(&above))
+        .and_then(|()| draw(&below))
         .and_then(|()| root.present())
         .expect("drawing into a string cannot fail");
-    drop(root);
+    drop((root, above, below));
     svg
+}
+
+/// About how many pixels wide `text` is, in letters of `size` pixels.
+fn text_width(text: &str, size: i32) -> i32 {
+    text.chars().count() as i32 * size * 9 / 20
 }
 
 /// A number for an axis: short, with no trailing zeros.

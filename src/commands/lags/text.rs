@@ -16,30 +16,32 @@ use crate::{Finding, Report, Row, Unit};
 /// A lag that misses the level by more than this is not worth a mention.
 const NEAR_MISS: f64 = 0.2;
 
-impl fmt::Display for Report<Lags> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Report<Lags> {
+    /// What was found, and the answer.
+    pub(super) fn opening(&self) -> String {
         let relations = self.relations.iter().map(|relation| sentence(relation, &self.input));
         let findings =
             self.findings.iter().filter(|found| !matches!(found, Finding::Recurrence { .. }));
         let mut lines = sentences(findings, self.between, &self.input);
         if self.relations.iter().any(|relation| relation.is_recurrence) {
             let unjudged = "No other lag was judged: beside a recurrence, p-values mean nothing.";
-            writeln!(
-                f,
-                "{}",
-                Vec::from_iter(relations.chain(lines).chain([unjudged.into()])).join("\n")
-            )?;
-        } else {
-            let is_open =
-                |found: &Finding| self.given.is_none() || matches!(found, Finding::Repeats { .. });
-            let doubt = "The lags below may reflect that, and not memory.";
-            lines.extend(
-                (self.findings.iter().any(is_open) && !self.found_nothing()).then(|| doubt.into()),
-            );
-            lines.extend(relations);
-            let last = if self.relations.is_empty() { &self.findings[..] } else { &[] };
-            writeln!(f, "{}", opening(lines, last, self.given.as_ref(), &self.answer()))?;
+            return Vec::from_iter(relations.chain(lines).chain([unjudged.into()])).join("\n");
         }
+        let is_open =
+            |found: &Finding| self.given.is_none() || matches!(found, Finding::Repeats { .. });
+        let doubt = "The lags below may reflect that, and not memory.";
+        lines.extend(
+            (self.findings.iter().any(is_open) && !self.found_nothing()).then(|| doubt.into()),
+        );
+        lines.extend(relations);
+        let last = if self.relations.is_empty() { &self.findings[..] } else { &[] };
+        opening(lines, last, self.given.as_ref(), &self.answer())
+    }
+}
+
+impl fmt::Display for Report<Lags> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}", self.opening())?;
         if let Some(shares) =
             uneven_shares(&self.counts, &self.input).filter(|_| self.found_nothing())
         {
@@ -77,7 +79,7 @@ impl Row for Report<Lags> {
 }
 
 impl Lags {
-    fn kept(&self) -> impl Iterator<Item = &Effect> {
+    pub(super) fn kept(&self) -> impl Iterator<Item = &Effect> {
         self.effects.iter().filter(|effect| effect.kept)
     }
 

@@ -1,11 +1,13 @@
-//! The picture of `order`: each criterion against the order.
+//! The picture of `order`: the entropy, and each criterion, against the order.
 
 use lagscan_scoring::order::{Criteria, Score};
 
 use super::Order;
-use super::text::headline;
 use crate::Report;
 use crate::plot::{Axis, Chart, Mark, Plot, Series};
+
+const CAUTION: &str =
+    "Deep orders lower the entropy by chance alone; the criteria charge for that.";
 
 impl Plot for Report<Order> {
     fn svg(&self) -> String {
@@ -15,21 +17,36 @@ impl Plot for Report<Order> {
             Series { name: format!("{name}: order {best}"), points: points.collect() }
         };
         let Criteria { bic, kt, nml } = self.order;
-        let mark = Mark { label: String::new(), at: (self.verdict.order as f64, 0.0) };
-        let chart = Chart {
-            title: match &self.verdict.given {
-                Some(given) => format!("{}, given {given}", headline(&self.verdict)),
-                None => headline(&self.verdict),
-            },
-            x: Axis::whole("order k"),
+        let verdict = self.is_scored().then(|| &self.scores[self.verdict.order]);
+        let mark = |height: fn(&Score) -> f64| {
+            Vec::from_iter(
+                verdict.map(|own| Mark { label: String::new(), at: (own.k as f64, height(own)) }),
+            )
+        };
+        let later = self.findings[self.leading..].iter().map(ToString::to_string);
+        let entropies = self.scores.iter().map(|score| (score.k as f64, score.entropy_rate));
+        let entropy = Chart {
+            title: self.title_with(
+                "How much each order explains",
+                [self.answer()].into_iter().chain(later).chain([CAUTION.into()]),
+            ),
+            x: Axis::whole("order"),
+            y: Axis::fitted("entropy, in bits a symbol"),
+            series: vec![Series { name: String::new(), points: entropies.collect() }],
+            marks: mark(|own| own.entropy_rate),
+            ..Chart::default()
+        };
+        let criteria = Chart {
+            x: Axis::whole("order"),
             y: Axis::log_from_zero("nats above the criterion's best"),
             series: vec![
                 curve("BIC", bic, |score| score.bic),
                 curve("KT", kt, |score| score.kt),
                 curve("NML", nml, |score| score.nml),
             ],
-            marks: Vec::from_iter(self.is_scored().then_some(mark)),
+            marks: mark(|_| 0.0),
+            ..Chart::default()
         };
-        chart.svg()
+        [entropy, criteria].svg()
     }
 }

@@ -13,7 +13,7 @@ use crate::text::{Table, p_value};
 use crate::{Finding, Report, Row};
 
 /// The verdict as a sentence, without its full stop.
-pub(super) fn headline(verdict: &Verdict) -> String {
+fn headline(verdict: &Verdict) -> String {
     let by = match verdict.by {
         Basis::Recurrence => "a linear recurrence",
         Basis::Kt => "KT",
@@ -33,7 +33,7 @@ impl Report<Order> {
     }
 
     /// What is plainly so, what was found, and the verdict.
-    fn answer(&self) -> String {
+    pub(super) fn answer(&self) -> String {
         let (verdict, leading) = (&self.verdict, &self.findings[..self.leading]);
         let mut lines = match &self.recurrence {
             Some(recurrence) => vec![sentence(recurrence, &self.input)],

@@ -1,9 +1,10 @@
 //! The picture of `scan`: the shares in each window, with the changes marked.
 
 use super::{Scan, Window};
-use crate::Report;
+use crate::findings::sentences;
 use crate::plot::{Axis, Chart, Mark, Plot, Series};
-use crate::text::{Speller, counted};
+use crate::text::{Speller, counted, with_commas};
+use crate::{Report, Unit};
 
 /// More changes than this are marked without their positions.
 const NAMED_CHANGES: usize = 6;
@@ -28,18 +29,28 @@ impl Plot for Report<Scan> {
         });
         let marks = later.iter().map(|segment| Mark {
             label: if later.len() <= NAMED_CHANGES {
-                segment.from.to_string()
+                with_commas(segment.from)
             } else {
                 String::new()
             },
             at: (segment.from as f64, segment.shares[shown[0]]),
         });
+        let mut notes = sentences(&self.findings, Unit::Symbol, &self.input);
+        let symbols = self.input.alphabet.len();
+        if symbols > shown.len().max(2) {
+            notes
+                .push(format!("The {} most frequent of {symbols} symbols are drawn.", shown.len()));
+        }
         let chart = Chart {
-            title: format!("Found {}", counted(later.len() as u64, "change")),
+            title: self
+                .title_with(&format!("Found {}", counted(later.len() as u64, "change")), notes),
             x: Axis::whole("position"),
-            y: Axis::linear(&format!("share in each window of {}", windows[0].to)),
-            series: shares.chain([curve("repeats".into(), &|window| window.repeats)]).collect(),
+            y: Axis::fitted(&format!("share in each window of {}", with_commas(windows[0].to))),
+            series: shares
+                .chain([curve("same as the last".into(), &|window| window.repeats)])
+                .collect(),
             marks: marks.collect(),
+            ..Chart::default()
         };
         chart.svg()
     }

@@ -5,17 +5,17 @@ use plotters::prelude::*;
 
 use super::Tree;
 use super::outline::{Line, outline};
-use crate::Report;
+use crate::findings::sentences;
 use crate::plot::laws::{Panel, Row, shortened};
 use crate::plot::{Area, Drawn, GRID, Plot, picture};
-use crate::text::{Speller, shown_symbols};
+use crate::text::Speller;
+use crate::{Report, Unit};
 
 const MAX_ROWS: usize = 128;
 
 impl Plot for Report<Tree> {
     fn svg(&self) -> String {
-        let (speller, symbols) =
-            (Speller::new(&self.input.alphabet), shown_symbols(&self.contexts.root.counts));
+        let speller = Speller::new(&self.input.alphabet);
         let lines = outline(&self.contexts.root, MAX_ROWS);
         let row = |line: &Line| {
             let (context, p) =
@@ -25,18 +25,16 @@ impl Plot for Report<Tree> {
                     .hidden()
                     .map_or(context.clone(), |leaves| format!("({leaves} under) {context}")),
                 count: line.node.counts.iter().sum(),
-                dots: symbols.iter().map(|&symbol| [p[symbol]; 3]).collect(),
+                law: p.into_iter().map(|p| [p; 3]).collect(),
             }
         };
-        let panel = Panel::new(
-            &speller,
-            &symbols,
-            lines.iter().filter(|line| !line.open).map(row).collect(),
-            false,
-        );
+        let leaves = lines.iter().filter(|line| !line.open).map(row).collect();
+        let panel = Panel::new(&self.input.alphabet, leaves, false);
         let depth = lines.iter().map(|line| line.context.len()).fold(1, usize::max) as i32;
         let width = (44 * depth).min(230);
-        picture(&format!("Context tree with {}", self.size()), panel.height(), |area| {
+        let notes = sentences(&self.findings, Unit::Symbol, &self.input);
+        let title = self.title_with(&format!("Context tree with {}", self.size()), notes);
+        picture(&title, panel.height(), |area| {
             branches(area, &lines, &panel, |level| 24 + width * level as i32 / depth, 24 + width)?;
             panel.draw(area, 28 + width)
         })

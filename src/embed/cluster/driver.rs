@@ -210,7 +210,12 @@ impl<'a> Driver<'a> {
         let names = self.backends.lock().expect("no holder panics");
         let is_only = |backend: &Backend| names.iter().all(|name| *name == backend.to_string());
         let only = [Backend::Simd, Backend::Scalar, Backend::Gpu].into_iter().find(is_only);
-        Report { input: self.summary.clone(), backend: only.unwrap_or(Backend::Mixed), result }
+        Report {
+            name: NAME.into(),
+            input: self.summary.clone(),
+            backend: only.unwrap_or(Backend::Mixed),
+            result,
+        }
     }
 }
 

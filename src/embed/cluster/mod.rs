@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lagscan_kernels::{BlockCounter, RepeatSearch};
-use lagscan_scoring::lags::{Brief, Candidate, Selection, XorRequest};
+use lagscan_scoring::lags::{Brief, Candidate, Overview, Selection, XorRequest};
 use lagscan_scoring::strata::Pooled;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -65,24 +65,24 @@ enum WholeQuestion {
     Relations(Brief),
 }
 
-/// A selection with what its JSON leaves out: the first scores, and which relations are recurrences.
+/// A selection with what its JSON leaves out: the overview, and which relations are recurrences.
 #[derive(Serialize, Deserialize)]
-struct Selected(Selection, Vec<f64>, Vec<bool>);
+struct Selected(Selection, Overview, Vec<bool>);
 
 impl From<Selection> for Selected {
     fn from(mut own: Selection) -> Self {
-        let (first_nu, are_recurrences) = (
-            std::mem::take(&mut own.first_nu),
+        let (overview, are_recurrences) = (
+            std::mem::take(&mut own.overview),
             own.relations.iter().map(|own| own.is_recurrence).collect(),
         );
-        Self(own, first_nu, are_recurrences)
+        Self(own, overview, are_recurrences)
     }
 }
 
 impl From<Selected> for Selection {
-    fn from(Selected(mut own, first_nu, are_recurrences): Selected) -> Self {
+    fn from(Selected(mut own, overview, are_recurrences): Selected) -> Self {
         own.relations.iter_mut().zip(are_recurrences).for_each(|(own, is)| own.is_recurrence = is);
-        Self { first_nu, ..own }
+        Self { overview, ..own }
     }
 }
 

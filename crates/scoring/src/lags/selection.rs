@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::ln_p_value;
 use super::table::{Joint, Judged};
 use super::together::{Relation, Sensitivity};
-use super::{Candidate, Cut, Method, Shape};
+use super::{Candidate, Cut, Method, Overview, Shape};
 
 /// The lags that were chosen, and the evidence for them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,10 +49,9 @@ pub struct Selection {
     /// The BIC of the chosen lags' MTD, for `bic`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bic: Option<f64>,
-    /// ν of lags 1 to `max_lag` given no other, then the same for each source. It is empty without
-    /// forward steps, and of the part of the data on which the first lag was found.
+    /// How every lag acts: for `test` given the chosen ones, and otherwise alone.
     #[serde(skip)]
-    pub first_nu: Vec<f64>,
+    pub overview: Overview,
 }
 
 /// The chosen lags of another series.
@@ -249,8 +248,6 @@ impl Selection {
             .chain(limits)
             .chain(&mut self.judged)
             .for_each(|lag| *lag *= positions);
-        let spread =
-            |&nu: &f64| (1..=positions).map(move |at| if at == positions { nu } else { 0.0 });
-        self.first_nu = self.first_nu.iter().flat_map(spread).collect();
+        self.overview.scale(positions);
     }
 }

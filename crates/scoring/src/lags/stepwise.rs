@@ -8,8 +8,9 @@ use std::cmp::Ordering;
 
 use super::evidence::ln_p_value;
 use super::scan::{Scanner, Span};
+use super::shares::Shares;
 use super::table::{Joint, Judged, Table};
-use super::{Candidate, RunnerUp, Selection, Step, Stop};
+use super::{Candidate, Overview, RunnerUp, Selection, Step, Stop};
 use crate::Result;
 use crate::tail::normal_score;
 
@@ -28,35 +29,6 @@ const POSITIONS_PER_CONTEXT: u64 = 8;
 pub(super) const MAX_CELLS: u64 = 1 << 20;
 /// Lags that are dropped again do not count as steps, but the scans of a part must end.
 const SCANS_PER_STEP: usize = 3;
-
-/// How the level is shared among the candidates: half of it evenly, and half in proportion to 1/lag,
-/// as short lags matter more often. No lag gets less than half of its even share.
-#[derive(Clone, Copy)]
-struct Shares {
-    even: f64,
-    harmonic: f64,
-}
-
-impl Shares {
-    fn new(max_lag: u64, series: usize) -> Self {
-        let (max_lag, half) = (max_lag as f64, 0.5 / series as f64);
-        // Just over 1 + 1/2 + ... + 1/max_lag.
-        let harmonic_sum = libm::log(max_lag) + 0.5773 + 0.5 / max_lag;
-        Self { even: half / max_lag, harmonic: half / harmonic_sum }
-    }
-
-    fn of(self, candidate: Candidate) -> f64 {
-        self.even + self.harmonic / candidate.lag as f64
-    }
-
-    /// The logarithm of the least level at which `candidate` is significant. As in Holm's method, the
-    /// other lags that are `held` need their shares no more, and leave them to the rest.
-    fn ln_level(self, candidate: Candidate, ln_p: f64, held: &[Candidate]) -> f64 {
-        let others = held.iter().filter(|&&other| other != candidate);
-        let left = (1.0 - others.map(|&other| self.of(other)).sum::<f64>()).max(self.of(candidate));
-        ln_p - libm::log(self.of(candidate) / left)
-    }
-}
 
 /// A lag, and the logarithm of the least level at which it is significant.
 type Scored = (f64, Candidate);
@@ -239,7 +211,7 @@ impl<'a> Stepwise<'a> {
     /// The best lag given those held, and all that are significant.
     fn scan(&mut self, span: &Span, ln_level: f64) -> Result<(Scored, Vec<Scored>)> {
         let Self { ref held, shares, .. } = *self;
-        let (mut levels, mut nu) = (Vec::with_capacity(self.scanner.candidates()), Vec::new());
+        let (mut levels, mut shifts) = (Vec::with_capacity(self.scanner.candidates()), Vec::new());
         let level = |candidate, ln_p: &dyn Fn() -> f64| match held.contains(&candidate) {
             true => f64::INFINITY,
             false => shares.ln_level(candidate, ln_p(), held),
@@ -253,7 +225,7 @@ impl<'a> Stepwise<'a> {
                         .zip(&all)
                         .map(|(lag, own)| level(Candidate { lag, series }, &|| own.ln_p)),
                 );
-                nu.extend(all.iter().map(|own| own.nu));
+                shifts.extend(all.iter().map(|own| own.shift.unwrap_or(0.0)));
             }
         } else {
             self.scanner.scan(held, span, |tables| {
@@ -261,14 +233,10 @@ impl<'a> Stepwise<'a> {
                     |candidate, table: Table| level(candidate, &|| ln_p_value(table)),
                     &mut levels,
                 );
-                if held.is_empty() {
-                    tables.score(|_, table| table.nu(), &mut nu);
-                }
+                tables.score(|_, table| table.shift().unwrap_or(0.0), &mut shifts);
             })?;
         }
-        if held.is_empty() {
-            self.selection.first_nu = nu;
-        }
+        self.selection.overview = Overview::new(&self.scanner, self.level, &levels, &shifts);
         let least = levels.iter().copied().fold(f64::INFINITY, f64::min);
         let up_to = |bound: f64| {
             let places = levels.iter().enumerate().filter(move |&(_, &level)| level <= bound);

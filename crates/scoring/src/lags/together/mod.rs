@@ -185,7 +185,7 @@ impl Known {
 /// Runs the searches on the start of the data. They run on the CPU, and no memory cap or number of
 /// threads changes what they give.
 pub fn propose(symbols: Sequence, brief: &Brief, engine: &Engine) -> Result<Proposals> {
-    let (symbols, engine) = (symbols.slice(0..SEARCHED_POSITIONS), &engine.on_cpu());
+    let (symbols, engine) = (symbols.slice(0..SEARCHED_POSITIONS), &engine.for_call().on_cpu());
     let mut found = Proposals::default();
     if symbols.alphabet() != brief.alphabet {
         return Ok(found);
