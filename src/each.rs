@@ -154,9 +154,9 @@ impl<R> fmt::Display for Each<R> {
         };
         let (columns, rows) = self.table();
         let shown = columns.iter().take_while(|&&column| column != "error").count();
-        let mut table = Table::new(&columns[..shown]);
+        let mut table = Table::new(columns[..shown].iter().copied());
         rows.for_each(|row| table.row(row[..shown].iter().map(cell)));
-        write!(f, "{table}")?;
+        write!(f, "{table}{}", if shown < columns.len() { "\n" } else { "" })?;
         self.each.iter().flat_map(|named| &named.error).try_for_each(|error| writeln!(f, "{error}"))
     }
 }

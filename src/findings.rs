@@ -57,7 +57,7 @@ fn of_words(period: f64, phases: &[Phase], input: &Summary) -> Option<String> {
     input.bit_of_word(0, period as u64).filter(|_| WORDS.contains(&period))?;
     if !(1..=TOLD).contains(&phases.len()) {
         return [16.0, 32.0, 64.0].contains(&period).then(|| {
-            format!("The sequence has period {period}, as {period}-bit words do: read those with --word u{period} or i{period}, and --bins or --bits.")
+            format!("The sequence has period {period}, as {period}-bit words do: read those with `word=u{period}` or `word=i{period}`, and `bins` or `bits`.")
         });
     }
     let bit = |phase: &Phase| {

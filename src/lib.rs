@@ -50,6 +50,7 @@ mod report;
 mod runner;
 mod strata;
 mod surveyed;
+mod table;
 mod text;
 
 pub use commands::*;

@@ -201,7 +201,7 @@ impl FittedStrata {
             table.row(lead.into_iter().chain(symbols.iter().map(|&symbol| probability(p[symbol]))));
         }
         writeln!(f, "\n{table}")?;
-        let more = if rows.next().is_some() { "--json has the other rows. " } else { "" };
+        let more = if rows.next().is_some() { "`json` has the other rows. " } else { "" };
         writeln!(f, "{more}Over all {kind}s together:")
     }
 }

@@ -1,40 +1,10 @@
 //! The pieces that text reports are made of.
 
-use std::fmt;
-
 use lagscan_input::escape_formula;
 pub(crate) use lagscan_input::wording::{counted, listed, word};
 use lagscan_kernels::block_symbols;
 
-/// Rows under a header, in right-aligned columns.
-pub(crate) struct Table(Vec<Vec<String>>);
-
-impl Table {
-    pub fn new<S: ToString>(header: impl IntoIterator<Item = S>) -> Self {
-        let mut table = Self(Vec::new());
-        table.row(header);
-        table
-    }
-
-    pub fn row<S: ToString>(&mut self, cells: impl IntoIterator<Item = S>) {
-        self.0.push(cells.into_iter().map(|cell| cell.to_string()).collect());
-    }
-}
-
-impl fmt::Display for Table {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let width = |column: usize| {
-            let cells = self.0.iter().filter_map(|row| row.get(column));
-            cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..self.0[0].len()).map(width).collect();
-        for row in &self.0 {
-            let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}"));
-            writeln!(f, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
-        }
-        Ok(())
-    }
-}
+pub(crate) use crate::table::{Cell, Table};
 
 /// Spells blocks and contexts, oldest symbol first: joined if every name is one character, and
 /// otherwise with spaces between them.
@@ -104,6 +74,19 @@ pub(crate) fn in_words(items: impl IntoIterator<Item = impl ToString>) -> String
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
         few => few.concat(),
     }
+}
+
+/// `message` with what `spell` makes of each text in backticks, such as the option `format=bits`.
+/// Text that it does not know stays as it is.
+pub fn respell(message: &str, spell: impl Fn(&str) -> Option<String>) -> String {
+    let (mut spelt, mut rest) = (String::new(), message);
+    while let Some((before, after)) = rest.split_once('`') {
+        let known = after.split_once('`').and_then(|(name, after)| Some((spell(name)?, after)));
+        let (text, after) = known.unwrap_or(("`".into(), after));
+        spelt.extend([before, &text]);
+        rest = after;
+    }
+    spelt + rest
 }
 
 /// `19,937`.

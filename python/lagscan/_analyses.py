@@ -23,6 +23,7 @@ from ._results import (
     from_native,
 )
 from ._run import NO_DATA, ModelLike, as_model, run
+from .fields import NamedCheck, NamedFit, NamedLags, NamedOrder
 
 __all__ = ["check", "count", "fit", "lags", "order", "predict", "scan", "simulate", "tree"]
 
@@ -44,7 +45,7 @@ def order(
 @overload
 def order(
     data: Input, max_order: int | None = None, *, each: Literal[True], **options: Any
-) -> Each: ...
+) -> Each[NamedOrder]: ...
 def order(
     data: Input,
     max_order: int | None = None,
@@ -56,7 +57,7 @@ def order(
     plot: Path | None = None,
     output: Path | None = None,
     **options: Any,
-) -> Order | Each:
+) -> Order | Each[NamedOrder]:
     """Estimates the Markov order by BIC, KT and NML.
 
     `data` is a path or a list of paths, a NumPy array (`packed=True` for packed bits), a string, a
@@ -117,7 +118,7 @@ def lags(
 @overload
 def lags(
     data: Input, max_lag: int | None = None, *, each: Literal[True], **options: Any
-) -> Each: ...
+) -> Each[NamedLags]: ...
 def lags(
     data: Input,
     max_lag: int | None = None,
@@ -127,7 +128,7 @@ def lags(
     plot: Path | None = None,
     output: Path | None = None,
     **options: Any,
-) -> Lags | Each:
+) -> Lags | Each[NamedLags]:
     """Finds the lags that the present symbol depends on. `data` is as for `order`.
 
     `max_lag` defaults to 1024, or to what the data can show if that is less. `method` is "test"
@@ -156,7 +157,9 @@ def fit(
     **options: Unpack[SourceOptions],
 ) -> Fit: ...
 @overload
-def fit(data: Input, order: int | None = None, *, each: Literal[True], **options: Any) -> Each: ...
+def fit(
+    data: Input, order: int | None = None, *, each: Literal[True], **options: Any
+) -> Each[NamedFit]: ...
 def fit(
     data: Input,
     order: int | None = None,
@@ -173,7 +176,7 @@ def fit(
     output: Path | None = None,
     plot: Path | None = None,
     **options: Any,
-) -> Fit | Each:
+) -> Fit | Each[NamedFit]:
     """Estimates transition probabilities on an `order` or on `lags`. `data` is as for `order`.
 
     With neither, both are estimated and the better is fitted. `holdout` keeps that share of the
@@ -223,7 +226,7 @@ def check(
     *,
     each: Literal[True],
     **options: Any,
-) -> Each: ...
+) -> Each[NamedCheck]: ...
 def check(
     data: Input,
     model: ModelLike | None = None,
@@ -236,7 +239,7 @@ def check(
     packed: bool = False,
     output: Path | None = None,
     **options: Any,
-) -> Check | Each:
+) -> Check | Each[NamedCheck]:
     """Checks whether `data` is typical of a model, a model file, or a result of `fit` or `tree`.
 
     `iid` gives independent symbols instead. With `strict`, data that are not raise `ValueError`.

@@ -8,14 +8,19 @@ from numpy.typing import ArrayLike, NDArray
 _Path: TypeAlias = str | PathLike[str]
 # The JSON of the flags, and who hears of progress.
 _Call: TypeAlias = tuple[str, Callable[[str, int, int], object] | None]
-# A report's JSON and text; the model; and the table, with whether that is sparse.
-_Answer: TypeAlias = tuple[tuple[str, str], Model | None, tuple[Array, bool] | None]
+# A report's JSON, text and views; the model; and the table, with whether that is sparse.
+_Answer: TypeAlias = tuple[tuple[str, str, Views], Model | None, tuple[Array, bool] | None]
 
 VERSION: str
 
 @final
 class Array:
     def __buffer__(self, flags: int, /) -> memoryview: ...
+
+@final
+class Views:
+    def svg(self) -> str | None: ...
+    def table(self) -> str | None: ...
 
 @final
 class Data:

@@ -4,13 +4,28 @@ import json
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._flags import token
-from ._native import Array, Model
+from ._native import Array, Model, Views
+from .fields import (
+    CheckFields,
+    CountsFields,
+    EachFields,
+    EstimateFields,
+    Fields,
+    FitFields,
+    LagsFields,
+    OrderFields,
+    PredictionFields,
+    ScanFields,
+    SimulationFields,
+    T,
+    TreeFields,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,21 +44,25 @@ __all__ = [
     "Tree",
 ]
 
-#: What Rust gives: a report's JSON and text; the model; and the table, with whether that is sparse.
-Answer: TypeAlias = tuple[tuple[str, str], Model | None, tuple[Array, bool] | None]
+#: What Rust gives: a report's JSON, text and views; the model; and the table, with whether that is sparse.
+Answer: TypeAlias = tuple[tuple[str, str, Views], Model | None, tuple[Array, bool] | None]
 
 # As for an .npy file of counts.
 _MAX_CELLS = 1 << 32
+_SHOWN_BLOCKS = 16
 
 
-class Fields(dict[str, Any]):
-    """A JSON object, whose fields are both items and attributes."""
+class _MadeViews:
+    """The views of a result that has been pickled."""
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(f"there is no field {name!r} among {', '.join(self)}") from None
+    def __init__(self, views: "Views | _MadeViews") -> None:
+        self._svg, self._table = views.svg(), views.table()
+
+    def svg(self) -> str | None:
+        return self._svg
+
+    def table(self) -> str | None:
+        return self._table
 
 
 _decode = json.JSONDecoder(object_hook=Fields).decode
@@ -52,10 +71,10 @@ _decode = json.JSONDecoder(object_hook=Fields).decode
 class Result:
     """Has the fields of the command's JSON as attributes, and prints as the command's text."""
 
-    _table: ClassVar[str]
+    _views: Views | _MadeViews
 
     def __init__(self, answer: Answer) -> None:
-        self._json, self._text = answer[0]
+        self._json, self._text, self._views = answer[0]
 
     def to_dict(self) -> dict[str, Any]:
         """The command's JSON."""
@@ -63,33 +82,29 @@ class Result:
         return fields
 
     def to_pandas(self) -> "pd.DataFrame":
-        """The main table. A list of probabilities becomes a column for each symbol."""
+        """The table that it prints, with all its rows and symbols, and nothing rounded."""
         import pandas as pd
 
-        return pd.DataFrame(self._rows())
+        columns, rows = self._table()
+        return pd.DataFrame(rows, columns=columns)
 
-    def _rows(self) -> Any:
-        return [self._row(fields) for fields in self._fields[self._table]]
-
-    def _row(self, fields: Fields) -> dict[str, Any]:
-        row: dict[str, Any] = {}
-        for name, value in fields.items():
-            if name in ("p", "low", "high", "shares"):
-                columns = (f"{name}({symbol})" for symbol in self._fields.input.alphabet)
-                row.update(zip(columns, value, strict=True))
-            else:
-                row[name] = tuple(value) if isinstance(value, list) else value
-        return row
+    def _table(self) -> tuple[list[str], Any]:
+        table = self._views.table()
+        columns, *rows = json.loads(table) if table else (self._fields, self._fields.values())
+        return list(columns), [[*row, *[None] * (len(columns) - len(row))] for row in rows]
 
     @cached_property
     def _fields(self) -> Fields:
         fields: Fields = _decode(self._json)
         return fields
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._fields, name)
+    # A type checker that saw this would accept any name.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return getattr(self._fields, name)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._fields]
@@ -97,79 +112,53 @@ class Result:
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._json == other._json
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_views": _MadeViews(self._views)}
+
     def __repr__(self) -> str:
         return self._text.rstrip()
 
+    def _repr_html_(self) -> str:
+        from . import _notebook
 
-class Analysis(Result):
-    """A result that says how the input was read and where the work ran."""
-
-    input: Fields
-    backend: str
+        return _notebook.report(self._text, self._views.svg())
 
 
-class Order(Analysis):
+class Plotted(Result):
+    """A result that has a picture."""
+
+    def to_svg(self) -> str:
+        """What `plot` would have written."""
+        svg = self._views.svg()
+        assert svg, "the command makes a plot"
+        return svg
+
+
+class Order(Plotted, OrderFields):
     """The Markov order: `verdict.order`, and by each criterion `order.bic`, `.kt` and `.nml`."""
 
-    _table = "scores"
-    verdict: Fields
-    order: Fields
-    exhaustive: Fields
-    deepest_detectable: int
-    recurrence: Fields
-    findings: list[Fields]
-    scores: list[Fields]
+
+class Lags(Plotted, LagsFields):
+    """The lags that matter."""
 
 
-class Lags(Analysis):
-    """The lags that matter. Its table has the steps, or for a method without any, the effects."""
-
-    method: str
-    max_lag: int
-    lags: list[int]
-    relations: list[Fields]
-    steps: list[Fields]
-    effects: list[Fields]
-    given: Fields | None
-    between: str
-    findings: list[Fields]
-
-    def _rows(self) -> Any:
-        return self.steps or self.effects
-
-
-class Scan(Analysis):
+class Scan(Plotted, ScanFields):
     """Where the data change. Its table has the windows, or without any, the segments."""
 
-    segments: list[Fields]
-    findings: list[Fields]
-    longest_run: Fields
-    windows: list[Fields]
 
-    def _rows(self) -> Any:
-        return [self._row(fields) for fields in self.windows or self.segments]
-
-
-class Each(Result):
+class Each(Result, EachFields[T]):
     """A result for each file or record: `each[i]` has its `name` and the usual fields."""
 
-    each: list[Fields]
-    columns: list[str]
-    rows: list[list[Any]]
-
-    def _rows(self) -> Any:
-        return [self._row(Fields(zip(self.columns, row, strict=True))) for row in self.rows]
+    def _table(self) -> tuple[list[str], Any]:
+        rows = [[tuple(x) if isinstance(x, list) else x for x in row] for row in self.rows]
+        return self.columns, rows
 
 
-class Counts(Analysis):
+class Counts(Result, CountsFields):
     """The counts of blocks. `result["ACG"]` and `result[0, 1, 1]` give that of one block.
 
     A block's code is its value in base `len(input.alphabet)`, the oldest symbol the highest digit.
     """
-
-    k: int
-    total: int
-    distinct: int
 
     def __init__(self, answer: Answer) -> None:
         super().__init__(answer)
@@ -226,25 +215,28 @@ class Counts(Analysis):
             raise ValueError("the table went to a file; leave out `output` to have it in memory")
         return self._cells
 
-    def _rows(self) -> Any:
-        codes, counts = self.nonzero()
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        if self._cells is None:
+            return super()._repr_html_()
+        header, columns = self._table(_SHOWN_BLOCKS)
+        rows = [header, *zip(*columns.values(), strict=True)]
+        return super()._repr_html_() + _notebook.table(rows, self.distinct - _SHOWN_BLOCKS)
+
+    def _table(self, most: int | None = None) -> tuple[list[str], Any]:
+        codes, counts = (column[:most] for column in self.nonzero())
         names = np.array(self.input.alphabet)
         base, separator = np.uint64(len(names)), "" if names.dtype == "U1" else " "
         blocks = names[codes % base]
         for _ in range(self.k - 1):
             codes = codes // base
             blocks = np.char.add(np.char.add(names, separator)[codes % base], blocks)
-        return {"block": blocks, "count": counts}
+        return ["block", "count"], {"block": blocks, "count": counts}
 
 
-class Estimate(Analysis):
+class Estimate(Plotted, EstimateFields):
     """A result that is a model, and so can be given to `simulate`, `check` and `predict`."""
-
-    given: Fields | None
-    pooled: bool
-    findings: list[Fields]
-    #: Only where a cycle or the position is part of the model.
-    strata: list[Fields]
 
     def __init__(self, answer: Answer) -> None:
         super().__init__(answer)
@@ -260,52 +252,21 @@ class Estimate(Analysis):
         return self._model.transition_matrix()
 
 
-class Fit(Estimate):
+class Fit(Estimate, FitFields):
     """Transition probabilities on an order or a set of lags."""
 
-    _table = "transitions"
-    model: str
-    lags: list[int]
-    log_likelihood: float
-    bic: float
-    oscillations: list[float]
-    stationary: list[float]
-    entropy_rate: float
-    entropy_rate_interval: list[float]
-    min_entropy: float
-    most_predictable: list[str]
-    transitions: list[Fields]
-    #: Only where a share was held out.
-    holdout: Fields
 
-
-class Tree(Estimate):
+class Tree(Estimate, TreeFields):
     """The best context tree."""
 
-    _table = "contexts"
-    depth: int
-    exhaustive: bool
-    contexts: list[Fields]
-    ctw_code_length: float
 
-
-class Check(Analysis):
+class Check(Result, CheckFields):
     """Whether data are typical of a model."""
 
-    _table = "blocks"
-    typical: bool
-    fitted: bool
-    p_value: float
-    blocks: list[Fields]
 
-
-class Prediction(Analysis):
+class Prediction(Result, PredictionFields):
     """The next symbol's probabilities, and how well the model predicts the data."""
 
-    alphabet: list[str]
-    next: list[float]
-    bits_per_symbol: float | None
-    accuracy: float
     #: A row for each position and a column for each symbol, if they were asked for.
     probabilities: NDArray[np.float64] | None = None
 
@@ -316,20 +277,9 @@ class Prediction(Analysis):
             after_header = from_native(npy[0], np.uint8)[-8 * rows * columns :]
             self.probabilities = after_header.view(np.float64).reshape(rows, columns)
 
-    def _rows(self) -> Any:
-        return {"symbol": self.alphabet, "p": self.next}
 
-
-class Simulation(Result):
+class Simulation(Result, SimulationFields):
     """What `simulate` wrote to a file."""
-
-    symbols: int
-    records: int
-    seed: int
-    format: str
-
-    def _rows(self) -> Any:
-        return [self._fields]
 
 
 def from_native(array: Any, dtype: type[np.generic]) -> NDArray[Any]:

@@ -14,16 +14,16 @@ import pytest
 import lagscan
 
 CASES = [
-    ("order", {}, "", "bic"),
-    ("order", {"max_order": np.int64(3), "limit": 1e4}, "--max-order 3 --limit 10000", "kt"),
+    ("order", {}, "", "BIC"),
+    ("order", {"max_order": np.int64(3), "limit": 1e4}, "--max-order 3 --limit 10000", "KT"),
     ("lags", {"backend": "scalar"}, "--backend scalar", "nu"),
     ("lags", {"method": "cut", "lags": (1, 5, 9)}, "--method cut --lags 1,5,9", "margin"),
     ("count", {"k": 5, "cyclic": True, "memory": "1G"}, "-k 5 --cyclic", "block"),
-    ("fit", {"lags": [1, 5], "model": "mtd"}, "--lags 1,5 --model mtd", "p(1)"),
+    ("fit", {"lags": [1, 5], "model": "mtd"}, "--lags 1,5 --model mtd", "P(1)"),
     ("fit", {"order": 2, "threads": 1}, "--order 2", "high(0)"),
     ("tree", {"max_depth": 6, "criterion": "kt"}, "--max-depth 6 --criterion kt", "context"),
-    ("check", {"model": "model.json"}, "--model model.json", "max_ratio_error"),
-    ("predict", {"model": Path("model.json")}, "--model model.json", "p"),
+    ("check", {"model": "model.json"}, "--model model.json", "ratio error"),
+    ("predict", {"model": Path("model.json")}, "--model model.json", "probability"),
 ]
 
 
@@ -38,7 +38,8 @@ def test_results_are_the_commands(command, bits, name, options, flags, column):
     assert {field: getattr(result, field) for field in expected} == expected
     assert result.input.alphabet == ["0", "1"]
     if name != "count":
-        assert repr(result) == command(f"{name} bits.npy {flags}", text=True).rstrip()
+        text = command(f"{name} bits.npy {flags}", text=True).rstrip()
+        assert repr(result) == text.replace("--max-depth", "`max_depth`")
 
     copy = pickle.loads(pickle.dumps(result))
     assert copy == result and str(copy) == str(result)
@@ -132,7 +133,7 @@ def test_no_call_writes_over_what_it_reads():
 def test_an_option_is_used_or_refused():
     Path("two.csv").write_text("a,b\n" + "0,1\n1,1\n0,0\n" * 50)
     assert lagscan.lags("two.csv", column="a", source="b").sources[0].name == "b"
-    for analysis in (lagscan.order, lagscan.fit, lagscan.tree):
+    for analysis in (lagscan.order, lagscan.tree):
         with pytest.raises(TypeError, match="`source`"):
             analysis("two.csv", column="a", source="b")
     with pytest.raises(TypeError, match="`packed`"):

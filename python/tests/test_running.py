@@ -41,7 +41,7 @@ def test_progress_comes_to_the_calling_thread_and_may_cancel():
         if done:
             raise LookupError(stage, done <= total)
 
-    with pytest.raises(LookupError, match="looking for lag.*True"):
+    with pytest.raises(LookupError, match="looking for .*True"):
         long_call(progress)
 
 

@@ -37,7 +37,7 @@ def test_scan_has_a_table_of_segments_or_of_windows():
     bits = np.random.default_rng(3).random(40_000) < np.repeat([0.3, 0.7], 20_000)
     segments = lagscan.scan(bits).to_pandas()
     assert len(segments) == 2 and abs(segments["to"][0] - 20_000) < 50
-    assert segments["shares(1)"].round(1).tolist() == [0.3, 0.7]
+    assert segments["P(1)"].round(1).tolist() == [0.3, 0.7]
     assert lagscan.scan(bits, 10_000).to_pandas()["from"].tolist() == [0, 10_000, 20_000, 30_000]
 
 

@@ -85,7 +85,7 @@ fn run<C: Command>(flags: &ArgMatches) -> Result<u8> {
     let printed = match takes_stdout && !json {
         false => print(&*report, json),
         true if command.reports_beside_table() && !request.each => {
-            Ok(write!(io::stderr(), "{report}")?)
+            Ok(write!(io::stderr(), "{}", spelling::as_flags(&report.to_string()))?)
         }
         true => Ok(()),
     };
@@ -133,7 +133,7 @@ fn print(report: &dyn Printable, json: bool) -> Result<()> {
         report.write_json(&mut out)?;
         writeln!(out)?;
     } else {
-        write!(out, "{report}")?;
+        out.write_all(spelling::as_flags(&report.to_string()).as_bytes())?;
     }
     Ok(out.flush()?)
 }

@@ -3,7 +3,7 @@
 /// Turns `` `max_order` `` into `--max-order`, and `` `format=bits` `` into `--format bits`. Other
 /// text in backticks stays as it is.
 pub fn as_flags(message: &str) -> String {
-    let commands = super::flags::lagscan();
+    let commands = std::cell::LazyCell::new(super::flags::lagscan);
     let flag = |option: &str| {
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         let long = name.replace('_', "-");
@@ -15,12 +15,5 @@ pub fn as_flags(message: &str) -> String {
             _ => format!("--{long} {value}"),
         })
     };
-    let (mut spelt, mut rest) = (String::new(), message);
-    while let Some((before, after)) = rest.split_once('`') {
-        let option = after.split_once('`').and_then(|(name, after)| Some((flag(name)?, after)));
-        let (flag, after) = option.unwrap_or(("`".into(), after));
-        spelt.extend([before, &flag]);
-        rest = after;
-    }
-    spelt + rest
+    crate::text::respell(message, flag)
 }

@@ -17,6 +17,7 @@ use self::watch::Watch;
 pub use self::watch::Watcher;
 pub use crate::runner::{Data, Input, Kept, Outcome, Printable, memory_size};
 use crate::runner::{Flags, RunOptions};
+pub use crate::text::respell;
 use crate::{Engine, Result, Settings};
 
 /// Work on this many symbols is over too soon to be worth a thread of its own.

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::flags::Flags;
 use super::job::Job;
+use crate::text::Table;
 use crate::{Each, Engine, Model, Named, ReadOptions, Result};
 
 /// A command, implemented by the struct of its options. Its fields are the flags of the command
@@ -85,6 +86,8 @@ pub(crate) struct Files<R> {
     pub output: Output<R>,
     /// Draws the SVG of the option `plot`.
     pub plot: Option<fn(&R) -> String>,
+    /// The main table of the report, with all its rows and symbols.
+    pub table: Option<fn(&R) -> Table>,
     /// Makes the table of the option `each`.
     pub each: Option<Tabulate<R>>,
 }
@@ -97,6 +100,7 @@ impl<R> Files<R> {
         model: Need::Never,
         output: Output::Nothing,
         plot: None,
+        table: None,
         each: None,
     };
 }

@@ -48,6 +48,6 @@ impl Request<'_> {
         if let Some(path) = &self.output {
             write_file(path, |out| Ok(each.write_tsv(out)?))?;
         }
-        Ok(Outcome { report: Box::new(each), model: None, kept: None, fails })
+        Ok(Outcome::new::<C>(each, fails))
     }
 }

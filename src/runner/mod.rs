@@ -6,6 +6,7 @@ mod each;
 mod flags;
 mod job;
 
+use std::any::Any;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
@@ -132,6 +133,35 @@ pub struct Outcome {
     pub kept: Option<Kept>,
     /// Whether the answer counts as a failure.
     pub(crate) fails: bool,
+    svg: View,
+    table: View,
+}
+
+/// Makes something of a report, if it is of a kind that has that.
+type View = fn(&dyn Any) -> Option<String>;
+
+impl Outcome {
+    /// The outcome of `C`, with no model and no table.
+    fn new<C: Command>(report: impl Printable, fails: bool) -> Self {
+        Self {
+            report: Box::new(report),
+            model: None,
+            kept: None,
+            fails,
+            svg: |report| Some(C::FILES.plot?(report.downcast_ref()?)),
+            table: |report| Some(C::FILES.table?(report.downcast_ref()?).json()),
+        }
+    }
+
+    /// Draws the picture of the option `plot`, if the report has one.
+    pub fn svg(&self) -> Option<String> {
+        (self.svg)(&*self.report)
+    }
+
+    /// The values of the report's main table, if it has one: a JSON array of the header and the rows.
+    pub fn table(&self) -> Option<String> {
+        (self.table)(&*self.report)
+    }
 }
 
 impl Request<'_> {
@@ -178,12 +208,8 @@ impl Request<'_> {
         sample.as_ref().map(Sample::check_unchanged).transpose()?;
         let report = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         let model = self.save::<C>(&report)?;
-        Ok(Outcome {
-            fails: command.fails(Some(&report)),
-            report: Box::new(report),
-            model,
-            kept: job.kept,
-        })
+        let fails = command.fails(Some(&report));
+        Ok(Outcome { model, kept: job.kept, ..Outcome::new::<C>(report, fails) })
     }
 
     /// Finds what is wrong with the request before any work is done.

@@ -10,6 +10,8 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyUserWarning
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
+use crate::spelling::as_keywords;
+
 /// The first exception that Python code raised while Rust was calling it.
 pub type Raised = Arc<OnceLock<PyErr>>;
 
@@ -70,14 +72,19 @@ impl Call {
             return Err(error.clone_ref(py));
         }
         for notice in self.call.notices() {
-            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(notice)?, 3)?;
+            PyErr::warn(
+                py,
+                &py.get_type::<PyUserWarning>(),
+                &CString::new(as_keywords(&notice))?,
+                3,
+            )?;
         }
         outcome.map_err(exception)
     }
 }
 
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = as_keywords(&error.to_string());
     match error.kind() {
         ErrorKind::Flag => PyTypeError::new_err(message),
         ErrorKind::Argument | ErrorKind::Data => PyValueError::new_err(message),

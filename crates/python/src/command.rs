@@ -1,6 +1,7 @@
 //! Runs any command.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use lagscan::embed::{Input, Inputs, Kept, Outcome};
 use pyo3::prelude::*;
@@ -9,9 +10,25 @@ use crate::array::Array;
 use crate::call::Call;
 use crate::data::Data;
 use crate::model::Model;
+use crate::spelling::as_keywords;
 
-/// A report's JSON and text; the model; and the table, with whether that is sparse.
-pub type Answer = ((String, String), Option<Model>, Option<(Array, bool)>);
+/// A report's JSON, text and views; the model; and the table, with whether that is sparse.
+pub type Answer = ((String, String, Views), Option<Model>, Option<(Array, bool)>);
+
+/// Makes what few callers want of a report, when they ask for it.
+#[pyclass(frozen, module = "lagscan._native")]
+pub struct Views(Mutex<Outcome>);
+
+#[pymethods]
+impl Views {
+    fn svg(&self, py: Python) -> Option<String> {
+        py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).svg())
+    }
+
+    fn table(&self, py: Python) -> Option<String> {
+        py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).table())
+    }
+}
 
 /// `spared` are files that the caller reads.
 #[pyfunction]
@@ -28,10 +45,12 @@ pub fn run(
     call.detached(py, |call| call.command(name, inputs).map(answer))
 }
 
-pub fn answer(Outcome { report, model, kept, .. }: Outcome) -> Answer {
-    let table = kept.map(|kept| match kept {
+pub fn answer(mut outcome: Outcome) -> Answer {
+    let table = outcome.kept.take().map(|kept| match kept {
         Kept::Counts(counts) => Array::of_counts(counts),
         Kept::Bytes(bytes) => (Array::new(bytes), false),
     });
-    ((report.json(), report.to_string()), model.map(Model), table)
+    let (model, report) = (outcome.model.take().map(Model), &outcome.report);
+    let (json, text) = (report.json(), as_keywords(&report.to_string()));
+    ((json, text, Views(Mutex::new(outcome))), model, table)
 }

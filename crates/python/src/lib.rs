@@ -8,6 +8,7 @@ mod cluster;
 mod command;
 mod data;
 mod model;
+mod spelling;
 
 use pyo3::prelude::*;
 
@@ -22,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::cluster::{Remote, answer, answer_whole, merge, plain_format};
     #[pymodule_export]
-    use crate::command::run;
+    use crate::command::{Views, run};
     #[pymodule_export]
     use crate::data::Data;
     #[pymodule_export]

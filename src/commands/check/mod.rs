@@ -48,8 +48,13 @@ impl Command for CheckCommand {
   lagscan check song.txt --model model.json
   lagscan check dump.bin --iid 0.5,0.5 --strict",
     };
-    const FILES: Files<Self::Report> =
-        Files { sources: true, model: Need::Optional, each: Some(Each::new), ..Files::SAMPLE };
+    const FILES: Files<Self::Report> = Files {
+        sources: true,
+        model: Need::Optional,
+        each: Some(Each::new),
+        table: Some(Self::Report::table),
+        ..Files::SAMPLE
+    };
 
     fn take(flags: &mut Flags) -> Result<Self> {
         Ok(Self { options: flags.take()?, ..flags.take()? })

@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::Check;
 use crate::each::Cells;
-use crate::text::{self, Speller, Table, counted, probability};
+use crate::text::{self, Cell, Speller, Table, counted, probability};
 use crate::{Report, Row};
 
 impl fmt::Display for Report<Check> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (level, ContextFit { seen, impossible, p_value }) = (self.level, self.contexts);
+        let (level, seen) = (self.level, self.contexts.seen);
         match self.blocks.iter().find(|blocks| !blocks.typical) {
             _ if self.typical => writeln!(f, "The data are typical of the model (level {level})."),
             Some(blocks) => writeln!(
@@ -26,31 +26,7 @@ impl fmt::Display for Report<Check> {
             ),
         }?;
         self.phase.iter().try_for_each(|phase| writeln!(f, "{phase}"))?;
-        let verdict = |typical, impossible| match (typical, impossible) {
-            (true, _) => "yes".into(),
-            (false, 0) => "no".into(),
-            (false, count) => format!("no: {count} impossible"),
-        };
-        let mut table = Table::new(["length", "ratio error", "in block", "p-value", "chance"]);
-        for blocks in &self.blocks {
-            let symbols: Vec<u8> = (0..blocks.k as u8).collect();
-            table.row([
-                blocks.k.to_string(),
-                probability(blocks.max_ratio_error),
-                Speller::new(&blocks.block).context(&symbols),
-                text::p_value(blocks.p_value),
-                verdict(blocks.typical, blocks.impossible),
-            ]);
-        }
-        let contexts = counted(seen, "context");
-        table.row([
-            contexts,
-            String::new(),
-            String::new(),
-            text::p_value(p_value),
-            verdict(p_value >= level, impossible),
-        ]);
-        writeln!(f, "\n{table}")?;
+        writeln!(f, "\n{}", self.table())?;
         writeln!(
             f,
             "Ratio error: the largest |frequency / probability - 1|. P-values allow for all the rows."
@@ -71,6 +47,36 @@ impl fmt::Display for Report<Check> {
             )?;
         }
         writeln!(f, "{}", self.input)
+    }
+}
+
+impl Report<Check> {
+    pub(super) fn table(&self) -> Table {
+        let verdict = |typical, impossible| match (typical, impossible) {
+            (true, _) => Cell::new(true, "yes"),
+            (false, 0) => Cell::new(false, "no"),
+            (false, count) => Cell::new(false, format!("no: {count} impossible")),
+        };
+        let mut table = Table::new(["length", "ratio error", "in block", "p-value", "chance"]);
+        for blocks in &self.blocks {
+            let symbols: Vec<u8> = (0..blocks.k as u8).collect();
+            table.row([
+                Cell::plain(blocks.k),
+                Cell::number(blocks.max_ratio_error, probability),
+                Speller::new(&blocks.block).context(&symbols).into(),
+                Cell::number(blocks.p_value, text::p_value),
+                verdict(blocks.typical, blocks.impossible),
+            ]);
+        }
+        let ContextFit { seen, impossible, p_value } = self.contexts;
+        table.row([
+            Cell::new((), counted(seen, "context")),
+            Cell::new((), ""),
+            Cell::new((), ""),
+            Cell::number(p_value, text::p_value),
+            verdict(p_value >= self.level, impossible),
+        ]);
+        table
     }
 }
 

@@ -53,6 +53,7 @@ Examples:
         output: Output::Model(Self::Report::to_model),
         plot: Some(Plot::svg),
         each: Some(Each::new),
+        table: Some(Self::Report::table),
         ..Files::SAMPLE
     };
 

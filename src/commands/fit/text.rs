@@ -9,7 +9,7 @@ use super::transitions::spell;
 use super::{Fit, MtdParameters};
 use crate::each::{Cells, kinds, spelt};
 use crate::findings::sentences;
-use crate::text::{Speller, Table, counted, listed, probability, shown_symbols};
+use crate::text::{Cell, Speller, Table, counted, listed, probability, shown_symbols};
 use crate::{Report, Row, Unit};
 
 /// The most contexts or classes in a table.
@@ -133,9 +133,17 @@ impl fmt::Display for Report<Fit> {
         }
         view.summary(f)?;
         if self.input.alphabet.len() > view.symbols.len().max(2) {
-            writeln!(f, "Only the most frequent symbols are shown; --json has them all.")?;
+            writeln!(f, "Only the most frequent symbols are shown; `json` has them all.")?;
         }
         writeln!(f, "{}", self.input)
+    }
+}
+
+impl Report<Fit> {
+    pub(super) fn table(&self) -> Table {
+        let (speller, symbols) =
+            (Speller::new(&self.input.alphabet), Vec::from_iter(0..self.input.alphabet.len()));
+        View { fit: self, speller, symbols }.table(&self.transitions.shown(usize::MAX))
     }
 }
 
@@ -169,12 +177,22 @@ impl View<'_> {
         Table::new(before.iter().map(|name| name.to_string()).chain(columns))
     }
 
+    /// The header of a table of [`View::estimates`].
+    fn estimates_header(&self, first: &str) -> Table {
+        let columns = self.symbols.iter().flat_map(|&symbol| {
+            let [p, low, high] =
+                ["P", "low", "high"].map(|kind| format!("{kind}({})", self.speller.name(symbol)));
+            [p.into(), Cell::unprinted(low), Cell::unprinted(high)]
+        });
+        Table::new([first.into(), "count".into()].into_iter().chain(columns))
+    }
+
     fn spell(&self, code: u64) -> String {
         self.fit.transitions.spell(code, &self.speller)
     }
 
-    fn estimates(&self, law: &Law) -> impl Iterator<Item = String> {
-        self.symbols.iter().map(|&symbol| {
+    fn estimates(&self, law: &Law) -> impl Iterator<Item = Cell> {
+        self.symbols.iter().flat_map(|&symbol| {
             let values = [&law.p, &law.low, &law.high].map(|all| all[symbol]);
             // On much data, three decimals would hide the whole interval.
             let decimals = (-(values[2] - values[1]).log10()).ceil().min(9.0) as usize;
@@ -182,7 +200,8 @@ impl View<'_> {
                 0.001.. if decimals > 3 => values.map(|value| format!("{value:.decimals$}")),
                 _ => values.map(probability),
             };
-            format!("{p} ({low}-{high})")
+            let estimate = Cell::new(values[0], format!("{p} ({low}-{high})"));
+            [estimate, Cell::unprinted(values[1]), Cell::unprinted(values[2])]
         })
     }
 
@@ -235,24 +254,32 @@ impl View<'_> {
         writeln!(f, ". This is no SP 800-90B assessment.")
     }
 
-    fn contexts(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (transitions, mut table) = (&self.fit.transitions, self.header(&["context", "count"]));
-        let shown = transitions.shown(ROWS);
-        for &code in &shown {
+    /// The contexts with these codes.
+    fn table(&self, codes: &[u64]) -> Table {
+        let (transitions, mut table) = (&self.fit.transitions, self.estimates_header("context"));
+        for &code in codes {
             let law = transitions.law(code);
-            let count = if law.count > 0 { law.count.to_string() } else { "never seen".into() };
+            let count =
+                if law.count > 0 { Cell::plain(law.count) } else { Cell::new(0, "never seen") };
             let known = transitions.is_known(&law);
             table.row(
-                [self.spell(code), count].into_iter().chain(self.estimates(&law).filter(|_| known)),
+                [self.spell(code).into(), count]
+                    .into_iter()
+                    .chain(self.estimates(&law).filter(|_| known)),
             );
         }
-        writeln!(f, "\n{table}")?;
-        self.legend(shown.len(), transitions.counts().len(), f)
+        table
+    }
+
+    fn contexts(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let shown = self.fit.transitions.shown(ROWS);
+        writeln!(f, "\n{}", self.table(&shown))?;
+        self.legend(shown.len(), self.fit.transitions.counts().len(), f)
     }
 
     fn classes(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const MEMBERS: usize = 4;
-        let (transitions, mut table) = (&self.fit.transitions, self.header(&["contexts", "count"]));
+        let (transitions, mut table) = (&self.fit.transitions, self.estimates_header("contexts"));
         let classes = transitions.estimate().and_then(Estimate::classes).unwrap_or_default().iter();
         let mut classes: Vec<_> =
             classes.map(|class| (class.counts.iter().sum::<u64>(), &class.contexts)).collect();
@@ -265,7 +292,9 @@ impl View<'_> {
             );
             let law = transitions.law(contexts[0]);
             table.row(
-                [members.join(", "), count.to_string()].into_iter().chain(self.estimates(&law)),
+                [members.join(", ").into(), Cell::plain(count)]
+                    .into_iter()
+                    .chain(self.estimates(&law)),
             );
         }
         writeln!(f, "\n{table}")?;

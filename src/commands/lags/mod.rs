@@ -35,8 +35,13 @@ impl Command for LagsOptions {
   lagscan lags chain.txt --method fsc --max-lag 120 --steps 5
   lagscan lags chain.txt --method cut --lags 1,5,9",
     };
-    const FILES: Files<Self::Report> =
-        Files { sources: true, plot: Some(Plot::svg), each: Some(Each::new), ..Files::SAMPLE };
+    const FILES: Files<Self::Report> = Files {
+        sources: true,
+        plot: Some(Plot::svg),
+        each: Some(Each::new),
+        table: Some(|report| report.table()),
+        ..Files::SAMPLE
+    };
 
     fn check(&self) -> Result<()> {
         Ok(LagsOptions::check(self)?)

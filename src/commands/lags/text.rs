@@ -10,7 +10,7 @@ use super::Lags;
 use crate::each::{Cells, kinds, spelt};
 use crate::findings::{opening, sentences, uneven_shares};
 use crate::relations::sentence;
-use crate::text::{Table, in_words, probability};
+use crate::text::{Cell, Table, in_words, probability};
 use crate::{Finding, Report, Row, Unit};
 
 /// A lag that misses the level by more than this is not worth a mention.
@@ -118,25 +118,46 @@ impl Lags {
         format!("{subject} {verb}, among {among} ({how}).")
     }
 
-    fn table(&self) -> Table {
+    pub(super) fn table(&self) -> Table {
         let (stepped, judged) =
             (!self.steps.is_empty(), !matches!(self.method, Method::Test | Method::Fs));
-        let shown = [true, true, true, true, stepped, stepped, self.cut.is_some(), judged];
-        let pick = |cells: [String; 8]| cells.into_iter().zip(shown).filter(|c| c.1).map(|c| c.0);
-        let header = ["lag", "effect", "alone", "p-value", "step", "nu", "margin", "kept"];
-        let mut table = Table::new(pick(header.map(String::from)));
+        let has_signs = self.effects.iter().any(|effect| effect.sign.is_some());
+        let shown = [
+            true,
+            !self.sources.is_empty(),
+            true,
+            has_signs,
+            true,
+            true,
+            stepped,
+            stepped,
+            self.cut.is_some(),
+            judged,
+        ];
+        let pick = |cells: [Cell; 10]| cells.into_iter().zip(shown).filter(|c| c.1).map(|c| c.0);
+        let header =
+            ["lag", "source", "effect", "sign", "alone", "p-value", "step", "nu", "margin", "kept"];
+        let mut table = Table::new(pick(header.map(|name| match name {
+            "source" | "sign" => Cell::unprinted(name),
+            _ => name.into(),
+        })));
         for effect in &self.effects {
             let step = self.steps.iter().position(|step| step.at == effect.at);
+            let signed = |size: f64, own: Option<i8>| {
+                let text = own.map_or("", sign).to_owned() + &significant(size);
+                Cell::new(if own == Some(-1) { -size } else { size }, text)
+            };
             table.row(pick([
-                effect.at.to_string(),
-                effect.sign.map_or("", sign).to_owned() + &significant(effect.effect),
-                effect.sign.map_or("", |_| sign(effect.alone.signum() as i8)).to_owned()
-                    + &significant(effect.alone.abs()),
-                p_value(effect.p),
-                step.map_or_else(String::new, |step| (step + 1).to_string()),
-                step.map_or_else(String::new, |step| significant(self.steps[step].nu)),
-                effect.margin.map_or_else(|| "-".into(), significant),
-                if effect.kept { "yes" } else { "no" }.into(),
+                Cell::new(effect.at.lag, &effect.at),
+                Cell::unprinted(&effect.at.source),
+                signed(effect.effect, effect.sign),
+                Cell::unprinted(effect.sign),
+                signed(effect.alone.abs(), effect.sign.map(|_| effect.alone.signum() as i8)),
+                Cell::new(effect.p.p_value, p_value(effect.p)),
+                step.map_or(Cell::new((), ""), |step| Cell::plain(step + 1)),
+                Cell::number(step.map(|step| self.steps[step].nu), significant),
+                Cell::new(effect.margin, effect.margin.map_or_else(|| "-".into(), significant)),
+                Cell::new(effect.kept, if effect.kept { "yes" } else { "no" }),
             ]));
         }
         table
@@ -152,11 +173,11 @@ impl Lags {
         });
         let limit = self.stop.and_then(|stop| match stop {
             Stop::Steps if self.method == Method::Fs => Some(format!(
-                "--steps ({steps}) stopped the search, not the evidence: fs takes lags whether or not they matter."
+                "`steps` ({steps}) stopped the search, not the evidence: fs takes lags whether or not they matter."
             )),
             Stop::Steps if self.method != Method::Test && kept < steps => None,
-            Stop::Steps => Some("The limit of --steps stopped the search, not the evidence: raise it to look for more lags.".into()),
-            Stop::MaxLag => Some("The limit of --max-lag stopped the search, not the evidence: every lag up to it matters.".into()),
+            Stop::Steps => Some("The limit of `steps` stopped the search, not the evidence: raise it to look for more lags.".into()),
+            Stop::MaxLag => Some("The limit of `max_lag` stopped the search, not the evidence: every lag up to it matters.".into()),
             Stop::Sample => Some("The data's length stopped the search, not the evidence: it is too short to test one more lag.".into()),
             Stop::Table => Some("A limit on the table's size stopped the search, not the evidence: fewer different symbols would allow more lags.".into()),
             Stop::Evidence => None,

@@ -51,8 +51,12 @@ impl Command for OrderOptions {
   lagscan order weather.csv --column state --max-order 6 --json
   lagscan order boards/*.bin --each",
     };
-    const FILES: Files<Self::Report> =
-        Files { plot: Some(Plot::svg), each: Some(Each::new), ..Files::SAMPLE };
+    const FILES: Files<Self::Report> = Files {
+        plot: Some(Plot::svg),
+        each: Some(Each::new),
+        table: Some(Self::Report::table),
+        ..Files::SAMPLE
+    };
 
     fn check(&self) -> Result<()> {
         Ok(check_level(self.level)?)

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use lagscan_scoring::order::{Criteria, OrderEstimate};
+use lagscan_scoring::order::{Criteria, OrderEstimate, Score};
 use serde_json::json;
 
 use super::{Basis, Order, Unit, Verdict};
 use crate::each::{Cells, kinds, spelt};
 use crate::findings::{opening, sentences, uneven_shares};
 use crate::relations::sentence;
-use crate::text::{Table, p_value};
+use crate::text::{Cell, Table, p_value};
 use crate::{Finding, Report, Row};
 
 /// The verdict as a sentence, without its full stop.
@@ -67,6 +67,41 @@ impl Report<Order> {
         );
         opening(lines, leading, verdict.given.as_ref(), &answer)
     }
+
+    pub(super) fn table(&self) -> Table {
+        let OrderEstimate { order, scores, .. } = &self.estimate;
+        let mut table = Table::new([
+            "order",
+            "bits/symbol",
+            "gain",
+            "BIC",
+            "KT",
+            "NML",
+            "posterior",
+            "p-value",
+        ]);
+        let bits = |bits: f64| format!("{bits:.6}");
+        for score in scores {
+            let criterion = |winner: usize, of: fn(&Score) -> f64| {
+                Cell::number(of(score) - of(&scores[winner]), |excess| match excess {
+                    _ if winner == score.k => "best".into(),
+                    ..1e12 => format!("+{excess:.1}"),
+                    _ => format!("+{excess:.3e}"),
+                })
+            };
+            table.row([
+                Cell::plain(score.k),
+                Cell::number(score.entropy_rate, bits),
+                Cell::number((score.k > 0).then_some(score.gain), bits),
+                criterion(order.bic, |score| score.bic),
+                criterion(order.kt, |score| score.kt),
+                criterion(order.nml, |score| score.nml),
+                Cell::number(score.posterior, |p| format!("{p:.3}")),
+                Cell::number(score.p_value, p_value),
+            ]);
+        }
+        table
+    }
 }
 
 impl Row for Report<Order> {
@@ -102,34 +137,7 @@ impl fmt::Display for Report<Order> {
         let deepest = shown.max(*deepest_detectable);
         writeln!(f, " This much data can show orders up to {deepest}.\n")?;
 
-        let mut table = Table::new([
-            "order",
-            "bits/symbol",
-            "gain",
-            "BIC",
-            "KT",
-            "NML",
-            "posterior",
-            "p-value",
-        ]);
-        let best = [scores[order.bic].bic, scores[order.kt].kt, scores[order.nml].nml];
-        for score in scores {
-            let gain = if score.k == 0 { String::new() } else { format!("{:.6}", score.gain) };
-            let criteria =
-                [score.bic, score.kt, score.nml].into_iter().zip([order.bic, order.kt, order.nml]);
-            let criteria = criteria.zip(best).map(|((value, winner), best)| match value - best {
-                _ if winner == score.k => "best".into(),
-                excess @ ..1e12 => format!("+{excess:.1}"),
-                excess => format!("+{excess:.3e}"),
-            });
-            table.row(
-                [score.k.to_string(), format!("{:.6}", score.entropy_rate), gain]
-                    .into_iter()
-                    .chain(criteria)
-                    .chain([format!("{:.3}", score.posterior)])
-                    .chain(score.p_value.map(p_value)),
-            );
-        }
+        let table = self.table();
         writeln!(
             f,
             "{table}\nScores are in nats above the best. Each p-value is against the order before.\n{}",

@@ -44,6 +44,7 @@ impl Command for PredictCommand {
             help: "Write the probabilities at every position: as an array to an .npy file, as TSV to any other",
             printed: false,
         },
+        table: Some(Self::Report::table),
         ..Files::SAMPLE
     };
 

@@ -4,21 +4,37 @@ use std::fmt;
 
 use super::Prediction;
 use crate::Report;
-use crate::text::{Speller, Table, counted, probability};
+use crate::text::{Cell, Table, counted, probability, quote};
+
+impl Report<Prediction> {
+    /// The symbols, from the most likely to the least.
+    fn ranked(&self) -> Vec<usize> {
+        let mut ranked = Vec::from_iter(0..self.next.len());
+        ranked.sort_by(|&a, &b| self.next[b].total_cmp(&self.next[a]));
+        ranked
+    }
+
+    pub(super) fn table(&self) -> Table {
+        self.likeliest(usize::MAX)
+    }
+
+    fn likeliest(&self, most: usize) -> Table {
+        let mut table = Table::new(["symbol", "probability"]);
+        for symbol in self.ranked().into_iter().take(most) {
+            let name = &self.alphabet[symbol];
+            table.row([Cell::new(name, quote(name)), Cell::number(self.next[symbol], probability)]);
+        }
+        table
+    }
+}
 
 impl fmt::Display for Report<Prediction> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const SHOWN: usize = 10;
-        let (speller, mut ranked) =
-            (Speller::new(&self.alphabet), Vec::from_iter(0..self.next.len()));
-        ranked.sort_by(|&a, &b| self.next[b].total_cmp(&self.next[a]));
-        let (name, p) = (speller.name(ranked[0]), probability(self.next[ranked[0]]));
+        let best = self.ranked()[0];
+        let (name, p) = (quote(&self.alphabet[best]), probability(self.next[best]));
         writeln!(f, "The next symbol is most likely {name}, with probability {p}.")?;
-        let mut table = Table::new(["symbol", "probability"]);
-        for &symbol in ranked.iter().take(SHOWN) {
-            table.row([speller.name(symbol), &probability(self.next[symbol])]);
-        }
-        writeln!(f, "\n{table}")?;
+        writeln!(f, "\n{}", self.likeliest(SHOWN))?;
         let (bits, accuracy) = (self.bits_per_symbol, 100.0 * self.accuracy);
         if self.impossible > 0 {
             write!(

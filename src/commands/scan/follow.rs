@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{ScanOptions, Window};
 use crate::runner::Command;
-use crate::text::{Speller, shown_symbols};
+use crate::text::{Cell, Speller, shown_symbols};
 use crate::{Engine, Error, Format, ReadOptions, Result, Sample};
 
 /// The default windows, of bits and of other symbols.
@@ -37,7 +37,7 @@ pub struct Arrival {
 impl fmt::Display for Arrival {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let line =
-            |cells: Vec<String>| String::from_iter(cells.iter().map(|cell| format!(" {cell:>13}")));
+            |cells: Vec<Cell>| String::from_iter(cells.iter().map(|cell| format!(" {cell:>13}")));
         if let Some(alphabet) = &self.alphabet {
             writeln!(f, "{}", line(Window::header(&Speller::new(alphabet), &self.shown)))?;
         }

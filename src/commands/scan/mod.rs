@@ -50,7 +50,8 @@ impl Command for ScanOptions {
   lagscan scan weather.csv --column state --window 365
   cat /dev/hwrng | lagscan scan - --follow --json",
     };
-    const FILES: Files<Self::Report> = Files { plot: Some(Plot::svg), ..Files::SAMPLE };
+    const FILES: Files<Self::Report> =
+        Files { plot: Some(Plot::svg), table: Some(Self::Report::table), ..Files::SAMPLE };
 
     fn check(&self) -> Result<()> {
         if self.window == Some(0) {

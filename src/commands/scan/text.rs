@@ -5,7 +5,7 @@ use std::fmt;
 use super::{LongestRun, Scan, Window, byte_offsets};
 use crate::Report;
 use crate::findings::sentences;
-use crate::text::{Speller, Table, counted, shown_symbols, with_commas};
+use crate::text::{Cell, Speller, Table, counted, shown_symbols, with_commas};
 
 impl Report<Scan> {
     /// The symbols whose shares there is room for.
@@ -18,11 +18,42 @@ impl Report<Scan> {
         };
         shown_symbols(&Vec::from_iter((0..self.input.alphabet.len()).map(count)))
     }
+
+    pub(super) fn table(&self) -> Table {
+        let all = Vec::from_iter(0..self.input.alphabet.len());
+        if self.windows.is_empty() { self.segment_table(&all) } else { self.window_table(&all) }
+    }
+
+    fn segment_table(&self, shown: &[usize]) -> Table {
+        let places = ["from", "to", "from byte", "to byte"].map(Cell::from).into_iter();
+        let places = places.take(if self.segments[0].bytes.is_some() { 4 } else { 2 });
+        let shares = headings(&Speller::new(&self.input.alphabet), shown);
+        let mut table =
+            Table::new(places.chain(shares).chain(["order".into(), "bits/symbol".into()]));
+        for segment in &self.segments {
+            let places =
+                [segment.from, segment.to].into_iter().chain(segment.bytes.into_iter().flatten());
+            let shares = shown.iter().map(|&symbol| real(segment.shares[symbol]));
+            let rest = [Cell::plain(segment.order), real(segment.entropy)];
+            table.row(places.map(Cell::plain).chain(shares).chain(rest));
+        }
+        table
+    }
+
+    fn window_table(&self, shown: &[usize]) -> Table {
+        let mut table = Table::new(Window::header(&Speller::new(&self.input.alphabet), shown));
+        self.windows.iter().for_each(|window| table.row(window.cells(shown)));
+        table
+    }
+}
+
+fn real(number: f64) -> Cell {
+    Cell::new(number, format!("{number:.6}"))
 }
 
 impl fmt::Display for Report<Scan> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (speller, shown) = (Speller::new(&self.input.alphabet), self.shown());
+        let shown = self.shown();
         match self.segments.len() as u64 - 1 {
             0 if self.findings.is_empty() => {
                 writeln!(f, "No change in the frequencies or the transitions was found.")?
@@ -43,52 +74,30 @@ impl fmt::Display for Report<Scan> {
             byte.unwrap_or_default()
         )?;
 
-        let has_bytes = self.segments[0].bytes.is_some();
-        let places = ["from", "to", "from byte", "to byte"]
-            .map(String::from)
-            .into_iter()
-            .take(if has_bytes { 4 } else { 2 });
-        let mut table = Table::new(
-            places.chain(headings(&speller, &shown)).chain(["order".into(), "bits/symbol".into()]),
-        );
-        for segment in &self.segments {
-            let places =
-                [segment.from, segment.to].into_iter().chain(segment.bytes.into_iter().flatten());
-            let shares = shown.iter().map(|&symbol| format!("{:.6}", segment.shares[symbol]));
-            let rest = [segment.order.to_string(), format!("{:.6}", segment.entropy)];
-            table.row(places.map(|place| place.to_string()).chain(shares).chain(rest));
-        }
-        writeln!(f, "{table}")?;
+        writeln!(f, "{}", self.segment_table(&shown))?;
         if !self.windows.is_empty() {
-            let mut table = Table::new(Window::header(&speller, &shown));
-            self.windows.iter().for_each(|window| table.row(window.cells(&shown)));
-            writeln!(f, "{table}")?;
+            writeln!(f, "{}", self.window_table(&shown))?;
         }
         writeln!(f, "{}", self.input)
     }
 }
 
-fn headings(speller: &Speller, shown: &[usize]) -> Vec<String> {
-    shown.iter().map(|&symbol| format!("P({})", speller.name(symbol))).collect()
+fn headings(speller: &Speller, shown: &[usize]) -> Vec<Cell> {
+    shown.iter().map(|&symbol| format!("P({})", speller.name(symbol)).into()).collect()
 }
 
 impl Window {
-    pub(super) fn header(speller: &Speller, shown: &[usize]) -> Vec<String> {
-        [
-            vec!["from".into(), "to".into()],
-            headings(speller, shown),
-            vec!["repeats".into(), "entropy".into()],
-        ]
-        .concat()
+    pub(super) fn header(speller: &Speller, shown: &[usize]) -> Vec<Cell> {
+        let places = ["from", "to"].map(Cell::from).into_iter();
+        places
+            .chain(headings(speller, shown))
+            .chain(["repeats", "entropy"].map(Cell::from))
+            .collect()
     }
 
-    pub(super) fn cells(&self, shown: &[usize]) -> Vec<String> {
+    pub(super) fn cells(&self, shown: &[usize]) -> Vec<Cell> {
         let numbers =
             shown.iter().map(|&symbol| self.shares[symbol]).chain([self.repeats, self.entropy]);
-        [self.from, self.to]
-            .iter()
-            .map(u64::to_string)
-            .chain(numbers.map(|number| format!("{number:.6}")))
-            .collect()
+        [self.from, self.to].map(Cell::plain).into_iter().chain(numbers.map(real)).collect()
     }
 }

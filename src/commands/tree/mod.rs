@@ -55,6 +55,7 @@ impl Command for TreeOptions {
     const FILES: Files<Self::Report> = Files {
         output: Output::Model(Self::Report::to_model),
         plot: Some(Plot::svg),
+        table: Some(Self::Report::table),
         ..Files::SAMPLE
     };
 

@@ -9,7 +9,7 @@ use lagscan_scoring::tree::Criterion;
 use super::Tree;
 use super::outline::{Line, outline};
 use crate::findings::sentences;
-use crate::text::{Speller, Table, counted, probability, shown_symbols};
+use crate::text::{Cell, Speller, Table, counted, probability, shown_symbols};
 use crate::{Report, Unit};
 
 /// The most leaves that are drawn.
@@ -44,7 +44,7 @@ impl fmt::Display for Report<Tree> {
         } else if self.depth == limit {
             writeln!(
                 f,
-                "It reaches the limit of {limit}, so a deeper tree may win: raise --max-depth."
+                "It reaches the limit of {limit}, so a deeper tree may win: raise `max_depth`."
             )?;
         } else {
             writeln!(
@@ -62,15 +62,14 @@ impl fmt::Display for Report<Tree> {
         let drawn = draw(&lines, &speller);
         let width =
             drawn.iter().map(|(text, _)| text.chars().count()).fold("context".len(), usize::max);
-        let columns = symbols.iter().map(|&symbol| format!("P({})", speller.name(symbol)));
-        let mut table = Table::new(
-            [format!("{:width$}", "context"), "count".into()].into_iter().chain(columns),
-        );
+        let mut table = header(format!("{:width$}", "context"), &speller, &symbols);
         for (text, line) in drawn {
-            let (counts, p) = (&line.node.counts, shares(&line.node.counts));
-            let numbers = symbols.iter().map(|&symbol| probability(p[symbol]));
-            let numbers = [counts.iter().sum::<u64>().to_string()].into_iter().chain(numbers);
-            table.row([format!("{text:width$}")].into_iter().chain(numbers.filter(|_| !line.open)));
+            let text = format!("{text:width$}");
+            table.row(if line.open {
+                vec![text.into()]
+            } else {
+                cells(text, &line.node.counts, &symbols)
+            });
         }
         writeln!(f, "\n{table}")?;
         write!(f, "Contexts are written oldest symbol first.")?;
@@ -79,7 +78,7 @@ impl fmt::Display for Report<Tree> {
         {
             write!(
                 f,
-                " Only the most frequent contexts and symbols are shown; --json has them all."
+                " Only the most frequent contexts and symbols are shown; `json` has them all."
             )?;
         }
         writeln!(
@@ -91,6 +90,30 @@ impl fmt::Display for Report<Tree> {
         )?;
         writeln!(f, "{}", self.input)
     }
+}
+
+impl Report<Tree> {
+    /// The leaves, without the branches that the text draws above them.
+    pub(super) fn table(&self) -> Table {
+        let (speller, all) =
+            (Speller::new(&self.input.alphabet), Vec::from_iter(0..self.input.alphabet.len()));
+        let mut table = header("context".into(), &speller, &all);
+        for (context, counts) in self.contexts.root.leaves() {
+            table.row(cells(speller.context(&context), counts, &all));
+        }
+        table
+    }
+}
+
+fn header(context: String, speller: &Speller, symbols: &[usize]) -> Table {
+    let columns = symbols.iter().map(|&symbol| format!("P({})", speller.name(symbol)));
+    Table::new([context, "count".into()].into_iter().chain(columns))
+}
+
+fn cells(context: String, counts: &[u64], symbols: &[usize]) -> Vec<Cell> {
+    let p = shares(counts);
+    let numbers = symbols.iter().map(|&symbol| Cell::number(p[symbol], probability));
+    [context.into(), Cell::plain(counts.iter().sum::<u64>())].into_iter().chain(numbers).collect()
 }
 
 /// The text of each line that is printed.
