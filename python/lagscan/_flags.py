@@ -61,6 +61,7 @@ class Options(RunOptions, SymbolOptions, total=False):
     columns: str | tuple[str | int, str | int] | None
     separator: str | None
     events: float | None
+    unit: str | None
     bins: int | None
     from_: int | None
     every: int | None

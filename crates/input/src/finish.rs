@@ -54,8 +54,9 @@ pub(crate) fn spooled(
     }
     let mut sentinels = vec![Vec::new(); spools.columns.len()];
     if let Some(mut events) = spools.events.take() {
+        sentinels.resize(1 + options.sources.len(), Vec::new());
         sentinels[0] = events.remove_sentinels(reading.level)?;
-        spools = Spools { columns: vec![events.into_bins(reading)?], ..Spools::default() };
+        spools = Spools { columns: events.into_bins(reading)?, ..Spools::default() };
     } else if matches!(format, Format::Table | Format::Npy | Format::Words)
         && options.missing.is_none()
         && options.bits.is_none()
@@ -132,6 +133,7 @@ fn summary(format: Format, values: &[Value], reading: &Reading) -> Summary {
         bit_order: (format.is_bits() && are_whole_bytes).then_some(options.bit_order),
         bits: options.bits.map(|bits| bits.to_string()),
         events: options.events,
+        unit: options.unit.clone(),
         from: options.from,
         every: options.every,
         ..Summary::new(format, values.iter().map(|value| value.name.clone()).collect())

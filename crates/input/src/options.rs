@@ -4,6 +4,7 @@ use std::fmt;
 
 use lagscan_kernels::BitOrder;
 
+use crate::value::Value;
 use crate::word::{BitRange, Word};
 #[cfg(feature = "clap")]
 use crate::wording::word;
@@ -123,6 +124,10 @@ pub struct ReadOptions {
     /// without
     #[cfg_attr(feature = "clap", arg(long, value_name = "WIDTH"))]
     pub events: Option<f64>,
+    /// Read only the events with this value in that column, such as neuron=B. A source is then another
+    /// of its values
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN=VALUE"))]
+    pub unit: Option<String>,
     /// Cut numbers into N equally frequent classes
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub bins: Option<usize>,
@@ -166,10 +171,29 @@ impl ReadOptions {
         self.time.as_deref().filter(|name| !name.eq_ignore_ascii_case("none"))
     }
 
+    /// The column that says whose each event is, and the value of the main series there.
+    pub(crate) fn unit(&self) -> Option<(&str, &str)> {
+        self.unit.as_deref()?.split_once('=')
+    }
+
+    /// The values in that column of the main series and of each source.
+    pub(crate) fn units(&self) -> Vec<String> {
+        self.unit().map_or(Vec::new(), |(_, main)| [&[main.into()], &self.sources[..]].concat())
+    }
+
+    /// The columns that are read beside the main one.
+    pub(crate) fn other_columns(&self) -> Vec<&str> {
+        match self.unit() {
+            Some((column, _)) => vec![column],
+            None => self.sources.iter().map(String::as_str).collect(),
+        }
+    }
+
     /// Whether columns of a table are asked for, to be read downwards.
     pub(crate) fn names_columns(&self) -> bool {
         self.column.is_some()
             || self.group.is_some()
+            || self.unit.is_some()
             || !self.sources.is_empty()
             || self.time_column().is_some()
     }
@@ -211,11 +235,18 @@ impl ReadOptions {
         {
             "give only one of `bins`, `breaks`, `events` and `bits`"
         } else if self.events.is_some()
-            && (!self.sources.is_empty()
-                || self.time_column().is_some()
-                || !self.alphabet.is_empty())
+            && (self.time_column().is_some() || !self.alphabet.is_empty())
         {
-            "`events` makes bins of 0 and 1 from one column, so it cannot go with `source`, `time` or `alphabet`"
+            "`events` makes bins of 0 and 1, so it cannot go with `time` or `alphabet`"
+        } else if self.unit.is_some() && (self.unit().is_none() || self.events.is_none()) {
+            "`unit` goes with `events`, and takes a column and its value, as in neuron=B"
+        } else if self.events.is_some() && self.unit.is_none() && !self.sources.is_empty() {
+            "with `events`, a `source` is a value of the column that `unit` names; give that too, as in neuron=B"
+        } else if self
+            .unit()
+            .is_some_and(|(_, main)| Value::all(&self.sources).contains(&Value::new(main)))
+        {
+            "a `source` must be another value than that of `unit`"
         } else if self.format == Format::Words && self.word.is_none() {
             "`format=words` needs the type of the numbers; give `word`"
         } else {
@@ -241,6 +272,7 @@ impl ReadOptions {
             ("bits", self.bits.is_some(), has_numbers),
             ("column", self.column.is_some(), has_columns),
             ("group", self.group.is_some(), has_columns),
+            ("unit", self.unit.is_some(), has_columns),
             ("source", !self.sources.is_empty(), has_columns),
             ("columns", self.columns.is_some(), has_columns),
             ("time", self.time_column().is_some(), has_columns),

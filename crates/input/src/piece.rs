@@ -90,6 +90,11 @@ impl Piece {
         Ok(code)
     }
 
+    /// The code at each position, unless the parser gave numbers or packed bits.
+    pub fn codes(&self) -> &[u8] {
+        &self.codes[..self.len]
+    }
+
     /// Space for `count` more codes. Whoever fills it adds to `len`.
     #[inline(always)]
     pub fn room(&mut self, count: usize) -> &mut [u8] {

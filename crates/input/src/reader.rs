@@ -38,7 +38,8 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(origin: Origin, options: &'a ReadOptions, engine: &'a Engine) -> Result<Self> {
         let reading = Reading::new(options, engine)?;
-        let mut columns: Vec<_> = (0..=options.sources.len()).map(|_| Spool::default()).collect();
+        let mut columns: Vec<_> =
+            (0..=options.other_columns().len()).map(|_| Spool::default()).collect();
         if options.keeps_numbers() {
             columns[0].numbers = Some(Default::default());
         } else {
@@ -51,7 +52,7 @@ impl<'a> Reader<'a> {
         let spools = Spools {
             columns,
             groups: options.group.as_ref().map(|_| Default::default()),
-            events: options.events.map(Events::new),
+            events: options.events.map(|width| Events::new(width, Value::all(&options.units()))),
             limit: options.limit.filter(|_| stops).map(|limit| (limit, selection)),
             ..Spools::default()
         };
@@ -154,7 +155,9 @@ impl<'a> Reader<'a> {
             spools.columns[0].fix(Fixed::sorted(parser.alphabet()), reading)?;
         }
         if let headings @ [_, sources @ ..] = &parser.headings()[..] {
-            self.source_names = sources.iter().map(|source| source.name.clone()).collect();
+            if reading.options.unit.is_none() {
+                self.source_names = sources.iter().map(|source| source.name.clone()).collect();
+            }
             reading.binned = headings.iter().map(|heading| heading.binned).collect();
             for (spool, heading) in spools.columns.iter_mut().zip(headings) {
                 spool.numbers = heading.binned.then(|| spool.numbers.take().unwrap_or_default());

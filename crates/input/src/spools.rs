@@ -76,7 +76,7 @@ impl Spools {
         let groups = groups.transpose()?;
         if let Some(events) = &mut self.events {
             self.columns[0].append_layout(&sheet.pieces[0]);
-            return events.append(&sheet.pieces[0], groups.as_deref(), reading);
+            return events.append(&sheet.pieces, groups.as_deref(), reading);
         }
         if let Some(((_, rows), groups)) = self.groups.as_mut().zip(groups) {
             rows.tail.extend(groups);

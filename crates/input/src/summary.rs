@@ -37,6 +37,9 @@ pub struct Summary {
     /// The width of a bin, if the numbers were the times of events.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub events: Option<f64>,
+    /// Whose events those were, as in `neuron=B`, if not everyone's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     /// The position of each record at which reading began, if one was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<u64>,
@@ -101,6 +104,9 @@ impl fmt::Display for Summary {
         }
         if let Some(width) = self.events {
             write!(f, " of event times, in bins of {width}")?;
+        }
+        if let Some(unit) = &self.unit {
+            write!(f, ", for {}", unit.escape_debug())?;
         }
         if let Some(from) = self.from {
             write!(f, ", from position {from}")?;

@@ -5,10 +5,12 @@
 
 use std::borrow::Cow;
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch};
 
+use crate::error::quoted;
 use crate::piece::Piece;
 use crate::reading::Reading;
 use crate::sentinel::{sentinels, suspects};
@@ -45,10 +47,19 @@ struct Mark {
     bins: u64,
 }
 
+impl Mark {
+    fn record(&self) -> i64 {
+        (self.key + (1 << 31)) >> 32
+    }
+}
+
 /// The events so far.
 pub(crate) struct Events {
     width: f64,
-    marks: Store<Mark>,
+    /// The marks of all events, and then those of each of the `units`.
+    marks: Vec<Store<Mark>>,
+    /// Whose events are wanted: the main one's, and then each source's. With none, all are one series.
+    units: Vec<Value>,
     /// The word of the first event.
     origin: Option<i64>,
     /// The earliest and the latest bin.
@@ -57,18 +68,19 @@ pub(crate) struct Events {
     /// The number of records that have events, and whether the last of them goes on.
     records: i64,
     is_open: bool,
-    /// The times that wait, each with its record, until the end shows whether they are sentinels.
-    waiting: Vec<(f64, i64)>,
+    /// The times that wait, each with its record and series, until the end shows whether they are sentinels.
+    waiting: Vec<(f64, i64, usize)>,
     /// The least and the greatest of the other times.
     extremes: [f64; 2],
 }
 
 impl Events {
-    pub fn new(width: f64) -> Self {
+    pub fn new(width: f64, units: Vec<Value>) -> Self {
         let (first, last) = (i64::MAX, i64::MIN);
         Self {
             width,
-            marks: Store::default(),
+            marks: (0..=units.len()).map(|_| Store::default()).collect(),
+            units,
             origin: None,
             first,
             last,
@@ -79,63 +91,91 @@ impl Events {
         }
     }
 
-    /// Adds the numbers of `piece`. If it has the `groups` of its rows, those are the records.
+    /// Adds the numbers of the first of `pieces`; a second has their units. If the rows have `groups`,
+    /// those are the records.
     pub fn append(
         &mut self,
-        piece: &Piece,
+        pieces: &[Piece],
         groups: Option<&[u32]>,
         reading: &Reading,
     ) -> Result<()> {
+        let (piece, series) = (&pieces[0], pieces.get(1).map(|units| self.series_of(units)));
         let (mut suspects, [least, most]) =
             dispatch!(reading.level, _ => suspects(&[&piece.numbers]));
         suspects.retain(|_| reading.options.missing.is_none());
         self.extremes = [self.extremes[0].min(least), self.extremes[1].max(most)];
+        let take = |events: &mut Self, rows: Range<usize>, record: i64| {
+            let times = &piece.numbers[rows.clone()];
+            events.take(times, record, 0, &suspects, reading.level)?;
+            let of_units = series.iter().flat_map(|series| times.iter().zip(&series[rows.clone()]));
+            of_units.filter(|own| *own.1 > 0).try_for_each(|(&time, &series)| {
+                events.take(&[time], record, series, &suspects, reading.level)
+            })
+        };
         let mut start = 0;
         for rows in groups.into_iter().flat_map(|groups| groups.chunk_by(|a, b| a == b)) {
             self.records = self.records.max(i64::from(rows[0]) + 1);
-            let times =
-                self.set_aside(&piece.numbers[start..][..rows.len()], rows[0].into(), &suspects);
-            self.add(&times, rows[0].into(), reading.level)?;
+            take(self, start..start + rows.len(), rows[0].into())?;
             start += rows.len();
         }
         let ends = piece.record_ends.iter().map(|&end| (end as usize, true));
         for (end, ends_record) in ends.chain([(piece.len, false)]).filter(|_| groups.is_none()) {
-            let times = &piece.numbers[std::mem::replace(&mut start, end)..end];
-            if times.iter().any(|time| !time.is_nan()) {
+            let rows = std::mem::replace(&mut start, end)..end;
+            if piece.numbers[rows.clone()].iter().any(|time| !time.is_nan()) {
                 self.records += i64::from(!std::mem::replace(&mut self.is_open, true));
-                let times = self.set_aside(times, self.records - 1, &suspects);
-                self.add(&times, self.records - 1, reading.level)?;
+                take(self, rows, self.records - 1)?;
             }
             self.is_open &= !ends_record;
         }
-        self.marks.settle(&reading.budget)
+        self.marks.iter_mut().try_for_each(|marks| marks.settle(&reading.budget))
+    }
+
+    /// The series of each row that has these `units`; 0 if its unit is not wanted.
+    fn series_of(&self, units: &Piece) -> Vec<usize> {
+        let place = |value| self.units.iter().position(|unit| unit == value).map_or(0, |at| at + 1);
+        let (of_code, mut series) =
+            (Vec::from_iter(units.values.iter().map(place)), vec![0; units.len]);
+        for row in units.runs().flat_map(|run| run.start as usize..run.end as usize) {
+            series[row] = of_code[usize::from(units.codes()[row])];
+        }
+        series
     }
 
     pub fn end_record(&mut self) {
         self.is_open = false;
     }
 
-    /// `times` without the `suspects`, which wait.
-    fn set_aside<'t>(&mut self, times: &'t [f64], record: i64, suspects: &[f64]) -> Cow<'t, [f64]> {
+    /// Adds `times`, but for the `suspects`, which wait.
+    fn take(
+        &mut self,
+        times: &[f64],
+        record: i64,
+        series: usize,
+        suspects: &[f64],
+        level: Level,
+    ) -> Result<()> {
         if suspects.is_empty() {
-            return times.into();
+            return self.add(times, record, series, level);
         }
         let met = suspects.iter().filter(|suspect| times.contains(suspect));
-        self.waiting.extend(met.map(|&time| (time, record)));
-        times.iter().copied().filter(|time| !suspects.contains(time)).collect()
+        self.waiting.extend(met.map(|&time| (time, record, series)));
+        let others = times.iter().copied().filter(|time| !suspects.contains(time));
+        self.add(&Vec::from_iter(others), record, series, level)
     }
 
     /// Adds the times that have waited, but for the sentinels, which it returns.
     pub fn remove_sentinels(&mut self, level: Level) -> Result<Vec<f64>> {
         let mut waiting = std::mem::take(&mut self.waiting);
         let found =
-            sentinels(&[&self.extremes, &Vec::from_iter(waiting.iter().map(|&(time, _)| time))]);
-        waiting.retain(|(time, _)| !found.contains(time));
-        waiting.into_iter().try_for_each(|(time, record)| self.add(&[time], record, level))?;
+            sentinels(&[&self.extremes, &Vec::from_iter(waiting.iter().map(|&(time, ..)| time))]);
+        waiting.retain(|(time, ..)| !found.contains(time));
+        waiting
+            .into_iter()
+            .try_for_each(|(time, record, series)| self.add(&[time], record, series, level))?;
         Ok(found)
     }
 
-    fn add(&mut self, times: &[f64], record: i64, level: Level) -> Result<()> {
+    fn add(&mut self, times: &[f64], record: i64, series: usize, level: Level) -> Result<()> {
         let mut bins = [0; BATCH_TIMES];
         for times in times.chunks(BATCH_TIMES) {
             let bins = dispatch!(level, _ => {
@@ -145,16 +185,16 @@ impl Events {
                 });
                 bins
             });
-            self.mark(bins, record);
+            self.mark(bins, record, series);
         }
         self.check_size()
     }
 
-    fn mark(&mut self, bins: &[i64], record: i64) {
+    fn mark(&mut self, bins: &[i64], record: i64, series: usize) {
         let Some(&next) = bins.first() else { return };
         let base = (record << 32).wrapping_sub(*self.origin.get_or_insert(next >> 6));
         // Whether an event starts a mark is unpredictable, so this loop does not branch on it.
-        let marks = &mut self.marks.tail;
+        let marks = &mut self.marks[series].tail;
         let (mut len, mut mark) = (marks.len(), Mark { key: i64::MIN, bins: 0 });
         marks.resize(len + bins.len(), mark);
         let room = &mut marks[..];
@@ -184,20 +224,40 @@ impl Events {
         Err(Error::content(format!("its times {cause}")))
     }
 
-    /// The bins of each record, from that of the earliest event of all to that of the latest.
-    pub fn into_bins(self, reading: &Reading) -> Result<Spool> {
-        let (origin, marks) = (self.origin.unwrap_or(0), self.marks.freeze(&reading.budget)?);
-        let mut marks = Cow::Borrowed(&*marks);
-        if !marks.is_sorted_by_key(|mark| mark.key) {
-            reading.engine.reserve("sorting the events", size_of_val(&*marks) as u64)?;
-            marks.to_mut().sort_unstable_by_key(|mark| mark.key);
+    /// For each series that is wanted, the bins of each record that has any event, from that of the
+    /// earliest event of all to that of the latest.
+    pub fn into_bins(mut self, reading: &Reading) -> Result<Vec<Spool>> {
+        let (mut records, mut spools) = (Vec::new(), Vec::new());
+        for (series, marks) in std::mem::take(&mut self.marks).into_iter().enumerate() {
+            let marks = marks.freeze(&reading.budget)?;
+            let mut marks = Cow::Borrowed(&*marks);
+            if !marks.is_sorted_by_key(|mark| mark.key) {
+                reading.engine.reserve("sorting the events", size_of_val(&*marks) as u64)?;
+                marks.to_mut().sort_unstable_by_key(|mark| mark.key);
+            }
+            if series == 0 {
+                records.extend(
+                    marks.chunk_by(|a, b| a.record() == b.record()).map(|own| own[0].record()),
+                );
+            } else if marks.is_empty() {
+                let unit = quoted(&self.units[series - 1].name);
+                return Err(Error::content(format!(
+                    "no event is of {unit}; check `unit` and `source`"
+                )));
+            }
+            if series > 0 || self.units.is_empty() {
+                spools.push(self.bins(&marks, &records, reading)?);
+            }
         }
+        Ok(spools)
+    }
+
+    fn bins(&self, marks: &[Mark], records: &[i64], reading: &Reading) -> Result<Spool> {
         let (mut spool, mut piece, mut words) = (Spool::default(), Piece::default(), Vec::new());
         spool.fixed.values = Value::numbered(2);
-        let record_of = |mark: &Mark| (mark.key + (1 << 31)) >> 32;
-        for marks in marks.chunk_by(|a, b| record_of(a) == record_of(b)) {
-            let base = (record_of(&marks[0]) << 32) - origin;
-            let (mut marks, mut bin) = (marks.iter().peekable(), self.first);
+        let mut marks = marks.iter().peekable();
+        for &record in records {
+            let (base, mut bin) = ((record << 32) - self.origin.unwrap_or(0), self.first);
             while bin <= self.last {
                 // A first word that is only partly used is a batch of its own.
                 let (word, unused) = (bin >> 6, bin & 63);

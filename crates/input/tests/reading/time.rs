@@ -423,3 +423,17 @@ fn sentinels_among_event_times_are_no_events() {
     reads("1\n-99\n", "'events': 50, 'missing': []", "1 0 1");
     reads("99\n", "'events': 1", "1");
 }
+
+#[test]
+fn the_events_of_units_share_their_bins_and_records() {
+    let table =
+        "trial,neuron,t\n1,7,0.5\n1,8,1.5\n1,9,3.5\n2,8,2.5\n2,8,-9999\n2,,0.5\n3,9,1\n1,7,2\n";
+    let fields = "'events': 1, 'group': 'trial', 'unit': 'neuron=7'";
+    reads(table, fields, "1 0 1 0 | 0 0 0 0 | 0 0 0 0");
+    let sample = read(table, &format!("{fields}, 'source': ['8']")).unwrap();
+    let source = &sample.sources()[0];
+    assert_eq!((source.name(), &*crate::spell(source)), ("8", "0 1 0 0 | 0 0 1 0 | 0 0 0 0"));
+    reads(table, "'events': 1, 'column': 't', 'unit': 'neuron=9'", "0 1 0 1");
+    refuses(table, &format!("{fields}, 'source': ['6']"), "no event is of \"6\"");
+    refuses(table, "'events': 1, 'column': 't', 'source': ['neuron']", "`unit`");
+}

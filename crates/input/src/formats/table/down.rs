@@ -32,7 +32,7 @@ impl Down {
             options.column.as_ref().map_or_else(|| only_column(top, group, options), find)?;
         let columns: Vec<usize> = [Ok(main)]
             .into_iter()
-            .chain(options.sources.iter().map(find))
+            .chain(options.other_columns().into_iter().map(|name| top.find(name)))
             .collect::<Result<_>>()?;
         let fields = columns
             .iter()
@@ -90,17 +90,19 @@ fn field(top: &Top, column: usize, index: usize, reading: &Reading) -> Result<Fi
         let values = cells.iter().filter_map(|cell| field.vocabulary.value(cell));
         let (numbers, words): (Vec<_>, Vec<_>) = values.partition(|value| value.number.is_some());
         let must = index == 0 && (options.sources.is_empty() || options.bins.is_none());
-        field.binned && (must || numbers.len() >= 10 * words.len())
+        let has_units = index > 0 && options.unit.is_some();
+        field.binned && !has_units && (must || numbers.len() >= 10 * words.len())
     });
     Ok(field)
 }
 
-/// The one column that can be meant: the others are empty, or have an index, groups or times, or it
+/// The one column that can be meant: the others are empty, or have an index, groups, units or times, or it
 /// alone has paths.
 fn only_column(top: &Top, group: Option<usize>, options: &ReadOptions) -> Result<usize> {
     let time = options.time_column().map(|name| top.find(name)).transpose()?;
+    let unit = options.unit().map(|(name, _)| top.find(name)).transpose()?;
     let is_free = |&column: &usize| {
-        top.uses(column) && !top.is_index(column) && ![group, time].contains(&Some(column))
+        top.uses(column) && !top.is_index(column) && ![group, time, unit].contains(&Some(column))
     };
     let has_paths = |column: usize| {
         let cells: Vec<&str> = top.cells(column).collect();

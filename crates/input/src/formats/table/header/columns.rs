@@ -12,8 +12,8 @@ use crate::{ReadOptions, dates};
 const SAMPLE_COLUMNS: usize = 16;
 
 fn wanted_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
-    let all = options.column.iter().chain(&options.group).chain(&options.sources);
-    let all = all.map(String::as_str).chain(options.time_column());
+    let all = options.column.iter().chain(&options.group).map(String::as_str);
+    let all = all.chain(options.other_columns()).chain(options.time_column());
     all.filter(|name| name.parse::<usize>().is_err())
 }
 
