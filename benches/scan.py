@@ -31,10 +31,10 @@ def by_ruptures(bits: NDArray[np.float64]) -> Any:
 
 
 def by_skchange(bits: NDArray[np.float64]) -> Any:
-    from skchange.change_detectors import MovingWindow
+    from skchange.detectors import MovingWindow
 
     # Its default score takes a variance of 1.
-    return MovingWindow(bandwidth=len(bits) // 100).fit_predict(2 * bits)["ilocs"].tolist()
+    return MovingWindow(bandwidth=len(bits) // 100).fit_predict(2 * bits[:, None]).tolist()
 
 
 def by_changeforest(bits: NDArray[np.float64]) -> Any:

@@ -9,6 +9,8 @@ use crate::{Finding, Summary};
 
 /// The most changes, and the most bits of a word, that are put in words.
 const TOLD: usize = 3;
+/// Records that are shorter on average cannot show whether they differ or remember.
+const SHORT_RECORD: u64 = 32;
 /// The widths of the words that a cycle of packed bits may be.
 const WORDS: [f64; 5] = [8.0, 16.0, 24.0, 32.0, 64.0];
 /// Shares are far from even if this much of them would have to move, times 1 - 1/|A|, beyond what
@@ -32,6 +34,8 @@ pub(crate) fn sentences<'a>(
         drifts |= matches!(finding, Finding::Drift { .. });
         match finding {
             Finding::Change { .. } if changes > TOLD => {}
+            Finding::Records if input.symbols < SHORT_RECORD * input.records => sentences
+                .push("The records differ, unless their memory is as long as they are.".into()),
             Finding::Period { period, phases } => sentences
                 .push(of_words(*period, phases, input).unwrap_or_else(|| finding.to_string())),
             _ => sentences.push(finding.to_string()),

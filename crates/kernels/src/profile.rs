@@ -13,6 +13,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use crate::workers::share;
@@ -216,7 +217,7 @@ impl<'a> Reader<'a> {
         // The search for streaks reads whole words, and so past the pairs.
         let tile = sequence.tile(start..sequence.len().min(start + pairs as u64 + 65), scratch);
         let (bits, words) = (pairs * width, (pairs * width).div_ceil(64));
-        dispatch!(*level, _ => {
+        dispatch!(*level, simd => {
             line_up(tile, 0, words, earlier);
             line_up(tile, width, words, later);
             streaks.search(start, earlier, later);
@@ -230,7 +231,7 @@ impl<'a> Reader<'a> {
             }
             if !ones.is_empty() {
                 later.resize(words.next_multiple_of(GROUP), 0);
-                add_by_phase(later, start + 1, ones);
+                add_by_phase(simd, later, start + 1, ones);
             }
         });
     }
@@ -249,15 +250,23 @@ fn line_up(tile: Tile, skipped: usize, len: usize, words: &mut Vec<u64>) {
 
 /// Counts the ones of `words`, whose first bit lies at the position `first`, in a byte for each bit.
 #[inline(always)]
-fn add_by_phase(words: &[u64], first: u64, ones: &mut [u64]) {
+fn add_by_phase<S: Simd>(simd: S, words: &[u64], first: u64, ones: &mut [u64]) {
     const LOW_BITS: u64 = 0x0101_0101_0101_0101;
     const EVEN_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
-    let mut counted = [0; LONGEST_CYCLE];
-    for bit in 0..8 {
-        let mut sums = [0; GROUP];
+    let (mut counted, mut by_bit, lanes) = ([0; LONGEST_CYCLE], [[0; GROUP]; 8], S::u64s::LEN);
+    for lane in (0..GROUP).step_by(lanes) {
+        let mut sums = [S::u64s::splat(simd, 0); 8];
         for group in words.as_chunks::<GROUP>().0 {
-            sums.iter_mut().zip(group).for_each(|(sum, word)| *sum += word >> (7 - bit) & LOW_BITS);
+            let vector = S::u64s::from_slice(simd, &group[lane..lane + lanes]);
+            for (bit, sum) in (0..).zip(&mut sums) {
+                *sum += vector >> (7 - bit) & LOW_BITS;
+            }
         }
+        for (all, sums) in by_bit.iter_mut().zip(sums) {
+            all[lane..lane + lanes].copy_from_slice(sums.as_slice());
+        }
+    }
+    for (bit, sums) in by_bit.iter().enumerate() {
         for (word, odd) in [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1)] {
             let wide: u64 =
                 (0..GROUP / 3).map(|at| sums[3 * at + word] >> (8 - 8 * odd) & EVEN_BYTES).sum();

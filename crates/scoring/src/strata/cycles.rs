@@ -22,6 +22,8 @@ const MOST_PHASES: usize = 1 << 12;
 const LEAST_PARTS: usize = 12;
 /// A cycle must come round this often in a record of the mean length.
 const LEAST_TURNS: f64 = 6.0;
+/// With fewer than this for each phase and symbol, the ratio of likelihoods proposes cycles by chance.
+const LEAST_COUNT: usize = 16;
 /// Where the profile has no phases, they are counted on so many positions.
 const PHASE_POSITIONS: u64 = 1 << 18;
 
@@ -99,7 +101,8 @@ fn of_words(sequence: Sequence, ones_by_phase: &[u64], ln_level: f64) -> Option<
             });
         }
     }
-    let longest = longest_undated(sequence) as usize;
+    let filled = counts.iter().sum::<u64>() as usize / (LEAST_COUNT * alphabet);
+    let longest = (longest_undated(sequence) as usize).min(filled);
     let periods = Vec::from_iter(
         (2..=LONGEST_CYCLE.min(longest)).filter(|&period| LONGEST_CYCLE.is_multiple_of(period)),
     );

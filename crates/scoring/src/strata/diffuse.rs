@@ -8,7 +8,7 @@ use super::tables::{Tables, freedom, nats};
 use crate::law::{normalise, shares};
 
 /// The values of k. Far longer spans would follow a real drift too well.
-const SPANS: [usize; 7] = [3, 5, 8, 12, 16, 24, 32];
+const SPANS: [usize; 7] = [3, 5, 7, 10, 14, 20, 32];
 /// In more positions than this, the lags show one by one.
 const POSITIONS: u64 = 1 << 18;
 /// The updates of the three weights, and what they and k cost in nats.
@@ -22,15 +22,22 @@ pub(super) fn explains(sequence: Sequence, tables: &Tables, cuts: usize) -> bool
         return false;
     }
     let (alphabet, symbols) = (sequence.alphabet(), sequence.symbols() as f64);
-    let (all, cut) = (tables.stretches.concat(), libm::log(symbols) / 2.0);
-    let by_stretch = (nats(&all, alphabet) + freedom(&all, alphabet) + cuts as f64 * cut)
-        / all.iter().sum::<u64>() as f64;
+    let (all, ln_n) = (tables.stretches.concat(), libm::log(symbols));
+    let by_stretch = |parameter: f64, cut: f64| {
+        let nats = nats(&all, alphabet) + freedom(&all, alphabet) * parameter + cuts as f64 * cut;
+        nats * symbols / all.iter().sum::<u64>() as f64
+    };
     let (unpacked, base) = (sequence.unpacked(), shares(&sequence.count_symbols()));
     let records = sequence.records().map(|own| &unpacked[own.start as usize..own.end as usize]);
     let records = Vec::from_iter(
         records.map(|own| Vec::from_iter(own.iter().flatten().map(|&symbol| usize::from(symbol)))),
     );
-    SPANS.into_iter().any(|span| loss(&records, &base, span) + COST / symbols < by_stretch)
+    let lengths = SPANS.map(|span| loss(&records, &base, span) * symbols + COST);
+    let best = lengths.into_iter().fold(f64::MAX, f64::min);
+    // Real stretches are followed best by the longest span. If a shorter does clearly better, they must
+    // pay in full for their laws and their cuts.
+    let is_short = best + COST / 2.0 < lengths[SPANS.len() - 1];
+    best < if is_short { by_stretch(ln_n / 2.0, ln_n) } else { by_stretch(1.0, ln_n / 2.0) }
 }
 
 /// The nats a symbol of the best such chain with this `span`, whose fresh symbols have the law `base`.

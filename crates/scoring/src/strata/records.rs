@@ -14,10 +14,10 @@ pub(super) const LEAST_ALIGNED: usize = 8;
 const ASKED_CLASSES: u64 = 32;
 /// The most numbers that the test of histories keeps for its contexts.
 const HISTORY_CELLS: usize = 1 << 20;
-/// It reads at least so many positions times symbols, and a few times as many positions as there are
+/// It reads at least so many positions times symbols, and twice as many positions as there are
 /// records: a difference too faint to show in those fakes no lag in all.
 const HISTORY_WORK: u64 = 1 << 19;
-const POSITIONS_PER_RECORD: u64 = 4;
+const POSITIONS_PER_RECORD: u64 = 2;
 
 /// Takes a step's record, context and symbol, and the score of each symbol there.
 type Visit<'a> = &'a mut dyn FnMut(usize, usize, usize, &[f64]);
@@ -137,5 +137,6 @@ pub(super) fn ln_p_of_histories(sequence: Sequence, labels: &Labels, lags: &[u64
         let spread = sums.iter().map(|sum| sum * sum).sum::<f64>().sqrt();
         if spread > 1e-6 { ln_normal_tail(sums.iter().sum::<f64>() / spread) } else { 0.0 }
     };
-    test(false).min(test(true)) + std::f64::consts::LN_2
+    let (of_symbols, of_repeats) = rayon::join(|| test(false), || test(true));
+    of_symbols.min(of_repeats) + std::f64::consts::LN_2
 }

@@ -86,11 +86,13 @@ impl Surveyor<'_> {
             .slice(0..sequence.records().nth(room).map_or(sequence.len(), |record| record.start));
         let strata =
             Strata { cuts: part.records().skip(1).map(|record| record.start).collect(), ..pooled };
-        let differ = |lags: &[u64]| -> Result<bool> {
+        let differing = |lags: &[u64]| -> Result<Option<Tables>> {
             let tables = Tables::count(part, &strata, lags, &self.engine)?;
-            Ok(tables.ln_p(&tables.stretches) < ln_level && !diffuse::explains(part, &tables, 0))
+            Ok((tables.ln_p(&tables.stretches) < ln_level).then_some(tables))
         };
-        Ok(differ(&[1])? && differ(&self.memory(&strata)?)?)
+        Ok(differing(&[1])?.is_some()
+            && differing(&self.memory(&strata)?)?
+                .is_some_and(|tables| !diffuse::explains(part, &tables, 0)))
     }
 
     /// The cuts between segments that differ given `labels`, and what to say of them.
@@ -132,9 +134,6 @@ impl Surveyor<'_> {
         let mut strata = Strata { cuts, labels: labels.clone() };
         let mut tables = Tables::count(sequence, &strata, &[1], engine)?;
         tables.prune(&mut strata.cuts, ln_level_at);
-        if !strata.cuts.is_empty() && diffuse::explains(sequence, &tables, strata.cuts.len()) {
-            return Ok(Default::default());
-        }
         let mut lags = vec![1];
         // Fewer segments hide less of the memory, which may then explain more of the cuts.
         while !strata.cuts.is_empty() {
@@ -149,7 +148,7 @@ impl Surveyor<'_> {
                 break;
             }
         }
-        if strata.cuts.is_empty() {
+        if strata.cuts.is_empty() || diffuse::explains(sequence, &tables, strata.cuts.len()) {
             return Ok(Default::default());
         }
         let findings = self.describe(&Vec::from_iter(strata.stretches(0..sequence.len())), &tables);

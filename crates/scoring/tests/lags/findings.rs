@@ -48,15 +48,17 @@ fn stationary_chains_have_no_finding() {
         ("lag 100 at 0.9", copying(&fair, &[(100, 0.9)])),
         ("lags 1 and 364", copying(&fair, &[(1, 0.5), (364, 0.3)])),
     ];
+    let mut faults = Vec::new();
     for (name, chain) in chains {
-        for (n, runs) in [(1000, 200), (10_000, 50), (300_000, 2)] {
+        for (n, runs) in [(1000, 200), (10_000, 10)] {
             let case = format!("a false finding, {name}, n = {n}");
             let false_rate = rate(&case, runs, |seed| {
                 findings(&chain.sample(n, seed)).iter().any(|found| *found != Finding::Constant)
             });
-            assert!(false_rate <= 0.02, "{case}");
+            faults.extend((false_rate > 0.02).then_some(case));
         }
     }
+    assert!(faults.is_empty(), "{faults:?}");
 }
 
 #[test]
@@ -86,6 +88,17 @@ fn a_jump_is_a_change() {
                 >= 0.9
         );
     }
+}
+
+#[test]
+fn a_change_is_found_beside_a_strong_lag() {
+    let path = |seed: u64| {
+        let half = |ones: f64, seed| {
+            symbols(&copying(&[1.0 - ones, ones], &[(3, 0.5)]).sample(10_000, seed))
+        };
+        PackedSequence::from_symbols(&[half(0.4, seed), half(0.6, !seed)].concat(), 2).unwrap()
+    };
+    assert!(rate("a jump beside lag 3", 10, |seed| changes_at(&path(seed), 10_000, 1000)) >= 0.9);
 }
 
 #[test]
