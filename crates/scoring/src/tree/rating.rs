@@ -187,6 +187,7 @@ impl Rater {
     }
 
     /// The context that is `levels` symbols shorter than the one rated, and has the same counts.
+    #[inline(always)]
     pub fn shorter(&self, longer: Rating, levels: usize) -> Rating {
         let mut ctw = longer.ctw;
         if levels > 0 && ctw != longer.kt {

@@ -4,6 +4,8 @@
 //! A position carries 64 bits of its past. A range that agrees on all of them fetches the next 64
 //! and is sorted again.
 
+use std::array::from_fn;
+
 use lagscan_kernels::{Engine, Sequence};
 use rayon::prelude::*;
 
@@ -11,6 +13,32 @@ use super::node::Node;
 use super::pasts::{Item, PARALLEL, Pasts};
 use super::rating::{Below, Rater, Rating};
 use crate::Result;
+
+/// Up to so many positions seldom make a context that splits.
+const FEW: usize = 128;
+
+/// A context of a small alphabet whose children are being added up.
+#[derive(Clone, Copy)]
+struct Open<const SYMBOLS: usize> {
+    depth: usize,
+    counts: [u64; SYMBOLS],
+    below: Below,
+}
+
+impl<const SYMBOLS: usize> Open<SYMBOLS> {
+    /// Adds a descendant that forks at the depth `rated_at`, or occurs once.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        rater: &Rater,
+        rating: Rating,
+        counts: [u64; SYMBOLS],
+        rated_at: Option<usize>,
+    ) {
+        self.below.add(&rater.shorter(rating, rated_at.map_or(0, |depth| depth - self.depth - 1)));
+        self.counts = from_fn(|symbol| self.counts[symbol] + counts[symbol]);
+    }
+}
 
 /// Where a range stands: the symbols that its positions share, and how many precede their keys.
 #[derive(Clone, Copy)]
@@ -45,7 +73,7 @@ pub(super) fn grow(
     engine.reserve("a tree of this depth", bytes)?;
     let mut scratch = Vec::new();
     let pasts = Pasts::new(sequence, &mut scratch);
-    let symbols_in = std::array::from_fn(|bits| bits / sequence.width());
+    let symbols_in = from_fn(|bits| bits / sequence.width());
     let (single, mut both) = (rater.leaf(&[1]), Below::default());
     both.add(&single);
     both.add(&single);
@@ -82,6 +110,15 @@ impl Sorter<'_> {
         stack: &mut [u64],
     ) -> (Rating, Vec<Node>) {
         let alphabet = self.sequence.alphabet();
+        let quick = match alphabet {
+            _ if wanted || !(2..=FEW).contains(&items.len()) => None,
+            2 => self.rate_few::<2>(items, depth, stack),
+            3 | 4 => self.rate_few::<4>(items, depth, stack),
+            _ => None,
+        };
+        if let Some(rating) = quick.filter(|rating| !rating.splits()) {
+            return (rating, Vec::new());
+        }
         // Go straight down to where the pasts part, or one of them ends.
         let mut fork = depth;
         loop {
@@ -121,6 +158,48 @@ impl Sorter<'_> {
             children = vec![Node { symbol, counts, children }];
         }
         (rating, children)
+    }
+
+    /// The rating alone, in one walk along `items`, unless a past or a key ends before two of them part.
+    /// Neighbours part at a context, which stays open until a later pair parts sooner.
+    fn rate_few<const SYMBOLS: usize>(
+        &self,
+        items: &[Item],
+        depth: Depth,
+        stack: &mut [u64],
+    ) -> Option<Rating> {
+        let reach = items
+            .iter()
+            .map(|item| item.reach())
+            .min()?
+            .min(depth.before_keys + self.symbols_in[64]);
+        let mut open: Vec<Open<SYMBOLS>> = Vec::with_capacity(16);
+        for (at, item) in items.iter().enumerate() {
+            let equal =
+                |next: &Item| self.symbols_in[(item.key ^ next.key).leading_zeros() as usize];
+            let parting = items.get(at + 1).map(|next| depth.before_keys + equal(next));
+            if parting >= Some(reach) {
+                return None;
+            }
+            let (mut rating, mut counts) =
+                (self.single, from_fn(|s| u64::from(s == item.symbol())));
+            let mut rated_at = None;
+            while let Some(mut parent) = open.pop_if(|parent| Some(parent.depth) > parting) {
+                parent.add(self.rater, rating, counts, rated_at);
+                rating = self.rater.inner(&parent.counts, &[], &parent.below);
+                (counts, rated_at) = (parent.counts, Some(parent.depth));
+            }
+            let Some(parting) = parting else {
+                let alphabet = self.sequence.alphabet();
+                stack[..alphabet].copy_from_slice(&counts[..alphabet]);
+                return Some(self.rater.shorter(rating, rated_at? - depth.shared));
+            };
+            if open.last().is_none_or(|parent| parent.depth < parting) {
+                open.push(Open { depth: parting, counts: [0; SYMBOLS], below: Below::default() });
+            }
+            open.last_mut()?.add(self.rater, rating, counts, rated_at);
+        }
+        None
     }
 
     fn rate_fork(
