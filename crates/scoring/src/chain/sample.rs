@@ -3,6 +3,7 @@
 use lagscan_kernels::PackedSequence;
 
 use super::bits::BitSampler;
+use super::contexts::Contexts;
 use super::rule::{Chain, Rule};
 use super::symbols::SymbolSampler;
 
@@ -11,6 +12,8 @@ const STRETCH: u64 = 1 << 21;
 /// A chain that may forget slowly runs in for this many symbols in all, and this many a record.
 const UNBOUNDED_BURN_IN: u64 = 1 << 18;
 const LEAST_BURN_IN: u64 = 1 << 12;
+/// The most probabilities that are compared for each lag, to learn how soon a table forgets.
+const MAX_COMPARED: usize = 1 << 18;
 
 /// A part of a path. Every part of a record but its last is a whole number of bytes of bits.
 #[derive(Clone, Copy, Debug)]
@@ -131,20 +134,63 @@ impl Chain {
         const REMAINING: f64 = 1e-9;
         let order = self.order() as f64;
         let without_bound = (256.0 * order).max(least as f64);
+        // A symbol depends on the past with a probability of at most the sum of the oscillations, so
+        // every `order` symbols shrink the start's influence by that factor.
+        let bound = |shrink: f64| match shrink {
+            _ if shrink > 1.0 - REMAINING => without_bound,
+            _ => order * (libm::log(REMAINING / order.max(1.0)) / libm::log(shrink)).ceil(),
+        };
         let symbols = match &self.rule {
             _ if !self.start().is_empty() => 0.0,
             _ if self.varying.is_some() => without_bound,
             Rule::Contexts(_) if self.stationary().is_some() => 0.0,
+            Rule::Contexts(contexts) if without_bound > UNBOUNDED_BURN_IN as f64 => {
+                bound(self.oscillation_sum(contexts)).min(without_bound)
+            }
             Rule::Contexts(_) => without_bound,
-            // A symbol depends on the past with a probability of at most the sum of the
-            // oscillations, so every `order` symbols shrink the start's influence by that factor.
-            Rule::Mtd(mtd, _) => match mtd.oscillations().iter().sum::<f64>() {
-                shrink if shrink > 1.0 - REMAINING => without_bound,
-                shrink => {
-                    order * (libm::log(REMAINING / order.max(1.0)) / libm::log(shrink)).ceil()
-                }
-            },
+            Rule::Mtd(mtd, _) => bound(mtd.oscillations().iter().sum()),
         };
         symbols.min(2f64.powi(31)) as u64
+    }
+
+    /// The sum over the lags of the most that each can move the law, in total variation; or 1 if there
+    /// are too many pasts to compare.
+    fn oscillation_sum(&self, contexts: &Contexts) -> f64 {
+        let (alphabet, lags) = (self.alphabet, self.lags.len() as u32);
+        let is_few = |&pasts: &usize| pasts.saturating_mul(alphabet * alphabet) <= MAX_COMPARED;
+        let Some(pasts) = alphabet.checked_pow(lags).filter(is_few) else { return 1.0 };
+        let digit = |past: usize, lag| past / alphabet.pow(lag) % alphabet;
+        let law =
+            |past| contexts.law(contexts.descend(0, (0..lags).map(|lag| digit(past, lag) as u8)).0);
+        let laws: Vec<&[f64]> = (0..pasts).map(law).collect();
+        let distance = |(a, b): (usize, usize)| {
+            laws[a].iter().zip(laws[b]).map(|(p, q)| (p - q).abs()).sum::<f64>() / 2.0
+        };
+        let oscillation = |lag| {
+            let lower =
+                |past| (1..=digit(past, lag)).map(move |by| (past, past - by * alphabet.pow(lag)));
+            (0..pasts).flat_map(lower).map(distance).fold(0.0, f64::max)
+        };
+        (0..lags).map(oscillation).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chain::Context;
+
+    #[test]
+    fn a_table_with_a_far_lag_runs_in_only_as_long_as_its_oscillations_demand() {
+        let chain = |ones: [f64; 4]| {
+            let context = |past: u8| {
+                let p = ones[usize::from(past)];
+                Context { symbols: vec![past / 2, past % 2], count: None, p: vec![1.0 - p, p] }
+            };
+            Chain::contexts(2, &[1, 1_000_000], (0..4).map(context).map(Ok)).unwrap()
+        };
+        // The lags move the law by up to 0.1 and 0.2, and 0.3^29 is the first power under 10^-15.
+        assert_eq!(chain([0.3, 0.4, 0.5, 0.55]).burn_in(UNBOUNDED_BURN_IN), 29_000_000);
+        assert_eq!(chain([0.1, 0.9, 0.9, 0.1]).burn_in(UNBOUNDED_BURN_IN), 256_000_000);
     }
 }
