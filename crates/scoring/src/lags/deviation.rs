@@ -4,12 +4,12 @@
 //! a Poisson law of its own variance and skew.
 
 use std::hint::select_unpredictable;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use crate::tail::ln_chi_square_tail;
 
 /// A count that varies less would add more degrees of freedom than evidence to a sum of squares.
-const LEAST_VARIANCE: f64 = 0.5;
+pub(super) const LEAST_VARIANCE: f64 = 0.5;
 
 /// How far a count lies from its mean, and how it would vary by chance: as a sum of Poisson counts,
 /// each of which moves in jumps of its own size.
@@ -18,13 +18,13 @@ pub(super) struct Deviation {
     pub excess: f64,
     pub variance: f64,
     /// The sums of the jumps and of their squares, each weighted by its variance.
-    jumps: [f64; 2],
+    pub jumps: [f64; 2],
 }
 
 impl Deviation {
     /// Of a cell whose row and column hold the shares `p` and `q` of `n` positions. `scale` is
     /// n² / (n - 1).
-    #[inline]
+    #[inline(always)]
     pub fn of_cell(count: f64, n: f64, scale: f64, p: f64, q: f64) -> Self {
         let variance = scale * p * (1.0 - p) * q * (1.0 - q);
         let jump = (1.0 - 2.0 * p) * (1.0 - 2.0 * q);
@@ -45,37 +45,29 @@ impl Deviation {
 
     /// Likewise of the sum of the diagonal, from the shares of all rows and columns.
     pub fn of_diagonal(count: f64, n: f64, scale: f64, rows: &[f64], columns: &[f64]) -> Self {
-        // With the margins held, a position in row b and column a adds [a = b] + x(b) + y(a), where
-        // x(b) = chance - columns[b] and y(a) = chance - rows[a], less `chance` once more.
-        let chance: f64 = rows.iter().zip(columns).map(|(p, q)| p * q).sum();
-        let powers = |value: f64| [value * value, value * value * value, value.powi(4)];
-        let (mut x, mut y, mut equal) = ([0.0; 3], [0.0; 3], [0.0; 3]);
-        for symbol in 0..rows.len().max(columns.len()) {
-            let [p, q] = [rows, columns].map(|shares| shares.get(symbol).copied().unwrap_or(0.0));
-            let unequal = chance - p - q;
-            for i in 0..3 {
-                x[i] += p * powers(chance - q)[i];
-                y[i] += q * powers(chance - p)[i];
-                equal[i] += p * q * (powers(1.0 + unequal)[i] - powers(unequal)[i]);
-            }
-        }
-        // The moments of x + y, which are independent and have mean 0; then the second to fourth of
-        // what a position adds.
-        let (second, third, fourth) = (x[0] + y[0], x[1] + y[1], x[2] + y[2] + 6.0 * x[0] * y[0]);
-        let [c2, c3, c4] = powers(chance);
-        let moments = [
-            second + c2,
-            third - 3.0 * chance * second - c3,
-            fourth - 4.0 * chance * third + 6.0 * c2 * second + c4,
-        ];
-        let [variance, jumps @ ..] = [0, 1, 2].map(|i| scale * (moments[i] + equal[i]));
-        Self { excess: count - n * chance, variance, jumps }
+        let share = |shares: &[f64], symbol| [shares.get(symbol).copied().unwrap_or(0.0)];
+        let shares =
+            (0..rows.len().max(columns.len())).map(|at| (share(rows, at), share(columns, at)));
+        Diagonal::<1>::new(shares).deviation(0, count, n, scale)
     }
 
     /// The square of the normal score that is as surprising: the deviance of one Poisson count of the
     /// same variance.
     #[inline]
     pub fn square(self) -> f64 {
+        self.square_by(deviance_ratio)
+    }
+
+    /// The same without a branch, but not finite where it takes a logarithm.
+    #[inline(always)]
+    pub fn quick_square(self) -> f64 {
+        self.square_by(|u| {
+            select_unpredictable((u >= NEAR.start) & (u < NEAR.end), pade(u), f64::INFINITY)
+        })
+    }
+
+    #[inline(always)]
+    fn square_by(self, deviance_ratio: impl Fn(f64) -> f64) -> f64 {
         let precision = 1.0 / self.variance;
         let normal = self.excess * self.excess * precision;
         // Where jumps differ, the far tail belongs to the largest of those that lead there.
@@ -98,14 +90,83 @@ impl Deviation {
     }
 }
 
+/// Where [`pade`] is within 0.5 %.
+const NEAR: Range<f64> = -0.8..2.0;
+
 /// The deviance over the normal square, for a Poisson count that lies the share `u` above its mean.
 #[inline]
 fn deviance_ratio(u: f64) -> f64 {
-    if (-0.8..2.0).contains(&u) {
-        // Padé's approximant is within 0.5 % here, and far quicker than a logarithm.
-        (30.0 + u * (20.0 + u)) / (30.0 + u * (30.0 + 6.0 * u))
+    if NEAR.contains(&u) {
+        pade(u)
     } else {
         2.0 * ((1.0 + u) * libm::log(1.0 + u).max(f64::MIN) - u) / (u * u)
+    }
+}
+
+/// Padé's approximant of that, which is far quicker than a logarithm.
+#[inline(always)]
+fn pade(u: f64) -> f64 {
+    (30.0 + u * (20.0 + u)) / (30.0 + u * (30.0 + 6.0 * u))
+}
+
+/// What a position adds to the sum of the diagonal, in each of `L` tables.
+///
+/// With the margins held, a position in row b and column a adds [a = b] + x(b) + y(a), where
+/// x(b) = chance - columns[b] and y(a) = chance - rows[a], less `chance` once more.
+pub(super) struct Diagonal<const L: usize> {
+    chance: [f64; L],
+    /// The second to fourth moments of x, of y, and of what equal symbols add beyond them.
+    x: [[f64; L]; 3],
+    y: [[f64; L]; 3],
+    equal: [[f64; L]; 3],
+}
+
+#[inline(always)]
+fn powers(value: f64) -> [f64; 3] {
+    [value * value, value * value * value, (value * value) * (value * value)]
+}
+
+impl<const L: usize> Diagonal<L> {
+    /// From each symbol's shares of the rows and of the columns.
+    #[inline(always)]
+    pub fn new(shares: impl Iterator<Item = ([f64; L], [f64; L])> + Clone) -> Self {
+        let (mut chance, [mut x, mut y, mut equal]) = ([0.0; L], [[[0.0; L]; 3]; 3]);
+        for (p, q) in shares.clone() {
+            for lane in 0..L {
+                chance[lane] += p[lane] * q[lane];
+            }
+        }
+        for (p, q) in shares {
+            for lane in 0..L {
+                let (p, q, chance) = (p[lane], q[lane], chance[lane]);
+                let unequal = chance - p - q;
+                for i in 0..3 {
+                    x[i][lane] += p * powers(chance - q)[i];
+                    y[i][lane] += q * powers(chance - p)[i];
+                    equal[i][lane] += p * q * (powers(1.0 + unequal)[i] - powers(unequal)[i]);
+                }
+            }
+        }
+        Self { chance, x, y, equal }
+    }
+
+    /// As [`Deviation::of_diagonal`], for one of the tables.
+    #[inline(always)]
+    pub fn deviation(&self, lane: usize, count: f64, n: f64, scale: f64) -> Deviation {
+        let own = |all: &[[f64; L]; 3]| [all[0][lane], all[1][lane], all[2][lane]];
+        let (chance, x, y, equal) =
+            (self.chance[lane], own(&self.x), own(&self.y), own(&self.equal));
+        // The moments of x + y, which are independent and have mean 0; then the second to fourth of
+        // what a position adds.
+        let (second, third, fourth) = (x[0] + y[0], x[1] + y[1], x[2] + y[2] + 6.0 * x[0] * y[0]);
+        let [c2, c3, c4] = powers(chance);
+        let moments = [
+            second + c2,
+            third - 3.0 * chance * second - c3,
+            fourth - 4.0 * chance * third + 6.0 * c2 * second + c4,
+        ];
+        let sum = |i: usize| scale * (moments[i] + equal[i]);
+        Deviation { excess: count - n * chance, variance: sum(0), jumps: [sum(1), sum(2)] }
     }
 }
 

@@ -12,6 +12,7 @@
 //! | all cells, context by context | an effect that changes sign with the context |
 
 use super::deviation::{Deviation, Squares};
+use super::pooled::Pooled;
 use super::table::{Table, real};
 use crate::tail::ln_chi_square_tail;
 
@@ -88,6 +89,11 @@ struct Varying<'a> {
 
 fn of_any_alphabet(table: Table) -> f64 {
     let Table { rows, columns, .. } = table;
+    if let Some(pooled) = Pooled::of_many_contexts(table) {
+        let mut cells = PooledCells::default();
+        cells.add(&pooled.cells);
+        return cells.ln_p(pooled.diagonal, (pooled.varying > 1).then_some(&pooled.separate));
+    }
     let (mut contexts, mut shares, mut diagonal) = (Vec::new(), Vec::new(), Deviation::default());
     let (mut lagged, mut present) = (vec![0; rows], vec![0; columns]);
     for counts in table.contexts() {

@@ -20,6 +20,7 @@ mod evidence;
 mod forward;
 mod options;
 mod overview;
+mod pooled;
 mod scan;
 mod selection;
 mod shares;

@@ -3,6 +3,7 @@
 
 use crate::lags::deviation::{Deviation, Squares};
 use crate::lags::evidence::{PooledCells, of_bits};
+use crate::lags::pooled::Pooled;
 use crate::lags::table::{Judged, Table, real};
 
 #[derive(Clone)]
@@ -35,7 +36,10 @@ impl Tally {
     pub fn add(&mut self, counts: &[u64]) {
         let table = Table { counts, rows: self.rows, columns: self.columns };
         let Some(contexts) = table.binary() else {
-            return table.contexts().for_each(|context| self.add_context(context));
+            return match Pooled::of_many_contexts(table) {
+                Some(pooled) => self.add_pooled(&pooled),
+                None => table.contexts().for_each(|context| self.add_context(context)),
+            };
         };
         for counts @ [n00, n01, n10, n11] in contexts {
             let (Some(cell), n) = (Deviation::of_bits(counts), n00 + n01 + n10 + n11) else {
@@ -50,6 +54,19 @@ impl Tally {
             self.most += 4.0 * (n00 + n01) * (n10 + n11) / n;
             self.positions += n;
         }
+    }
+
+    fn add_pooled(&mut self, pooled: &Pooled) {
+        for (sum, &(cell, free_variance)) in self.cells.iter_mut().zip(&pooled.cells) {
+            sum.0 += cell;
+            sum.1 += free_variance;
+        }
+        self.diagonal += pooled.diagonal;
+        self.separate.sum += pooled.separate.sum;
+        self.separate.freedom += pooled.separate.freedom;
+        self.sizes = [0, 1].map(|part| self.sizes[part] + pooled.sizes[part]);
+        self.most += pooled.most;
+        self.positions += pooled.positions;
     }
 
     fn add_context(&mut self, counts: &[u64]) {
