@@ -60,6 +60,7 @@ impl Deviation {
 
     /// The same without a branch, but not finite where it takes a logarithm.
     #[inline(always)]
+    #[allow(clippy::manual_range_contains, reason = "`contains` would branch")]
     pub fn quick_square(self) -> f64 {
         self.square_by(|u| {
             select_unpredictable((u >= NEAR.start) & (u < NEAR.end), pade(u), f64::INFINITY)
