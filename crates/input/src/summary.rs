@@ -121,14 +121,8 @@ impl fmt::Display for Summary {
             write!(f, ", with {}", counted(self.missing, "missing value"))?;
         }
         if !self.sentinels.is_empty() {
-            write!(
-                f,
-                " (taking {} as missing)",
-                listed(
-                    self.sentinels.iter().map(|number| format!("{number:?}").replace(".0", "")),
-                    8
-                )
-            )?;
+            let spell = |number: &f64| format!("{number:?}").trim_end_matches(".0").to_owned();
+            write!(f, " (taking {} as missing)", listed(self.sentinels.iter().map(spell), 8))?;
         }
         f.write_str(".")?;
         self.time.iter().try_for_each(|timing| write!(f, " {timing}"))

@@ -17,8 +17,9 @@ const HEAD_BYTES: usize = 1 << 14;
 
 /// The separator that the user has named, without the spaces around it. An empty one is none.
 pub(super) fn named(options: &ReadOptions) -> Option<&str> {
-    let given = options.separator.as_deref().filter(|given| !given.is_empty())?;
-    Some(if given.trim().is_empty() { &given[..1] } else { given.trim() })
+    let given = options.separator.as_deref()?;
+    let first = given.chars().next()?.len_utf8();
+    Some(if given.trim().is_empty() { &given[..first] } else { given.trim() })
 }
 
 /// The separator of the states within `cells`: the user's, or an arrow.

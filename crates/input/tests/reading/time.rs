@@ -437,3 +437,11 @@ fn the_events_of_units_share_their_bins_and_records() {
     refuses(table, &format!("{fields}, 'source': ['6']"), "no event is of \"6\"");
     refuses(table, "'events': 1, 'column': 't', 'source': ['neuron']", "`unit`");
 }
+
+#[test]
+fn a_sentinel_is_reported_with_all_its_digits() {
+    for sentinel in ["1.05e20", "-9999", "-99.9"] {
+        let line = read(format!("1\n2\n{sentinel}\n1\n3\n"), "").unwrap().summary().to_string();
+        assert!(line.contains(&format!("(taking {sentinel} as missing)")), "{line}");
+    }
+}

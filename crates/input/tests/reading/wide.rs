@@ -190,3 +190,9 @@ fn each_kind_of_input_uses_an_option_or_refuses_it() {
     refuses(">a\nACGT\n", "'header': true", "takes no `header`");
     refuses([0xff, 0x81], "'events': 1", "or give `word`");
 }
+
+#[test]
+fn a_separator_may_be_a_space_beyond_ascii() {
+    let text = "a b a\nb a b\n".replace(' ', "\u{3000}");
+    reads(text, "'separator': '\u{3000}'", "a b a | b a b");
+}

@@ -139,7 +139,7 @@ impl<'a> Coder<'a> {
         is_closed: impl Fn(usize) -> bool,
         mut note: impl FnMut(usize, f64),
     ) -> f64 {
-        -self.mixture(0, 0, &is_closed, &mut note).ln()
+        0.0 - self.mixture(0, 0, &is_closed, &mut note).ln()
     }
 
     #[inline]
