@@ -182,7 +182,7 @@ impl FittedStrata {
         f: &mut fmt::Formatter,
     ) -> fmt::Result {
         let kind = if matches!(self.labels, Labels::Cycle { .. }) { "phase" } else { "position" };
-        let columns = symbols.iter().map(|&symbol| format!("P({})", speller.name(symbol)));
+        let columns = speller.headings(symbols);
         let mut table =
             Table::new([kind, "context", "count"].map(String::from).into_iter().chain(columns));
         let mut rows = self.ranges().into_iter().zip(&self.contexts).flat_map(|(ranges, own)| {

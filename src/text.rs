@@ -30,6 +30,11 @@ impl Speller {
         &self.names[symbol]
     }
 
+    /// The heading of each of these `symbols`' probabilities, such as `P(1)`.
+    pub fn headings(&self, symbols: &[usize]) -> impl Iterator<Item = String> {
+        symbols.iter().map(|&symbol| format!("P({})", self.name(symbol)))
+    }
+
     /// A context, with a long run of one symbol shortened to `0{40}`.
     pub fn context(&self, symbols: &[u8]) -> String {
         let spell = |run: &[u8]| match (self.name(run[0].into()), run.len()) {
@@ -44,6 +49,12 @@ impl Speller {
     pub fn block(&self, code: u64, k: usize) -> String {
         names(&self.names, &block_symbols(code, self.names.len(), k)).join(self.separator)
     }
+}
+
+/// A context that is given by the names of its symbols.
+pub(crate) fn spell_context(context: &[impl ToString]) -> String {
+    let names = Vec::from_iter(context.iter().map(ToString::to_string));
+    Speller::new(&names).context(&Vec::from_iter(0..names.len() as u8))
 }
 
 /// The names of `symbols`.

@@ -1,4 +1,4 @@
-"""`count`, `order` and `lags` on a Dask cluster, with exactly the results of one machine.
+"""`count`, `order`, `lags` and `scan` on a Dask cluster, with exactly the results of one machine.
 
 >>> import dask.array, lagscan.dask
 >>> zeros = dask.array.zeros(1000, dtype="uint8", chunks=300)

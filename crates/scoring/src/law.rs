@@ -46,6 +46,11 @@ pub(crate) fn row_cost(counts: impl Iterator<Item = u64> + Clone) -> f64 {
         .sum()
 }
 
+/// The free parameters of the law that these counts show: those that they leave at 0 are none.
+pub(crate) fn free_parameters(counts: &[u64]) -> u64 {
+    counts.iter().filter(|&&count| count > 0).count().saturating_sub(1) as u64
+}
+
 /// Checks that `law` is `len` probabilities, and takes the rounding out of their sum.
 pub(crate) fn check_law(law: &mut [f64], len: usize, name: impl Fn() -> String) -> Result<()> {
     let sum: f64 = law.iter().sum();
@@ -77,6 +82,12 @@ pub(crate) fn entropy(law: &[f64]) -> (f64, f64) {
     let surprises = law.iter().filter(|&&p| p > 0.0).map(|&p| (p, -libm::log(p.min(1.0))));
     let (mean, square) = surprises.fold((0.0, 0.0), |(m, s), (p, x)| (m + p * x, s + p * x * x));
     (mean, (square - mean * mean).max(0.0))
+}
+
+/// The one of [`PRIOR_WEIGHTS`] whose `cost` is least, after that cost.
+pub(crate) fn best_prior_weight(cost: impl Fn(f64) -> f64) -> (f64, f64) {
+    let tried = PRIOR_WEIGHTS.into_iter().map(|weight| (cost(weight), weight));
+    tried.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are weights")
 }
 
 /// Minus the log of the probability of a sequence with these counts, if its law is drawn from a

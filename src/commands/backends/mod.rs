@@ -9,7 +9,7 @@ use crate::Backend;
 /// The back ends of this machine, and what `auto` picks.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Backends {
-    /// What `auto` picks for a large job that suits a GPU. All other jobs go to `simd`.
+    /// What `auto` tries on a long job, and keeps if it is the faster. All other jobs go to `simd`.
     pub auto: Backend,
     /// Each back end.
     pub backends: Vec<Offer>,
@@ -63,7 +63,7 @@ impl fmt::Display for Backends {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let rule = match self.auto {
             Backend::Gpu => {
-                "gpu for long blocks and lag scans on large inputs, and simd for the rest"
+                "gpu for a long job on which a trial shows it to be faster, and otherwise simd"
             }
             _ if self.adapters.is_empty() => "simd",
             _ => "simd: it takes only a discrete GPU",

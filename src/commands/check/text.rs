@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Check;
 use crate::each::Cells;
-use crate::text::{self, Cell, Speller, Table, counted, probability};
+use crate::text::{self, Cell, Table, counted, probability, spell_context};
 use crate::{Report, Row};
 
 impl fmt::Display for Report<Check> {
@@ -59,11 +59,10 @@ impl Report<Check> {
         };
         let mut table = Table::new(["length", "ratio error", "in block", "p-value", "chance"]);
         for blocks in &self.blocks {
-            let symbols: Vec<u8> = (0..blocks.k as u8).collect();
             table.row([
                 Cell::plain(blocks.k),
                 Cell::number(blocks.max_ratio_error, probability),
-                Speller::new(&blocks.block).context(&symbols).into(),
+                spell_context(&blocks.block).into(),
                 Cell::number(blocks.p_value, text::p_value),
                 verdict(blocks.typical, blocks.impossible),
             ]);

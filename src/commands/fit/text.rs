@@ -5,11 +5,12 @@ use std::fmt;
 use lagscan_scoring::fit::{Estimate, Law, ModelClass};
 use serde_json::json;
 
-use super::transitions::spell;
 use super::{Fit, MtdParameters};
 use crate::each::{Cells, kinds, spelt};
 use crate::findings::sentences;
-use crate::text::{Cell, Speller, Table, counted, listed, probability, shown_symbols};
+use crate::text::{
+    Cell, Speller, Table, counted, listed, probability, shown_symbols, spell_context,
+};
 use crate::{Report, Row, Unit};
 
 /// The most contexts or classes in a table.
@@ -172,8 +173,7 @@ struct View<'a> {
 
 impl View<'_> {
     fn header(&self, before: &[&str]) -> Table {
-        let columns =
-            self.symbols.iter().map(|&symbol| format!("P({})", self.speller.name(symbol)));
+        let columns = self.speller.headings(&self.symbols);
         Table::new(before.iter().map(|name| name.to_string()).chain(columns))
     }
 
@@ -249,7 +249,7 @@ impl View<'_> {
         )?;
         write!(f, "The min-entropy is {:.4} bits", summary.min_entropy)?;
         if !most_predictable.is_empty() {
-            write!(f, ", in the most predictable context, {}", spell(most_predictable))?;
+            write!(f, ", in the most predictable context, {}", spell_context(most_predictable))?;
         }
         writeln!(f, ". This is no SP 800-90B assessment.")
     }

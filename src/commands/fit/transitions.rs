@@ -8,7 +8,7 @@ use lagscan_scoring::ctw::Mixture;
 use lagscan_scoring::fit::{Estimate, Intervals, Law};
 use serde::{Serialize, Serializer};
 
-use crate::text::Speller;
+use crate::text::{Speller, spell_context};
 
 /// Contexts that never occur are listed too, if there are at most this many in all.
 const MAX_LISTED: u64 = 1 << 12;
@@ -169,15 +169,9 @@ impl TransitionTable {
         if self.others.is_empty() {
             speller.context(&self.symbols(code))
         } else {
-            spell(&self.context(code))
+            spell_context(&self.context(code))
         }
     }
-}
-
-/// A context that is given by the names of its symbols.
-pub(super) fn spell(context: &[impl ToString]) -> String {
-    let names = Vec::from_iter(context.iter().map(ToString::to_string));
-    Speller::new(&names).context(&Vec::from_iter(0..names.len() as u8))
 }
 
 impl Serialize for TransitionTable {

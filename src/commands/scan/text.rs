@@ -27,7 +27,8 @@ impl Report<Scan> {
     fn segment_table(&self, shown: &[usize]) -> Table {
         let places = ["from", "to", "from byte", "to byte"].map(Cell::from).into_iter();
         let places = places.take(if self.segments[0].bytes.is_some() { 4 } else { 2 });
-        let shares = headings(&Speller::new(&self.input.alphabet), shown);
+        let speller = Speller::new(&self.input.alphabet);
+        let shares = speller.headings(shown).map(Cell::from);
         let mut table =
             Table::new(places.chain(shares).chain(["order".into(), "bits/symbol".into()]));
         for segment in &self.segments {
@@ -82,15 +83,11 @@ impl fmt::Display for Report<Scan> {
     }
 }
 
-fn headings(speller: &Speller, shown: &[usize]) -> Vec<Cell> {
-    shown.iter().map(|&symbol| format!("P({})", speller.name(symbol)).into()).collect()
-}
-
 impl Window {
     pub(super) fn header(speller: &Speller, shown: &[usize]) -> Vec<Cell> {
         let places = ["from", "to"].map(Cell::from).into_iter();
         places
-            .chain(headings(speller, shown))
+            .chain(speller.headings(shown).map(Cell::from))
             .chain(["repeats", "entropy"].map(Cell::from))
             .collect()
     }

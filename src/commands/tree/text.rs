@@ -106,7 +106,7 @@ impl Report<Tree> {
 }
 
 fn header(context: String, speller: &Speller, symbols: &[usize]) -> Table {
-    let columns = symbols.iter().map(|&symbol| format!("P({})", speller.name(symbol)));
+    let columns = speller.headings(symbols);
     Table::new([context, "count".into()].into_iter().chain(columns))
 }
 

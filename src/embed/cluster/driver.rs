@@ -71,7 +71,8 @@ impl Call {
 }
 
 impl<'a> Driver<'a> {
-    /// Surveys records of these lengths, which the workers read as `format` and as `how` says.
+    /// Finds the symbols and the runs of records of these lengths, which the workers read as `format`
+    /// and as `how` says.
     pub fn new(
         cluster: &'a dyn Cluster,
         records: &[u64],
@@ -79,9 +80,9 @@ impl<'a> Driver<'a> {
         how: &ReadOptions,
         engine: &'a Engine,
     ) -> Result<Self> {
-        let question = PieceQuestion { alphabet: Vec::new(), task: Task::Survey };
+        let question = PieceQuestion { alphabet: Vec::new(), task: Task::Inventory };
         let Answer { content, .. } = decode(&cluster.ask_pieces(&encode(&question), 0)?)?;
-        let Content::Survey(names, mut runs) = content else { return Err(garbled()) };
+        let Content::Inventory(names, mut runs) = content else { return Err(garbled()) };
         if runs.is_empty() {
             return Err(lagscan_input::Error::AllMissing { name: NAME.into() }.into());
         }

@@ -38,14 +38,14 @@ pub trait Cluster: Sync {
 
 #[derive(Serialize, Deserialize)]
 struct PieceQuestion {
-    /// The symbols of all pieces; empty until the survey has found them.
+    /// The symbols of all pieces; empty until the inventory has found them.
     alphabet: Vec<String>,
     task: Task,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Task {
-    Survey,
+    Inventory,
     Blocks { k: usize },
     Lags { given: Vec<Candidate>, lags: Range<u64>, positions: Range<u64>, origin: u64 },
     Xor(XorRequest),
@@ -96,9 +96,9 @@ struct Answer {
 #[derive(Serialize, Deserialize)]
 enum Content {
     /// The symbols that occur, and the runs, cut at the ends of pieces.
-    Survey(BTreeSet<String>, Vec<Range<u64>>),
+    Inventory(BTreeSet<String>, Vec<Range<u64>>),
     Blocks(BlockCounter),
-    /// The counts of a scan, or none for pieces outside its positions.
+    /// The counts of a scan or of a xor, or none for pieces outside its positions.
     Lags(Vec<u64>),
 }
 
@@ -110,7 +110,7 @@ pub fn merge<'a>(answers: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<u8>>
         let Answer { backends, content } = answer?;
         sum.backends.extend(backends);
         match (&mut sum.content, content) {
-            (Content::Survey(symbols, runs), Content::Survey(more, later)) => {
+            (Content::Inventory(symbols, runs), Content::Inventory(more, later)) => {
                 symbols.extend(more);
                 runs.extend(later);
             }

@@ -59,9 +59,9 @@ pub fn answer(
     let own = sample.sequence().slice(place.start - place.first..place.end - place.first);
     let counter = LocalCounter::new(engine, sample.sequence(), &[]);
     let content = match task {
-        Task::Survey => {
+        Task::Inventory => {
             let runs = own.runs().map(|run| place.start + run.start..place.start + run.end);
-            Content::Survey(sample.summary().alphabet.iter().cloned().collect(), runs.collect())
+            Content::Inventory(sample.summary().alphabet.iter().cloned().collect(), runs.collect())
         }
         Task::Blocks { k } => {
             let mut counter = BlockCounter::new(own.alphabet(), k)?;

@@ -97,7 +97,7 @@ enum Layout {
 }
 
 /// What the start of a text shows, if it is taken for hex.
-struct Survey<'a> {
+struct Evidence<'a> {
     /// The lines above the digits, and where the digits start.
     titles: Vec<&'a [u8]>,
     start: usize,
@@ -110,7 +110,7 @@ struct Survey<'a> {
     is_binary: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Evidence<'a> {
     fn new(text: &'a [u8]) -> Self {
         let head = &text[..text.len().min(HEAD_BYTES)];
         let all: Vec<_> = lines(head).filter(|(_, line)| !is_aside(line)).collect();
@@ -174,41 +174,41 @@ impl<'a> Survey<'a> {
 
 /// Whether `text` is hex.
 pub(crate) fn recognise(text: &[u8]) -> bool {
-    let survey = Survey::new(text);
+    let evidence = Evidence::new(text);
     let bytes = |lines: &[&[u8]]| lines.iter().map(|line| line.len()).sum::<usize>();
-    let hex: Vec<&[u8]> = survey.lines.iter().copied().filter(|line| is_hex(line)).collect();
+    let hex: Vec<&[u8]> = evidence.lines.iter().copied().filter(|line| is_hex(line)).collect();
     // A table's header has as many cells as its rows, whose cells differ in length.
     let cells = |line: &[u8]| line.split(|byte| b",;\t".contains(byte)).count();
-    let has_header = survey
+    let has_header = evidence
         .titles
         .last()
         .zip(hex.first())
         .is_some_and(|(title, row)| cells(title) > 1 && cells(title) == cells(row));
-    let are_lines = survey.tokens.len() <= hex.len() && survey.width() > NUMBER_DIGITS;
-    let is_even = are_lines || 3 * survey.full_tokens() > 2 * survey.tokens.len();
+    let are_lines = evidence.tokens.len() <= hex.len() && evidence.width() > NUMBER_DIGITS;
+    let is_even = are_lines || 3 * evidence.full_tokens() > 2 * evidence.tokens.len();
     let counts = histogram(&hex.concat().to_ascii_lowercase());
     let different =
         b"0123456789abcdef".iter().filter(|&&digit| counts[usize::from(digit)] > 0).count();
     // A stray line does not make it something else. The parser will refuse that line.
     let is_mostly_hex =
-        10 * bytes(&hex) >= 9 * bytes(&survey.lines) && bytes(&hex) > bytes(&survey.titles);
-    survey.dump().is_some()
+        10 * bytes(&hex) >= 9 * bytes(&evidence.lines) && bytes(&hex) > bytes(&evidence.titles);
+    evidence.dump().is_some()
         || is_mostly_hex
             && !has_header
-            && (survey.is_prefixed || is_even && different >= NEARLY_ALL_DIGITS)
+            && (evidence.is_prefixed || is_even && different >= NEARLY_ALL_DIGITS)
 }
 
 pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parser>> {
-    let (options, survey) = (reading.options, Survey::new(input.at_hand()));
-    let width = survey.width();
-    let is_number = survey.is_prefixed && width <= PREFIXED_DIGITS || width <= NUMBER_DIGITS;
+    let (options, evidence) = (reading.options, Evidence::new(input.at_hand()));
+    let width = evidence.width();
+    let is_number = evidence.is_prefixed && width <= PREFIXED_DIGITS || width <= NUMBER_DIGITS;
     // With `bits` alone, each number is an integer, and a line of digits is bytes.
     let picks = options.bits.is_some() && options.word.is_none();
-    let byte_digits = if survey.is_binary { 8 } else { 2 };
+    let byte_digits = if evidence.is_binary { 8 } else { 2 };
     let fits_word = width <= 8 * byte_digits;
     let word_digits =
         if fits_word { width.max(byte_digits).next_power_of_two() } else { byte_digits };
-    let layout = match survey.dump() {
+    let layout = match evidence.dump() {
         Some(true) => Layout::Dump,
         Some(false) => {
             return Err(Error::content(
@@ -216,12 +216,14 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
             ));
         }
         None if picks && fits_word => Layout::Numbers(word_digits),
-        None if is_number && (survey.is_prefixed || survey.full_tokens() < survey.tokens.len()) => {
+        None if is_number
+            && (evidence.is_prefixed || evidence.full_tokens() < evidence.tokens.len()) =>
+        {
             Layout::Numbers(width)
         }
         None => Layout::Digits,
     };
-    for title in &survey.titles {
+    for title in &evidence.titles {
         reading.notice(&format!("took {} for a title", quoted(&String::from_utf8_lossy(title))));
     }
     let picked = picks.then(|| {
@@ -235,7 +237,7 @@ pub(super) fn open(input: &mut Input, reading: &Reading) -> Result<Box<dyn Parse
     if words.is_none() {
         admit_bits(options)?;
     }
-    let (start, is_binary) = (survey.start, survey.is_binary);
+    let (start, is_binary) = (evidence.start, evidence.is_binary);
     let lines_before = count_lines(input.head(start));
     std::io::BufRead::consume(input, start);
     Ok(Box::new(Hex {

@@ -9,7 +9,7 @@ use crate::spool::{BATCH, Spool};
 use crate::value::{ONLY_RISE, Value, only_rise};
 use crate::{Error, Result};
 
-/// The numbers that one task surveys.
+/// The numbers that one task reads.
 const PART: usize = 1 << 18;
 
 /// Replaces the numbers of `spool`, if it has any, by their classes, and returns the breaks. A
@@ -114,19 +114,19 @@ fn equal_breaks(numbers: &[f64], n: u64, classes: usize, reading: &Reading) -> R
     Ok(ends.into_iter().enumerate().filter(is_filled).map(|(_, end)| end).collect())
 }
 
-/// The tables that `survey` makes of parts of `numbers`, on all threads, merged cell by cell.
+/// The tables that `tabulate` makes of parts of `numbers`, on all threads, merged cell by cell.
 fn each_part<T: Copy + Send>(
     numbers: &[f64],
     reading: &Reading,
-    survey: impl Fn(&[f64]) -> Vec<T> + Sync,
+    tabulate: impl Fn(&[f64]) -> Vec<T> + Sync,
     merge: fn(T, T) -> T,
 ) -> Vec<T> {
     if numbers.len() <= PART {
-        return survey(numbers);
+        return tabulate(numbers);
     }
     let merged = |a: Vec<T>, b: Vec<T>| a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect();
     let table =
-        reading.engine.install(|| numbers.par_chunks(PART).map(&survey).reduce_with(merged));
+        reading.engine.install(|| numbers.par_chunks(PART).map(&tabulate).reduce_with(merged));
     table.unwrap_or_default()
 }
 

@@ -162,7 +162,7 @@ impl<'a> Forecaster<'a> {
             loss.hits += count * u64::from(likeliest);
             loss.impossible += count * u64::from(p == 0.0);
         };
-        let parts = self.survey(0, 0, engine, Loss::default, add)?;
+        let parts = self.observe(0, 0, engine, Loss::default, add)?;
         Ok(parts.into_iter().fold(Loss::default(), |sum, part| Loss {
             nats: sum.nats + part.nats,
             hits: sum.hits + part.hits,
@@ -175,7 +175,7 @@ impl<'a> Forecaster<'a> {
     ///
     /// Where the table on the lags is small, the kernels count it, and only the positions that lack
     /// a part of their past are visited one by one.
-    pub(crate) fn survey<T: Send>(
+    pub(crate) fn observe<T: Send>(
         &self,
         recent: usize,
         cells: usize,
@@ -199,31 +199,31 @@ impl<'a> Forecaster<'a> {
         if is_counted {
             let mut total = new();
             left -=
-                self.survey_table(&lags, recent, engine, |observed| add(&mut total, observed))?;
+                self.observe_table(&lags, recent, engine, |observed| add(&mut total, observed))?;
             totals.push(total);
         }
         let parts = (left / (16 * cells as u64).max(1 << 16)).clamp(1, 64);
         engine.monitor().begin("predicting", sequence.len());
-        let survey = |part: u64| {
+        let observe = |part: u64| {
             let [start, end] = [part, part + 1].map(|part| sequence.len() * part / parts);
             let mut total = new();
             for first in (start..end).step_by(CHUNK as usize) {
                 let (view, wanted) = self.with_past(first..end.min(first + CHUNK), reach);
                 let counted = if is_counted { view.sequence.covered(&lags) } else { Vec::new() };
-                view.survey_positions(wanted.start, &counted, recent, |observed| {
+                view.observe_positions(wanted.start, &counted, recent, |observed| {
                     add(&mut total, observed)
                 });
                 engine.advance(wanted.end - wanted.start)?;
             }
             Ok(total)
         };
-        let parts = (0..parts).into_par_iter().map(survey);
+        let parts = (0..parts).into_par_iter().map(observe);
         totals.extend(engine.install(|| parts.collect::<Result<Vec<T>>>())?);
         Ok(totals)
     }
 
     /// Visits the cells of the table on `lags`, and returns its number of positions.
-    fn survey_table(
+    fn observe_table(
         &self,
         lags: &[u64],
         recent: usize,
@@ -263,7 +263,7 @@ impl<'a> Forecaster<'a> {
     }
 
     /// Visits the symbols from `first` on, but for those that were `counted`.
-    fn survey_positions(
+    fn observe_positions(
         &self,
         first: u64,
         counted: &[Run],

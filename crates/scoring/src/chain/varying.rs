@@ -10,7 +10,7 @@ use super::contexts::{Context, Contexts};
 use super::forecast::Forecast;
 use super::forecaster::{Forecaster, Observed};
 use super::rule::{Chain, Rule};
-use crate::law::{PRIOR_WEIGHTS, dirichlet_cost, normalise};
+use crate::law::{PRIOR_WEIGHTS, best_prior_weight, dirichlet_cost, normalise};
 use crate::{Error, Result};
 
 /// The most probabilities of all strata together.
@@ -120,7 +120,7 @@ impl Chain {
                 .for_each(|context| counts[context * alphabet + symbol] += count);
         };
         let parts =
-            Forecaster::new(&alike, sequence).survey(0, cells, engine, || vec![0; cells], add)?;
+            Forecaster::new(&alike, sequence).observe(0, cells, engine, || vec![0; cells], add)?;
         let row = |node: usize| {
             Vec::from_iter(
                 (node * alphabet..(node + 1) * alphabet)
@@ -133,22 +133,12 @@ impl Chain {
         let mut strata: Vec<FittedContexts> =
             alike.varying.iter().flat_map(|varying| &varying.strata).map(counted).collect();
 
-        let cost = |&weight: &f64| {
-            let prior = |context: &Context, symbol: usize| (weight * context.p[symbol]).max(1e-12);
-            let rows = strata.iter().flatten();
-            (
-                rows.map(|(context, counts)| {
-                    dirichlet_cost(counts, |symbol| prior(context, symbol))
-                })
-                .sum::<f64>(),
-                weight,
-            )
-        };
-        let (_, weight) = PRIOR_WEIGHTS
-            .iter()
-            .map(cost)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .expect("there are weights");
+        let (_, weight) = best_prior_weight(|weight| {
+            let cost = |(context, counts): &(Context, Vec<u64>)| {
+                dirichlet_cost(counts, |symbol| (weight * context.p[symbol]).max(1e-12))
+            };
+            strata.iter().flatten().map(cost).sum()
+        });
         for (context, counts) in strata.iter_mut().flatten() {
             let count = counts.iter().sum();
             // Laws that are far from the pooled one keep their zeros.

@@ -34,7 +34,7 @@ pub(super) fn blocks(
         }
     };
     let mut trials = new();
-    for part in forecaster.survey(len - 1, cells, engine, new, add)? {
+    for part in forecaster.observe(len - 1, cells, engine, new, add)? {
         trials.iter_mut().zip(&part).for_each(|(sum, more)| sum.merge(more));
     }
     for before in (1..len).rev() {

@@ -103,7 +103,7 @@ fn contexts(forecaster: &Forecaster, engine: &Engine) -> Result<(Trials, u64)> {
         }
     };
     let (mut trials, mut impossible) = new();
-    for part in forecaster.survey(0, rows * alphabet, engine, new, add)? {
+    for part in forecaster.observe(0, rows * alphabet, engine, new, add)? {
         trials.merge(&part.0);
         impossible += part.1;
     }

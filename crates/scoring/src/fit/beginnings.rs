@@ -8,7 +8,7 @@ use lagscan_kernels::{Engine, Entry, Layout, Run, Sequence, block_symbols, longe
 
 use crate::Result;
 use crate::chain::{Chain, Context};
-use crate::law::{PRIOR_WEIGHTS, dirichlet_cost, normalise, shares};
+use crate::law::{PRIOR_WEIGHTS, best_prior_weight, dirichlet_cost, normalise, shares};
 
 /// By how many nats a position's own laws must beat the chain's.
 const MARGIN: f64 = 2.0;
@@ -53,10 +53,8 @@ impl Beginnings {
         let (smoothed, mut laws) = (chain.smoothed(), Vec::new());
         for (position, blocks) in self.0.iter().enumerate().take(chain.reach().max(1)) {
             let rows = Row::all(&smoothed, blocks, position);
-            let cost =
-                |&weight: &f64| (rows.iter().map(|row| row.cost(weight)).sum::<f64>(), weight);
-            let best = PRIOR_WEIGHTS.iter().map(cost).min_by(|a, b| a.0.total_cmp(&b.0));
-            let (cost, weight) = best.expect("there are weights");
+            let (cost, weight) =
+                best_prior_weight(|weight| rows.iter().map(|row| row.cost(weight)).sum());
             let differs = cost + MARGIN < rows.iter().map(Row::cost_by_chain).sum();
             if differs && chain.reach() == 0 {
                 chain = without(chain, &rows[0].counts)?;

@@ -19,7 +19,7 @@ pub use summary::Summary;
 
 use crate::chain::{Chain, Context, Source};
 pub use crate::law::shares;
-use crate::law::{dirichlet_cost, normalise, row_cost};
+use crate::law::{dirichlet_cost, free_parameters, normalise, row_cost};
 use crate::mtd::{MtdCells, MtdFit, identifiable_parameters};
 use crate::{Error, Result};
 
@@ -210,8 +210,8 @@ impl Estimate {
             && Summary::is_worth_solving(table.alphabet(), table.lags());
         let chain = is_solved.then(|| self.chain()).transpose()?;
         // The parameters that the data leave at 0 add no bias.
-        let free = |counts: &[u64]| counts.iter().filter(|&&count| count > 0).count() as u64 - 1;
-        let parameters = self.parameters.min(table.rows().map(|(_, counts)| free(counts)).sum());
+        let parameters =
+            self.parameters.min(table.rows().map(|(_, counts)| free_parameters(counts)).sum());
         let size = Size {
             alphabet: table.alphabet(),
             contexts: table.contexts().len(),

@@ -2,7 +2,7 @@
 
 use super::{Intervals, Size, Summary};
 use crate::chain::FittedContexts;
-use crate::law::row_cost;
+use crate::law::{free_parameters, row_cost};
 
 /// What the strata of a chain make of the positions that they were fitted to.
 #[derive(Clone, Debug)]
@@ -24,12 +24,11 @@ impl StrataScores {
     pub fn new(strata: &[FittedContexts], lags: usize, intervals: &Intervals) -> Option<Self> {
         let rows = Vec::from_iter(strata.iter().flatten().filter(|row| row.0.count > Some(0)));
         let alphabet = rows.first()?.1.len();
-        let free = |counts: &[u64]| counts.iter().filter(|&&count| count > 0).count() as u64 - 1;
         let size = Size {
             alphabet,
             contexts: rows.len(),
             lags,
-            parameters: rows.iter().map(|row| free(&row.1)).sum(),
+            parameters: rows.iter().map(|row| free_parameters(&row.1)).sum(),
         };
         let row = |index: usize, law: &mut [f64]| {
             law.copy_from_slice(&rows[index].0.p);

@@ -2,8 +2,8 @@
 
 use super::Candidate;
 
-/// Half of the level is shared evenly, and half in proportion to 1/lag,
-/// as short lags matter more often. No lag gets less than half of its even share.
+/// Half of the level is shared evenly, and half in proportion to 1/lag, as short lags matter more
+/// often. No lag gets less than half of its even share.
 #[derive(Clone, Copy)]
 pub(super) struct Shares {
     pub even: f64,

@@ -4,7 +4,7 @@ use lagscan_kernels::{Engine, Sequence, Strata};
 
 use crate::Result;
 use crate::lags::{Table, ln_p_value};
-use crate::law::{dirichlet_cost, row_cost};
+use crate::law::{dirichlet_cost, free_parameters, row_cost};
 use crate::tail::ln_chi_square_tail;
 
 /// The most counts in all tables together.
@@ -105,8 +105,7 @@ pub(super) fn kt_nats(counts: &[u64], columns: usize) -> f64 {
 
 /// The free parameters of the laws that `counts` show.
 pub(super) fn freedom(counts: &[u64], columns: usize) -> f64 {
-    let of_row = |row: &[u64]| row.iter().filter(|&&count| count > 0).count().saturating_sub(1);
-    counts.chunks_exact(columns).map(of_row).sum::<usize>() as f64
+    counts.chunks_exact(columns).map(free_parameters).sum::<u64>() as f64
 }
 
 /// As [`Tables::ln_p`], by the ratio of likelihoods: less well calibrated, but fit to rank strata that

@@ -5,7 +5,7 @@ use lagscan_kernels::Level;
 use super::cells::Cells;
 use super::dialect::{Dialect, ONE_COLUMN, Row, whole_rows};
 use super::down::{Down, GroupSpellings};
-use super::top::{Top, is_total};
+use super::top::{REPEATED_HEADER, ROW_OF_TOTALS, Top, is_total};
 use crate::dates::{self, Timebase};
 use crate::error::Fault;
 use crate::formats::tokens::{Field, Spellings, clean};
@@ -188,12 +188,10 @@ impl Columns {
         }
         let repeats = |(name, cell): (&String, &[u8])| name.as_bytes() == cell;
         if self.header.len() > 1 && self.header.iter().zip(cells.iter()).all(repeats) {
-            return Err(
-                "the header comes again; remove it, or give the parts as separate files".into()
-            );
+            return Err(REPEATED_HEADER.into());
         }
         if self.refuses_totals && is_total(cells.get(0)) {
-            return Err("this is a row of totals, not of data; remove it".into());
+            return Err(ROW_OF_TOTALS.into());
         }
         Ok(())
     }

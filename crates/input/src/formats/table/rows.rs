@@ -4,7 +4,7 @@ use lagscan_kernels::Level;
 
 use super::along::{ALL, Along};
 use super::dialect::{Dialect, Row, whole_rows};
-use super::top::{Top, is_total};
+use super::top::{REPEATED_HEADER, ROW_OF_TOTALS, Top, is_total};
 use crate::error::{Fault, quoted};
 use crate::formats::tokens::{Field, Spellings, clean, unbracketed};
 use crate::lines::{count_lines, is_line_end, lines};
@@ -119,12 +119,10 @@ impl Rows {
             && self.header.len() == row.cells.len()
             && self.header.iter().zip(row.cells.iter()).all(repeats)
         {
-            return Err(
-                "the header comes again; remove it, or give the parts as separate files".into()
-            );
+            return Err(REPEATED_HEADER.into());
         }
         if columns.start > 0 && is_total(row.cells.get(0)) {
-            return Err("this is a row of totals, not of data; remove it".into());
+            return Err(ROW_OF_TOTALS.into());
         }
         // Empty cells after the last state only fill the row, and a chunk ends with a delimiter.
         let states = columns.start..columns.end.min(row.cells.len());

@@ -159,6 +159,10 @@ pub(super) fn is_missing(cell: &str) -> bool {
     cell == "NaT" || Vocabulary::default().among_numbers().value(cell).is_none()
 }
 
+pub(super) const REPEATED_HEADER: &str =
+    "the header comes again; remove it, or give the parts as separate files";
+pub(super) const ROW_OF_TOTALS: &str = "this is a row of totals, not of data; remove it";
+
 /// Whether `cell` labels a row of totals.
 pub(super) fn is_total(cell: &[u8]) -> bool {
     [&b"total"[..], b"totals", b"sum", b"grand total"]

@@ -18,7 +18,7 @@ fn wanted_names(options: &ReadOptions) -> impl Iterator<Item = &str> {
 }
 
 /// What the first rows are like, column by column.
-pub(super) struct Survey<'a> {
+pub(super) struct Evidence<'a> {
     rows: &'a [Line],
     pub width: usize,
     /// The number of columns that are not empty throughout.
@@ -29,7 +29,7 @@ pub(super) struct Survey<'a> {
     foreign: Vec<bool>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Evidence<'a> {
     pub fn new(rows: &'a [Line], options: &ReadOptions) -> Self {
         let width = commonest(rows.iter().map(|row| row.cells.len())).0;
         let mut rules = Vocabulary::new(options, true).among_numbers();

@@ -11,7 +11,7 @@
 mod columns;
 mod records;
 
-use self::columns::Survey;
+use self::columns::Evidence;
 use super::dialect::Dialect;
 use super::top::{Line, Top, same_name};
 use crate::formats::tokens::{clean, unbracketed};
@@ -34,8 +34,8 @@ struct Headings {
 /// The top of a table that is read down its columns.
 pub(super) fn above_columns(head: &[u8], dialect: Dialect, options: &ReadOptions) -> Result<Top> {
     let rows = sample(head, dialect);
-    let survey = Survey::new(&rows, options);
-    let (headings, width) = (survey.headings(options), survey.width);
+    let evidence = Evidence::new(&rows, options);
+    let (headings, width) = (evidence.headings(options), evidence.width);
     let top = top(head, dialect, rows, width, headings);
     if options.header.is_none() && may_be_numbered(&top) {
         return Err(Error::content(
@@ -74,15 +74,15 @@ pub(super) fn above_paths(
     options: &ReadOptions,
 ) -> Top {
     let rows = sample(head, dialect);
-    let survey = Survey::new(&rows, options);
+    let evidence = Evidence::new(&rows, options);
     let states = rows
         .iter()
         .map(|row| row.filled().flat_map(|cell| cell.split(separator)).map(str::trim).collect());
-    let headings = match survey.numeric[..] {
-        [_, ..] if survey.width > 1 => survey.headings(options),
+    let headings = match evidence.numeric[..] {
+        [_, ..] if evidence.width > 1 => evidence.headings(options),
         _ => records::headings(&rows, &states.collect::<Vec<_>>(), options),
     };
-    let width = survey.width;
+    let width = evidence.width;
     top(head, dialect, rows, width, headings)
 }
 
