@@ -1,7 +1,7 @@
 """How often `lagscan lags`, with no flags, reports anything but the truth of an honest source.
 
 cargo build --release
-python benches/alarms.py [--scale 0.1]
+python benches/alarms.py [--scale 10]
 """
 
 import argparse
@@ -17,7 +17,7 @@ from timing import LAGSCAN, run
 Source = Callable[[np.random.Generator, int], NDArray[Any]]
 
 #: The symbols of a run, and the number of runs.
-SIZES = [(1000, 1000), (8000, 1000), (250_000, 300)]
+SIZES = [(1000, 400), (8000, 400), (250_000, 120)]
 
 
 def independent(*law: float) -> Source:
