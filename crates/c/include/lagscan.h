@@ -156,7 +156,7 @@ void lagscan_lags_free(struct lagscan_lags_result *result);
 // none. It is never null, and stays valid until this thread's next call that returns a status.
 const char *lagscan_message(void);
 
-// The library's version, such as "0.1.0".
+// The library's version, such as "0.2.0".
 const char *lagscan_version(void);
 
 // Runs any command, such as "fit", "tree", "check", "predict" or "simulate", with its flags, `output`
