@@ -48,10 +48,19 @@ impl Engine {
         let count = |found: &mut Vec<(usize, Vec<PairCount>)>, task: usize| {
             let rows = tasks[task];
             let mut ones = Vec::from_iter(rows.iter().map(|row| vec![0; row.1.clone().count()]));
+            let wanted = second_lags(rows);
             for start in (0..len).step_by(TILE as usize) {
                 let end = len.min(start + TILE);
                 let own = positions.start + start..positions.start + end;
-                add_tile(self.level(), &read(present, start..end, 0), past, own, rows, &mut ones);
+                add_tile(
+                    self.level(),
+                    &read(present, start..end, 0),
+                    past,
+                    own,
+                    rows,
+                    &wanted,
+                    &mut ones,
+                );
                 self.advance(0)?;
             }
             let best =
@@ -66,22 +75,26 @@ impl Engine {
     }
 }
 
+/// The second lags of any of `rows`. Those of one shift come together, since they read the same bytes.
+fn second_lags(rows: &[Row]) -> Vec<u64> {
+    let lags = extent(rows.iter().flat_map(|(_, seconds)| [seconds.start, seconds.end - 1]));
+    let by_shift = (0..8).flat_map(|shift| lags.clone().skip(shift).step_by(8));
+    by_shift.filter(|lag| rows.iter().any(|(_, seconds)| seconds.contains(lag))).collect()
+}
+
 fn add_tile(
     level: Level,
     present: &[u8],
     past: Sequence,
     positions: Range<u64>,
     rows: &[Row],
+    wanted: &[u64],
     ones: &mut [Vec<u64>],
 ) {
-    let lags =
-        extent(rows.iter().flat_map(|(first, seconds)| [*first, seconds.start, seconds.end - 1]));
+    let lags = extent(rows.iter().map(|row| row.0).chain(wanted.iter().copied()));
     let padding = positions.end - positions.start..8 * present.len() as u64;
-    let past = Past::new(level, past, &positions, lags.clone());
-    let is_wanted = |lag: &u64| rows.iter().any(|(_, seconds)| seconds.contains(lag));
-    // The lags of one shift read the same bytes, which stay in the nearest cache.
-    let by_shift = (0..8).flat_map(|shift| lags.clone().skip(shift).step_by(8));
-    let others = by_shift.filter(is_wanted).map(|lag| (lag, past.at(lag)));
+    let past = Past::new(level, past, &positions, lags);
+    let others = wanted.iter().map(|&lag| (lag, past.at(lag)));
     let (others, mut mask) = (Vec::from_iter(others), Lines::zeros(present.len()));
     mask.fill(0xff);
     clear(&mut mask, padding);

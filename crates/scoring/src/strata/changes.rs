@@ -132,9 +132,10 @@ impl Windows {
     /// The part of `segment` that differs most from the rest, with its gain, if that is over `least`.
     fn oddest(&self, segment: Range<usize>, least: f64) -> Option<(f64, Range<usize>)> {
         let (whole, Range { start, end }) = (self.within(segment.clone()), segment);
-        let mut best = (least, start..start);
+        let (mut best, degrees) = ((least, start..start), freedom(&whole, self.cells.row()));
         let offer = |best: &mut (f64, Range<usize>), part: Range<usize>| {
-            let gain = self.gain(part.clone(), &whole, best.0);
+            // By chance both measures are about the degrees of freedom, so only the excess can double.
+            let gain = self.gain(part.clone(), &whole, best.0 + degrees);
             if gain > best.0 {
                 *best = (gain, part);
             }

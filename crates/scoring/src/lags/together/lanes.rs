@@ -14,9 +14,10 @@ const WORDS: [usize; 7] = [2, 4, 8, 16, 24, 32, 64];
 /// The largest lag that is tried in lanes, the powers of two aside.
 const MAX_LAG: u64 = 8192;
 /// The positions times the lags that each of the two sets of lags may cost.
-const WORK: u64 = 1 << 37;
-/// The most positions for each power of two.
-const POWER_POSITIONS: u64 = 1 << 26;
+const WORK: u64 = 3 << 35;
+/// The most positions for a set of lags, and for each power of two.
+const POSITIONS: u64 = 1 << 29;
+const POWER_POSITIONS: u64 = 1 << 25;
 /// The fewest positions that are searched: 128 for each lane of the longest word.
 const FEWEST_POSITIONS: u64 = 8192;
 /// The normal score by which a power of two must stand out from the lags beside it. A slow drift
@@ -67,7 +68,7 @@ pub(super) fn search(
     for (lags, is_told) in
         [(others, false), (whole_bytes, true)].into_iter().filter(|set| !set.0.is_empty())
     {
-        let len = room_near.min(WORK / (lags.len() as u64).max(128));
+        let len = room_near.min(POSITIONS).min(WORK / lags.len() as u64);
         engine.monitor().begin("looking in each bit of a word", len);
         let part = Part { share: 1.0 / 32.0, ..Part::new(len, rivals) };
         let all = covariances(bits, &lags, near..near + len, engine)?;

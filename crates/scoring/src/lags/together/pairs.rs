@@ -17,7 +17,7 @@ use crate::Result;
 const MAX_LAG: u64 = 1 << 15;
 /// The first part has this many times √n positions if the largest lag is [`USUAL_LAG`], and otherwise
 /// as many as take the same time.
-const POSITIONS_PER_ROOT: u64 = 12;
+const POSITIONS_PER_ROOT: u64 = 8;
 const USUAL_LAG: u64 = 1024;
 /// The fewest positions of a first part, which are also what the strong effect of a carry needs.
 const FEWEST_POSITIONS: u64 = 512;

@@ -10,7 +10,7 @@ use crate::Result;
 const MAX_DEPTH: u64 = 23;
 /// The positions that are counted: this many, or one in so many if that is more.
 const POSITIONS: u64 = 1 << 27;
-const ONE_IN: u64 = 16;
+const ONE_IN: u64 = 32;
 /// Weights are whole multiples of one over this, so that the sums are exact.
 const UNIT: f64 = (1 << 24) as f64;
 /// How many finds help to tell a relation from its multiples, and on how many positions at most.
