@@ -3,8 +3,8 @@
 
 #![no_main]
 
-use lagscan_kernels::reference::unpack;
 use lagscan::{Engine, LagsOptions, OrderOptions, ReadOptions, Sample};
+use lagscan_kernels::reference::unpack;
 
 const OPTIONS: &[&str] = &[
     r#"{}"#,

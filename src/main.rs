@@ -12,5 +12,16 @@ fn main() -> ExitCode {
         // SAFETY: no other thread has started.
         unsafe { env::set_var("NODEVICE_SELECT", "1") };
     }
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    spare_address_space();
     lagscan::cli::main(env::args_os()).into()
+}
+
+/// glibc sets 64 MiB aside for each thread, which `ulimit -v` counts although little of it is used.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn spare_address_space() {
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        // SAFETY: no other thread has started, so none allocates meanwhile.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
 }
