@@ -325,3 +325,15 @@ fn the_public_files_get_their_plain_answers() {
     assert_eq!((&lags["lags"], &lags["given"]["period"]), (&json!([1]), &json!(365.25)));
     assert_eq!(folder.json("order brasilia.csv --column state")["verdict"]["order"], 1);
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn small_strata_cost_no_fit_its_order_and_copied_records_make_no_period() {
+    let folder = Folder::new();
+    for name in ["reads_1.fq.gz", "dm3_upstream.fa"] {
+        folder.write(name, std::fs::read(shared(&format!("data/{name}"))).unwrap());
+    }
+    assert_eq!(folder.json("fit reads_1.fq.gz --max-lag 30")["lags"], json!([1, 2, 3, 4, 5, 6]));
+    let findings = folder.json("order dm3_upstream.fa --max-order 1")["findings"].to_string();
+    assert!(findings.contains("repeats") && !findings.contains("period"), "{findings}");
+}

@@ -6,7 +6,7 @@ use lagscan_scoring::order::{KT_MARGIN, KT_VISITS};
 
 use super::FitOptions;
 use crate::surveyed::Surveyed;
-use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result};
+use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result, Stop};
 
 /// A set of lags, scored on the positions that it shares with its rival.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -40,17 +40,17 @@ pub(super) fn choose(surveyed: &Surveyed, options: &FitOptions, engine: &Engine)
     let (sequence, symbols) = (sample.sequence(), sample.summary().symbols);
     let Order { estimate, mut findings, .. } =
         Order::of(sample, surveyed, &OrderOptions::default(), engine)?;
-    let adjacent: Vec<u64> = (1..=estimate.verdict.order as u64).collect();
+    let mut adjacent: Vec<u64> = (1..=estimate.verdict.order as u64).collect();
     let too_short = sequence.longest_record().len() < 16;
-    let found = if (too_short || sequence.alphabet() == 1) && options.max_lag.is_none() {
-        adjacent.clone()
+    let (found, are_all) = if (too_short || sequence.alphabet() == 1) && options.max_lag.is_none() {
+        (adjacent.clone(), true)
     } else {
         let options = LagsOptions { max_lag: options.max_lag, ..LagsOptions::default() };
         let Lags { selection, findings: more, .. } = Lags::of(sample, surveyed, &options, engine)?;
         let recurrence =
             more.into_iter().filter(|found| matches!(found, Finding::Recurrence { .. }));
         findings.splice(0..0, recurrence);
-        selection.lags
+        (selection.lags, matches!(selection.stop, Some(Stop::Evidence | Stop::MaxLag)))
     };
     // KT has weighed the lower orders already, on all positions.
     let is_by_kt = estimate.verdict.by == Basis::Kt;
@@ -60,7 +60,11 @@ pub(super) fn choose(surveyed: &Surveyed, options: &FitOptions, engine: &Engine)
 
     // Such an order is no more than the largest lag, and a pooled table would flatter those between.
     if estimate.verdict.by == Basis::Test && !found.is_empty() {
-        return Ok(Choice { lags: found, findings, ..Choice::default() });
+        if are_all {
+            return Ok(Choice { lags: found, findings, ..Choice::default() });
+        }
+        // Small strata have stopped the search early, so its lags may say far less than the pooled order.
+        adjacent.truncate(estimate.order.bic);
     }
     let shared = sequence.covered(&[&adjacent[..], &found].concat());
     // Classes of contexts are a refinement of the table that wins.

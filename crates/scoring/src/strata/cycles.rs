@@ -113,7 +113,9 @@ fn of_words(sequence: Sequence, ones_by_phase: &[u64], ln_level: f64) -> Option<
     };
     let (ln_p, period) = periods.iter().map(judge).min_by(|a, b| a.0.total_cmp(&b.0))?;
     let ln_rivals = libm::log(periods.len() as f64);
-    (ln_p + ln_rivals < ln_level).then_some(Proposal { period: period as f64, ln_rivals })
+    // No word is as long as all of them together. Copies of a record make every position differ.
+    (ln_p + ln_rivals < ln_level && period < LONGEST_CYCLE)
+        .then_some(Proposal { period: period as f64, ln_rivals })
 }
 
 /// A cycle in equal parts. Phase 0 is that of position 0.
