@@ -56,6 +56,7 @@ pub(crate) trait Command: clap::Args + DeserializeOwned + Send + Sync + 'static 
     }
 
     /// Whether the report is worth a word beside a table that went to standard output.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     fn reports_beside_table(&self) -> bool {
         true
     }
