@@ -22,7 +22,7 @@ struct Params {
     prefix: u32,
     suffix_bits: u32,
     alphabet: u32,
-    // The cells of a workgroup's table have 2^spread copies, or those of a bucket are 2^spread.
+    // In count.wgsl, log2 of the copies of a cell. In partition.wgsl, log2 of the cells in a bucket.
     spread: u32,
 }
 

@@ -87,8 +87,8 @@ impl Engine {
         Self { monitor: Arc::new(Quiet(self.monitor.clone())), ..self.clone() }
     }
 
-    /// An engine for jobs of the same call that do not suit a GPU. It gives a dense table in one shard
-    /// if that fits in memory and has at most 2^32 cells, where a GPU cuts tables much smaller.
+    /// An engine for jobs of the same call that do not suit a GPU. Where it counts in a dense table,
+    /// that comes in one shard if it fits in memory and has at most 2^32 cells. A GPU cuts it smaller.
     pub fn on_cpu(&self) -> Self {
         Self { router: self.router.on_cpu(), ..self.clone() }
     }
@@ -97,6 +97,12 @@ impl Engine {
     pub fn uncapped(&self) -> Self {
         const SMALL_JOBS: u64 = 1 << 28;
         Self { memory: Arc::new(self.memory().max(SMALL_JOBS).into()), ..self.clone() }
+    }
+
+    /// An engine for a job beside which so many `bytes` are held. It keeps at least half of the cap.
+    pub(crate) fn beside(&self, bytes: u64) -> Self {
+        let memory = self.memory() - bytes.min(self.memory() / 2);
+        Self { memory: Arc::new(memory.into()), ..self.clone() }
     }
 
     /// The vector instructions that work on the CPU may use.

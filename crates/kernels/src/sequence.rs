@@ -91,6 +91,16 @@ impl Tile<'_> {
         let bytes = self.bytes[bit / 8..].first_chunk().expect("tiles are padded");
         (u128::from_be_bytes(*bytes) << (bit % 8) >> 64) as u64
     }
+
+    /// Each [word](Self::word) from `bit` on, in a form that the compiler turns into vectors.
+    #[inline(always)]
+    pub(crate) fn words(&self, bit: usize) -> impl Iterator<Item = u64> {
+        let (bytes, shift) =
+            (&self.bytes[(self.first_bit + bit) / 8..], (self.first_bit + bit) % 8);
+        bytes.as_chunks().0.iter().zip(bytes[1..].as_chunks().0).map(move |(&own, &next)| {
+            u64::from_be_bytes(own) << shift | u64::from_be_bytes(next) >> (8 - shift)
+        })
+    }
 }
 
 /// The bytes that a sequence is a view of.
@@ -185,12 +195,18 @@ impl<'a> Sequence<'a> {
         Storage { bytes: self.bytes, bit_order: self.bit_order, first_bit }
     }
 
+    /// The bytes that hold its symbols, in their own bit order.
+    #[inline]
+    pub(crate) fn stored_bytes(&self) -> &'a [u8] {
+        let bit = |position| (self.offset + position) * self.width() as u64;
+        &self.bytes[(bit(0) / 8) as usize..bit(self.len).div_ceil(8) as usize]
+    }
+
     /// The bytes of bits that have nothing missing, and whose records are whole bytes.
     pub fn bytes(&self) -> Option<&'a [u8]> {
         let are_whole = self.records().all(|record| (self.offset + record.end).is_multiple_of(8));
         let are_bits = self.alphabet == 2 && self.symbols() == self.len;
-        (are_bits && are_whole && self.offset.is_multiple_of(8))
-            .then(|| &self.bytes[self.offset as usize / 8..][..self.len as usize / 8])
+        (are_bits && are_whole && self.offset.is_multiple_of(8)).then(|| self.stored_bytes())
     }
 
     /// The runs, in order.

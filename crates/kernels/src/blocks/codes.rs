@@ -35,11 +35,3 @@ pub fn block_symbols(mut code: u64, alphabet: usize, len: usize) -> Vec<u8> {
     }
     symbols
 }
-
-/// The lesser of a block of DNA, of so many `bits`, and its reverse complement: `GAT` gives `ATC`.
-#[inline(always)]
-pub(crate) fn canonical(code: u64, bits: usize) -> u64 {
-    let swap = |word: u64, bits: u32, mask: u64| (word >> bits) & mask | (word & mask) << bits;
-    let nibbles = swap(code.swap_bytes(), 4, 0x0f0f_0f0f_0f0f_0f0f);
-    code.min(!swap(nibbles, 2, 0x3333_3333_3333_3333) >> (64 - bits))
-}

@@ -53,22 +53,22 @@ pub struct OrderCounts {
 /// A [`CountsOfCounts`] in the making: an array for small counts and a map for the others.
 #[derive(Clone, Default)]
 pub(crate) struct CountsOfCountsBuilder {
-    small: Vec<u64>,
+    /// Neighbouring cells add to different parts of a sum, so that neither waits for the other.
+    small: Vec<[u64; 4]>,
     large: BTreeMap<u64, u64>,
     misses: u64,
 }
 
 impl CountsOfCountsBuilder {
-    /// The array stays within the second-level cache.
     const MAX_SMALL: u64 = 1 << 15;
 
     pub fn add(&mut self, count: u64, times: u64) {
         // The array grows only as far as the slow additions so far have paid for.
-        if (self.small.len() as u64..Self::MAX_SMALL.min(16 * self.misses)).contains(&count) {
-            self.small.resize((count as usize + 1).next_power_of_two(), 0);
+        if (self.small.len() as u64..Self::MAX_SMALL.min(4 * self.misses)).contains(&count) {
+            self.small.resize((count as usize + 1).next_power_of_two(), [0; 4]);
         }
         match self.small.get_mut(count as usize) {
-            Some(seen) => *seen += times,
+            Some(seen) => seen[0] += times,
             None => {
                 self.misses += 1;
                 *self.large.entry(count).or_default() += times;
@@ -76,16 +76,20 @@ impl CountsOfCountsBuilder {
         }
     }
 
-    pub fn add_each(&mut self, mut counts: impl Iterator<Item = u64>) {
+    pub fn add_each<T>(&mut self, cells: &[T], count: impl Fn(&T) -> u64) {
+        let (fours, rest) = cells.as_chunks::<4>();
+        let mut fours = fours.iter().map(|four| four.each_ref().map(&count));
         loop {
             let small = &mut self.small[..];
-            let miss = counts
-                .find(|&count| small.get_mut(count as usize).map(|seen| *seen += 1).is_none());
-            match miss {
-                Some(count) => self.add(count, 1),
-                None => return,
-            }
+            let is_missed = |counts: &[u64; 4]| {
+                let fit = counts.iter().all(|&count| count < small.len() as u64);
+                (0..4).filter(|_| fit).for_each(|part| small[counts[part] as usize][part] += 1);
+                !fit
+            };
+            let Some(missed) = fours.find(is_missed) else { break };
+            missed.into_iter().for_each(|count| self.add(count, 1));
         }
+        rest.iter().for_each(|cell| self.add(count(cell), 1));
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -94,7 +98,9 @@ impl CountsOfCountsBuilder {
 
     /// Pairs of a count and how often it was seen; a count may come twice.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> {
-        let small = (0..).zip(self.small.iter().copied()).filter(|&(_, times)| times > 0);
+        let small = (0..)
+            .zip(self.small.iter().map(|parts| parts.iter().sum()))
+            .filter(|&(_, times)| times > 0);
         small.chain(self.large.iter().map(|(&count, &times)| (count, times)))
     }
 }

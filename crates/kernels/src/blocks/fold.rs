@@ -189,8 +189,8 @@ impl Layer {
 
     fn record(&self, histogram: &mut CountsOfCountsBuilder) {
         match self {
-            Self::Dense { counts, .. } => histogram.add_each(counts.iter().copied()),
-            Self::Sparse(entries) => histogram.add_each(entries.iter().map(|entry| entry.count)),
+            Self::Dense { counts, .. } => histogram.add_each(counts, |&count| count),
+            Self::Sparse(entries) => histogram.add_each(entries, |entry| entry.count),
         }
     }
 

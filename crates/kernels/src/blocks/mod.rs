@@ -9,7 +9,6 @@ mod seams;
 mod shard;
 mod sort;
 
-pub(crate) use codes::canonical;
 pub use codes::{MAX_BLOCK_BITS, block_space, block_symbols, longest_block, total_blocks};
 pub(crate) use counts::Collector;
 pub use counts::{BlockCounts, StoredCounts};

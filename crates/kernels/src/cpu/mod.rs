@@ -6,7 +6,8 @@ mod vector;
 
 use fearless_simd::Level;
 
-pub(crate) use self::lags::{CacheLine, add_sixteen, load_bytes};
+pub(crate) use self::lags::add_sixteen;
+pub(crate) use self::vector::{CacheLine, load_bytes, prefetch_all};
 use crate::blocks::{Edges, Fold};
 use crate::job::Job;
 use crate::kernels::{Kernels, ShardSink};

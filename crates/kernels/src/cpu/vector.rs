@@ -10,6 +10,12 @@ pub(super) fn vector_bits(level: Level) -> usize {
     dispatch!(level, simd => bits(simd))
 }
 
+/// The vector at the start of `bytes`.
+#[inline(always)]
+pub(crate) fn load_bytes<S: Simd>(simd: S, bytes: &[u8]) -> S::u64s {
+    S::u8s::from_slice(simd, &bytes[..S::u8s::LEN]).bitcast()
+}
+
 #[inline(always)]
 pub(super) fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
@@ -22,7 +28,7 @@ pub(super) fn prefetch(address: *const u8) {
 
 /// Asks for the cache lines of `values`.
 #[inline(always)]
-pub(super) fn prefetch_all<T>(values: &[T]) {
+pub(crate) fn prefetch_all<T>(values: &[T]) {
     for offset in (0..size_of_val(values)).step_by(64) {
         prefetch(values.as_ptr().cast::<u8>().wrapping_add(offset));
     }
@@ -39,20 +45,22 @@ pub(super) fn prefetch_far(address: usize) {
     let _ = address;
 }
 
-pub(super) const LINE_BYTES: usize = 128;
-
-/// What [`stream`] writes at once: whole cache lines.
+/// Words that no vector load finds on two lines of the cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Line([u8; LINE_BYTES]);
+pub(crate) struct CacheLine(pub [u64; 8]);
 
-/// Copies a line to memory without fetching what it replaces. Call [`finish_streaming`] before `to` is
-/// used again.
+/// What [`stream`] writes at once.
+pub(super) type Line = [CacheLine; 2];
+
+/// Copies a line to memory without fetching what it replaces.
+///
+/// # Safety
+/// This thread must call [`finish_streaming`] before `to` is used again.
 #[inline(always)]
-pub(super) fn stream(from: &Line, to: &mut Line) {
+pub(super) unsafe fn stream(from: &Line, to: &mut Line) {
     #[cfg(target_arch = "x86_64")]
-    for (&from, to) in bytemuck::cast_slice(&from.0).iter().zip(bytemuck::cast_slice_mut(&mut to.0))
-    {
+    for (&from, to) in bytemuck::cast_slice(from).iter().zip(bytemuck::cast_slice_mut(to)) {
         // SAFETY: every x86-64 CPU has SSE2, and `to` is a reference, so it is valid and aligned.
         unsafe { std::arch::x86_64::_mm_stream_si128(to, from) };
     }

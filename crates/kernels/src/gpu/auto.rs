@@ -1,7 +1,7 @@
 //! When `auto` gives a job to a GPU.
 //!
 //! The CPU's own planner says whether a job is long enough to be worth a device, so a small one loads no
-//! driver. Both back ends then run a small model of the job, and the faster gets all of it.
+//! driver. Both back ends then run a small part of the job as a trial, and the faster gets all of it.
 
 use std::time::{Duration, Instant};
 
@@ -14,24 +14,25 @@ pub(super) const WORTH_STARTING_SECONDS: f64 = 1.5;
 /// The same, once the device is open. A shorter job could not be timed.
 pub(super) const WORTH_SENDING_SECONDS: f64 = 0.2;
 
-/// A job is this many times as long as the model that is timed, and as one that only compiles shaders.
+/// The timed trial runs one part in so many of a job. A shorter one first compiles the shaders.
 const TIMED_SHARE: u64 = 32;
 const WARMING_SHARE: u64 = 1 << 12;
 
 /// Runs one part in so many of a job, for its time alone.
-pub(super) type Model<'a> = &'a dyn Fn(&dyn Kernels, Job, u64) -> Result<()>;
+pub(super) type Trial<'a> = &'a dyn Fn(&dyn Kernels, Job, u64) -> Result<()>;
 
-/// Whether `gpu` runs the model sooner than `cpu`. It is stopped once it cannot.
+/// Whether `gpu` runs the trial sooner than `cpu`. It is stopped once it cannot.
 pub(super) fn is_faster(
     gpu: &dyn Kernels,
     cpu: &dyn Kernels,
     job: Job,
-    model: Model,
+    trial: Trial,
 ) -> Result<bool> {
     let time = |kernels, share, limit| {
         let deadline = Deadline { monitor: job.monitor, start: Instant::now(), limit };
-        match model(kernels, Job { monitor: &deadline, ..job }, share) {
+        match trial(kernels, Job { monitor: &deadline, ..job }, share) {
             Err(Error::Cancelled) => job.advance(0).map(|()| Duration::MAX),
+            Err(error @ Error::Miscount) => Err(Error::Gpu(error.to_string())),
             outcome => outcome.map(|()| deadline.start.elapsed()),
         }
     };
@@ -53,9 +54,9 @@ impl Monitor for Deadline<'_> {
     }
 }
 
-/// The input and the block length of a model. A large table shrinks with the input, or clearing and
+/// The input and the block length of a trial. A large table shrinks with the input, or clearing and
 /// reading it would take all the time.
-pub(super) fn blocks_model<'a>(
+pub(super) fn blocks_trial<'a>(
     parts: &[Sequence<'a>],
     k: usize,
     share: u64,
@@ -67,8 +68,8 @@ pub(super) fn blocks_model<'a>(
     (longest.slice(0..longest.len() / share + k as u64), k.saturating_sub(shorter).max(1))
 }
 
-/// The model of a scan: its last positions, which have all their lags.
-pub(super) fn scan_model<'a>(scan: &LagScan<'a>, share: u64) -> LagScan<'a> {
+/// The trial of a scan: its last positions, which have all their lags.
+pub(super) fn scan_trial<'a>(scan: &LagScan<'a>, share: u64) -> LagScan<'a> {
     let end = scan.positions.end;
     let positions = end - (end - scan.positions.start).div_ceil(share)..end;
     LagScan { positions, coarser: None, ..scan.clone() }

@@ -36,6 +36,8 @@ pub(crate) struct Router {
     resident: Arc<Resident>,
     ran_on_gpu: Arc<AtomicBool>,
     ran_on_cpu: Arc<AtomicBool>,
+    /// Whether the user has been told that the GPU has no kernel for a job.
+    has_told: Arc<AtomicBool>,
 }
 
 impl Router {
@@ -62,8 +64,8 @@ impl Router {
     }
 
     pub(super) fn unopened(policy: Policy, cpu: Cpu) -> Self {
-        let (gpu, resident, ran_on_gpu, ran_on_cpu) = Default::default();
-        Self { cpu, policy, gpu, resident, ran_on_gpu, ran_on_cpu }
+        let (gpu, resident, ran_on_gpu, ran_on_cpu, has_told) = Default::default();
+        Self { cpu, policy, gpu, resident, ran_on_gpu, ran_on_cpu, has_told }
     }
 
     pub(super) fn adopt(&self, tuning: Tuning, device: Arc<Device>) {
@@ -72,7 +74,8 @@ impl Router {
 
     /// The same device, with no work noted yet.
     pub fn for_call(&self) -> Self {
-        Self { ran_on_gpu: Arc::default(), ran_on_cpu: Arc::default(), ..self.clone() }
+        let (ran_on_gpu, ran_on_cpu, has_told) = Default::default();
+        Self { ran_on_gpu, ran_on_cpu, has_told, ..self.clone() }
     }
 
     /// For work of the same call that must not go to the GPU.
@@ -136,7 +139,7 @@ impl Router {
         job: Job,
         seconds: impl Fn() -> f64,
         suits: impl FnOnce(&Tuning) -> bool,
-        model: auto::Model,
+        trial: auto::Trial,
         mut work: impl FnMut(&dyn Kernels) -> Result<T>,
     ) -> Result<T> {
         let demanded = self.policy == Policy::Always;
@@ -146,7 +149,7 @@ impl Router {
             adapters::refuse_forked_child()?;
             let is_timed = !demanded && seconds() >= auto::WORTH_SENDING_SECONDS;
             let is_chosen =
-                if is_timed { auto::is_faster(gpu, &self.cpu, job, model) } else { Ok(true) };
+                if is_timed { auto::is_faster(gpu, &self.cpu, job, trial) } else { Ok(true) };
             match is_chosen
                 .and_then(|is_chosen| is_chosen.then(|| work(gpu)).transpose())
                 .transpose()
@@ -159,11 +162,11 @@ impl Router {
                 }
             }
         }
-        if !self.ran_on_cpu.swap(true, Relaxed) && demanded {
+        if demanded && !self.has_told.swap(true, Relaxed) {
             job.monitor
                 .notice("the GPU has no kernel for a table this large; counting it on the CPU");
         }
-        work(&self.cpu)
+        work(&self.use_cpu())
     }
 }
 
@@ -188,11 +191,11 @@ impl Kernels for Router {
             })
         };
         let suits = |tuning: &Tuning| blocks::suits(tuning, parts, k);
-        let model = |kernels: &dyn Kernels, job: Job, share| {
-            let (part, k) = auto::blocks_model(parts, k, share);
+        let trial = |kernels: &dyn Kernels, job: Job, share| {
+            let (part, k) = auto::blocks_trial(parts, k, share);
             kernels.count_blocks(job, &[part], k, &mut |_| Ok(()))
         };
-        self.route(job, || self.counting_seconds(job, parts, k), suits, &model, count)
+        self.route(job, || self.counting_seconds(job, parts, k), suits, &trial, count)
     }
 
     fn count_orders(&self, job: Job, sequence: Sequence, k: usize) -> Result<Vec<OrderCounts>> {
@@ -201,7 +204,7 @@ impl Kernels for Router {
             || self.counting_seconds(job, &[sequence], k),
             |tuning| blocks::suits(tuning, &[sequence], k),
             &|kernels, job, share| {
-                let (part, k) = auto::blocks_model(&[sequence], k, share);
+                let (part, k) = auto::blocks_trial(&[sequence], k, share);
                 kernels.count_orders(job, part, k).map(drop)
             },
             |kernels| kernels.count_orders(job, sequence, k),
@@ -213,7 +216,7 @@ impl Kernels for Router {
             job,
             || self.cpu.scanning_seconds(job, scan),
             |tuning| lags::suits(tuning, scan),
-            &|kernels, job, share| kernels.scan_lags(job, &auto::scan_model(scan, share)).map(drop),
+            &|kernels, job, share| kernels.scan_lags(job, &auto::scan_trial(scan, share)).map(drop),
             |kernels| kernels.scan_lags(job, scan),
         )
     }

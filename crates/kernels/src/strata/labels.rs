@@ -27,9 +27,24 @@ pub enum Labels<'a> {
     Position(Vec<u64>),
     /// The symbol of another series, or the size of its alphabet where that is missing.
     Column(Sequence<'a>),
+    /// Two labels at once; the first is the higher digit.
+    Both(Box<[Labels<'a>; 2]>),
 }
 
 impl Labels<'_> {
+    /// The first of several, and the others.
+    pub fn split_first(self) -> (Self, Self) {
+        let Self::Both(both) = self else { return (self, Self::None) };
+        let [earlier, last] = *both;
+        let (first, others) = earlier.split_first();
+        (first, others.and(last))
+    }
+
+    /// Both these and `more`.
+    pub fn and(self, more: Self) -> Self {
+        if matches!(self, Self::None) { more } else { Self::Both(Box::new([self, more])) }
+    }
+
     /// The number of labels.
     pub fn used(&self) -> usize {
         match self {
@@ -41,6 +56,7 @@ impl Labels<'_> {
             Self::Column(series) => {
                 series.alphabet() + usize::from(series.symbols() < series.len())
             }
+            Self::Both(both) => both[0].used() * both[1].used(),
         }
     }
 
@@ -62,6 +78,9 @@ impl Labels<'_> {
             Self::Position(edges) => {
                 edges.partition_point(|&edge| edge <= offset.max(0) as u64) as u16
             }
+            Self::Both(both) => {
+                both[0].at(record, offset) * both[1].used() as u16 + both[1].at(record, offset)
+            }
             Self::None | Self::Column(_) => 0,
         }
     }
@@ -75,6 +94,10 @@ impl Labels<'_> {
                 .slice(positions)
                 .for_each_symbol(|at, symbol| labels[at as usize] = symbol.into());
             return labels;
+        } else if let Self::Both(both) = self {
+            let ([first, second], base) =
+                (both.each_ref().map(|own| own.of(sequence, positions.clone())), both[1].used());
+            return first.into_iter().zip(second).map(|(a, b)| a * base as u16 + b).collect();
         }
         let (mut labels, (first, start)) =
             (Vec::with_capacity(len), record_at(sequence, positions.start));
@@ -107,7 +130,7 @@ impl Labels<'_> {
         positions: Range<u64>,
     ) -> Result<Vec<PackedSequence>> {
         let count = self.count();
-        let places = if count > 256 { vec![(8, count / 256), (0, 256)] } else { vec![(0, count)] };
+        let digits = if count > 256 { vec![(8, count / 256), (0, 256)] } else { vec![(0, count)] };
         let pack = |(shift, values): (u32, usize)| {
             let mut digits = PackedSequence::new(values)?;
             for start in (positions.start + 1..positions.end).step_by(BATCH as usize) {
@@ -117,7 +140,7 @@ impl Labels<'_> {
             digits.push(&[0])?;
             Ok(digits)
         };
-        places.into_iter().filter(|place| place.1 > 1).map(pack).collect()
+        digits.into_iter().filter(|digit| digit.1 > 1).map(pack).collect()
     }
 }
 

@@ -1,5 +1,5 @@
-//! Strata: a class for each position that does not depend on the symbols before it, and lag scans
-//! that count each class apart.
+//! Strata: groups of positions that do not depend on the symbols before them, and lag scans
+//! that count each apart.
 //!
 //! A stratum is a *stretch* of positions and a *label* within it. Each stretch is scanned on its own,
 //! and the labels are a series of their own that gives the context one more digit:
@@ -62,7 +62,8 @@ impl Strata<'_> {
 
 impl Engine {
     /// Visits the counts of `scan` in each of the [stretches](Strata::stretches) of its positions,
-    /// indexed by `[lag][label][context][lagged symbol][present symbol]`.
+    /// indexed by `[lag][label][context][lagged symbol][present symbol]`. With [`Listing::Repeated`], a
+    /// stretch may leave contexts out.
     pub fn scan_strata(
         &self,
         scan: &LagScan,

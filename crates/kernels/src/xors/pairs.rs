@@ -3,12 +3,12 @@
 //! For a first lag i, the series present ^ past(i) is formed once. Each second lag then costs one xor
 //! and one popcount for each vector, which is loaded once for four first lags.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
+use super::largest::Largest;
 use super::past::{Lines, Past, clear, extent, read};
 use crate::cpu::load_bytes;
 use crate::workers::share;
@@ -139,15 +139,9 @@ fn unequal<S: Simd>(simd: S, sums: [&[u8]; 4], other: &[u8], mask: &[u8]) -> u64
 
 /// Ties go to the smaller lag.
 fn most_uneven((first, seconds): &Row, ones: &[u64], len: u64, kept: usize) -> Vec<PairCount> {
-    let excess = |ones: u64| (2 * ones).abs_diff(len);
-    let (mut best, mut least) = (Vec::<PairCount>::new(), 0);
+    let mut best = Largest::new(kept, 0);
     for (second, &ones) in seconds.clone().zip(ones) {
-        if excess(ones) >= least {
-            best.push(PairCount { lags: [*first, second], ones });
-            best.sort_by_key(|pair| Reverse(excess(pair.ones)));
-            best.truncate(kept);
-            least = best.get(kept - 1).map_or(0, |pair| excess(pair.ones) + 1);
-        }
+        best.offer((2 * ones).abs_diff(len), PairCount { lags: [*first, second], ones });
     }
-    best
+    best.finish().collect()
 }

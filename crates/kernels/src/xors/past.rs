@@ -117,8 +117,9 @@ pub(super) fn read(bits: Sequence, positions: Range<u64>, more: usize) -> Lines 
     let (mut bytes, bits) = (Lines::zeros(padded_len(&positions) + more), bits.slice(positions));
     let mut scratch = Vec::new();
     let tile = bits.tile(0..bits.len(), &mut scratch);
-    for (start, word) in (0..bits.len() as usize).step_by(64).zip(bytes.as_chunks_mut().0) {
-        *word = tile.word(start).to_be_bytes();
+    let words = &mut bytes.as_chunks_mut().0[..bits.len().div_ceil(64) as usize];
+    for (bytes, word) in words.iter_mut().zip(tile.words(0)) {
+        *bytes = word.to_be_bytes();
     }
     let (mut gap_start, end) = (0, 8 * bytes.len() as u64);
     for run in bits.runs() {
@@ -131,10 +132,15 @@ pub(super) fn read(bits: Sequence, positions: Range<u64>, more: usize) -> Lines 
 
 /// Sets these bits to 0.
 pub(super) fn clear(bytes: &mut [u8], bits: Range<u64>) {
-    for byte in bits.start / 8..bits.end.div_ceil(8) {
-        let from = |bit: u64| (0xff_u16 >> bit.saturating_sub(8 * byte).min(8)) as u8;
-        bytes[byte as usize] &= !from(bits.start) | from(bits.end);
+    if bits.is_empty() {
+        return;
     }
+    let bytes = &mut bytes[(bits.start / 8) as usize..bits.end.div_ceil(8) as usize];
+    let before = bytes[0] & !(0xff >> (bits.start % 8));
+    let after = bytes[bytes.len() - 1] & 0x7f >> ((bits.end - 1) % 8);
+    bytes.fill(0);
+    bytes[0] |= before;
+    bytes[bytes.len() - 1] |= after;
 }
 
 impl Engine {

@@ -12,8 +12,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 
 use super::past::{Lines, Past, clear, extent, read};
 use crate::cpu::{add_sixteen, load_bytes};
@@ -26,7 +26,7 @@ pub const LONGEST_CYCLE: usize = 192;
 /// Three times sixteen vectors of the widest kind.
 const GROUP_BYTES: usize = 3 * 16 * 64;
 /// A tile stays in the second cache, and overflows no counter of a byte even with narrow vectors.
-const TILE_BYTES: usize = 32 * GROUP_BYTES;
+pub(crate) const TILE_BYTES: usize = 32 * GROUP_BYTES;
 
 type ByPhase = [u64; LONGEST_CYCLE];
 
@@ -49,21 +49,21 @@ impl Engine {
             let own = start..positions.end.min(start + tile_len);
             let (len, past) = (own.end - own.start, Past::new(level, bits, &own, lags.clone()));
             let present = read(bits, own, 0);
-            let zeros = Lines::zeros(present.len().next_multiple_of(GROUP_BYTES));
-            let mut sum = zeros.clone();
+            let mut sum = Lines::zeros(present.len().next_multiple_of(GROUP_BYTES));
             for &index in &by_shift {
                 let (set, counts) = (sets[index], &mut counts[index]);
-                let terms = match set {
-                    [lag] if len == tile_len => [&present[..], past.at(*lag)],
+                match set {
+                    [lag] if len == tile_len => {
+                        dispatch!(level, simd => add_by_phase(simd, [&present, past.at(*lag)], counts));
+                    }
                     _ => {
                         let own = &mut sum[..present.len()];
                         own.copy_from_slice(&present);
                         past.add_to(own, set);
                         clear(own, len..8 * present.len() as u64);
-                        [&sum[..], &zeros]
+                        dispatch!(level, simd => add_by_phase(simd, [&sum], counts));
                     }
-                };
-                dispatch!(level, simd => add_by_phase(simd, terms, counts));
+                }
             }
             self.advance(len)
         };
@@ -84,21 +84,33 @@ impl Engine {
     }
 }
 
-/// Counts the ones of `a ^ b`, which are whole groups and at most a tile.
+/// Adds the ones at each phase of `bits`, which are at most a tile, and start at phase 0.
+pub(crate) fn add_ones(level: Level, bits: Sequence, counts: &mut ByPhase) {
+    let (mut scratch, copy) = (Vec::new(), &mut None);
+    let (tile, len) = (bits.tile(0..bits.len(), &mut scratch), bits.len().div_ceil(8) as usize);
+    let bytes = match (tile.first_bit, bits.len() as usize % (8 * GROUP_BYTES)) {
+        (0, 0) => tile.bytes,
+        _ => copy.insert(read(bits, 0..bits.len(), GROUP_BYTES)),
+    };
+    dispatch!(level, simd => add_by_phase(simd, [&bytes[..len.next_multiple_of(GROUP_BYTES)]], counts));
+}
+
+/// Counts the ones of the xor of one or two `terms`, which are whole groups and at most a tile.
 #[inline(always)]
-fn add_by_phase<S: Simd>(simd: S, [a, b]: [&[u8]; 2], counts: &mut ByPhase) {
+fn add_by_phase<S: Simd, const N: usize>(simd: S, terms: [&[u8]; N], counts: &mut ByPhase) {
     const LOW_BITS: u64 = 0x0101_0101_0101_0101;
     const EVEN_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
     let (bytes, zero) = (S::u8s::LEN, S::u64s::splat(simd, 0));
     let mut thirds = [([zero; 4], [zero; 8]); 3];
-    for (a, b) in a.chunks_exact(48 * bytes).zip(b.chunks_exact(48 * bytes)) {
+    for (a, b) in terms[0].chunks_exact(48 * bytes).zip(terms[N - 1].chunks_exact(48 * bytes)) {
         for (third, (digits, sixteens)) in thirds.iter_mut().enumerate() {
             let carry = add_sixteen::<S>(
                 digits,
                 #[inline(always)]
                 |i| {
                     let at = (3 * i + third) * bytes;
-                    load_bytes(simd, &a[at..]) ^ load_bytes(simd, &b[at..])
+                    load_bytes(simd, &a[at..])
+                        ^ if N > 1 { load_bytes(simd, &b[at..]) } else { zero }
                 },
             );
             for (bit, sixteens) in (0..).zip(sixteens) {

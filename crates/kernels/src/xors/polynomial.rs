@@ -42,6 +42,11 @@ impl Polynomial {
         rest.is_empty().then(|| Self::of_words(quotient))
     }
 
+    /// Whether bits that obey the relation of the lags `known` must obey that of `lags` too.
+    pub fn implies(known: &[u64], lags: &[u64]) -> bool {
+        Self::of_lags(lags).divided_by(&Self::of_lags(known)).is_some()
+    }
+
     /// The greatest common divisor.
     pub fn gcd(&self, other: &Self) -> Self {
         let (mut a, mut b) = (self.0.clone(), other.0.clone());

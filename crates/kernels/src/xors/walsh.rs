@@ -8,10 +8,9 @@
 //! weight              -3  +3  +3  -3    ->    sum      0    0    0     -12
 //! ```
 
-use std::cmp::Reverse;
-
 use fearless_simd::{Level, dispatch};
 
+use super::largest::Largest;
 use crate::zeroed::zeros;
 use crate::{Engine, Error, Result, Sequence};
 
@@ -63,37 +62,38 @@ impl Engine {
             [0, half].map(|shift| Vec::from_iter((0..1 << half).map(|i| context(i << shift))));
 
         let low_lags = depth.min((self.memory() / 2 / 8).max(LEAST_SUMS).ilog2() as usize);
-        let mut best = Vec::<(u64, i64)>::new();
+        let mut best = Largest::new(kept, 1);
         // Each pass takes the sets that have the same lags beyond the low ones.
         for high_set in (0..1_u64 << depth).step_by(1 << low_lags) {
             let mut sums: Vec<i64> = zeros(1 << low_lags);
-            self.visit_blocks(&[bits], depth + 1, |shard| -> Result<()> {
-                let mut scratch = Vec::new();
-                for codes in shard.slice_ranges() {
-                    shard.slice(codes, &mut scratch).entries().for_each(|entry| {
-                        let (past, bit) = (entry.code as usize >> 1, entry.code as usize & 1);
-                        let context = newer[past & ((1 << half) - 1)] | older[past >> half];
-                        let is_odd =
-                            high_set != 0 && (past as u64 & high_set).count_ones() % 2 == 1;
-                        let weight = entry.count as i64 * weights[context][bit];
-                        sums[past & ((1 << low_lags) - 1)] += if is_odd { -weight } else { weight };
-                    });
-                }
-                Ok(())
-            })?;
+            self.beside(size_of_val(&sums[..]) as u64).visit_blocks(
+                &[bits],
+                depth + 1,
+                |shard| -> Result<()> {
+                    let mut scratch = Vec::new();
+                    for codes in shard.slice_ranges() {
+                        shard.slice(codes, &mut scratch).entries().for_each(|entry| {
+                            let (past, bit) = (entry.code as usize >> 1, entry.code as usize & 1);
+                            let context = newer[past & ((1 << half) - 1)] | older[past >> half];
+                            let is_odd =
+                                high_set != 0 && (past as u64 & high_set).count_ones() % 2 == 1;
+                            let weight = entry.count as i64 * weights[context][bit];
+                            sums[past & ((1 << low_lags) - 1)] +=
+                                if is_odd { -weight } else { weight };
+                        });
+                    }
+                    Ok(())
+                },
+            )?;
             self.install(|| transform(self.level(), &mut sums));
-            let mut least = best.get(kept - 1).map_or(0, |best| best.1.abs());
             for (set, &sum) in (high_set..).zip(&sums) {
-                if sum.abs() > least && set.count_ones() > 1 {
-                    best.push((set, sum));
-                    best.sort_by_key(|best| Reverse(best.1.abs()));
-                    best.truncate(kept);
-                    least = best.get(kept - 1).map_or(0, |best| best.1.abs());
+                if set & set.wrapping_sub(1) != 0 {
+                    best.offer(sum.unsigned_abs(), (set, sum));
                 }
             }
         }
         let lags = |set: u64| (1..=depth as u64).filter(|lag| set >> (lag - 1) & 1 == 1).collect();
-        Ok(best.into_iter().map(|(set, sum)| WalshSum { lags: lags(set), sum }).collect())
+        Ok(best.finish().map(|(set, sum)| WalshSum { lags: lags(set), sum }).collect())
     }
 }
 

@@ -18,8 +18,7 @@ use fearless_simd::dispatch;
 
 use super::method::TASK_BLOCKS;
 use super::pass::Pass;
-use super::superblocks::Take;
-use crate::cpu::vector::{LINE_BYTES, Line, finish_streaming, stream};
+use crate::cpu::vector::{Line, finish_streaming, stream};
 use crate::workers::for_each;
 use crate::zeroed::Zeroed;
 use crate::{Result, Sequence};
@@ -29,7 +28,7 @@ const MAX_PAGE_LINES: usize = 32;
 /// An average bucket has this many pages or more, so the part of its last that is empty matters little.
 const PAGES_PER_BUCKET: usize = 16;
 /// How many codes are taken apart at once, by vectors.
-const WAITING: usize = 256;
+const WAITING: usize = 1024;
 
 /// With shorter tasks, their list would be large beside the input.
 const MIN_TASK_BLOCKS: u64 = 1 << 16;
@@ -44,7 +43,7 @@ pub(super) fn task_blocks(batch: u64, threads: usize) -> u64 {
 /// Says where a code goes.
 pub(super) trait Sort<T>: Copy + Sync {
     /// Its bucket, and what is kept of it there.
-    fn place(self, code: u64) -> (u32, T);
+    fn split(self, code: u64) -> (u32, T);
 }
 
 /// The buckets of all threads, which hold one batch of the input at a time.
@@ -65,7 +64,7 @@ struct Buckets<T> {
     capacity: usize,
     /// Items on their way, and the bucket of each: never past the last.
     items: [T; WAITING],
-    places: [u32; WAITING],
+    targets: [u32; WAITING],
 }
 
 /// The full lines.
@@ -87,8 +86,8 @@ impl<T: Pod + Send + Sync> Batch<T> {
         Ok(Self { threads: threads.collect::<Result<_>>()?, next: AtomicUsize::new(0) })
     }
 
-    /// Empties the buckets and fills them from the next tasks of `pass`, with the superblocks in
-    /// `codes`, less its start. Says whether the pass is at its end, and then starts over.
+    /// Empties the buckets and fills them from the next tasks of `pass`, with the superblocks whose
+    /// newest block lies in `codes`. Says whether the pass is at its end, and then starts over.
     pub fn fill(&mut self, pass: &Pass, codes: &Range<u128>, sort: impl Sort<T>) -> Result<bool> {
         let longest = pass.longest_task() as usize;
         for_each(&mut self.threads, |buckets| {
@@ -98,7 +97,9 @@ impl<T: Pod + Send + Sync> Batch<T> {
                 let task = self.next.fetch_add(1, Relaxed);
                 let Some(&sequence) = pass.tasks.get(task) else { break };
                 read(pass, sequence, codes, &mut scratch, &mut |codes| {
-                    dispatch!(pass.level, _ => buckets.sort(codes, sort));
+                    dispatch!(pass.level, _ => for codes in codes.chunks(WAITING) {
+                        buckets.sort(codes, sort);
+                    });
                 });
                 finish_streaming();
                 pass.done(task)?;
@@ -106,7 +107,9 @@ impl<T: Pod + Send + Sync> Batch<T> {
             Ok(())
         })?;
         let is_last = *self.next.get_mut() >= pass.tasks.len();
-        *self.next.get_mut() *= usize::from(!is_last);
+        if is_last {
+            *self.next.get_mut() = 0;
+        }
         Ok(is_last)
     }
 
@@ -120,7 +123,7 @@ impl<T: Pod + Send + Sync> Batch<T> {
     }
 }
 
-/// Gives `send` what [`Batch::fill`] asks for of a task, up to [`WAITING`] codes at a time.
+/// Gives `send` what [`Batch::fill`] asks for of a task.
 fn read(
     pass: &Pass,
     task: Sequence,
@@ -128,38 +131,11 @@ fn read(
     scratch: &mut Vec<u8>,
     send: &mut dyn FnMut(&[u64]),
 ) {
-    dispatch!(pass.level, simd => {
-        let mut waiting = Waiting { codes: &mut [0; WAITING], len: 0, send };
-        pass.superblocks.read(simd, task, codes, scratch, &mut waiting);
-        (waiting.send)(&waiting.codes[..waiting.len]);
-    });
-}
-
-/// Codes on their way to the buckets.
-struct Waiting<'a> {
-    codes: &'a mut [u64; WAITING],
-    len: usize,
-    send: &'a mut dyn FnMut(&[u64]),
-}
-
-impl Take for Waiting<'_> {
-    #[inline(always)]
-    unsafe fn take(&mut self, code: u64) {
-        self.codes[self.len % WAITING] = code;
-        self.len = (self.len + 1) % WAITING;
-        if self.len == 0 {
-            (self.send)(self.codes);
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn take_all(&mut self, codes: &[u64]) {
-        codes.chunks(WAITING).for_each(&mut self.send);
-    }
+    dispatch!(pass.level, simd => pass.superblocks.select(simd, task, codes, scratch, send));
 }
 
 impl<T: Pod> Buckets<T> {
-    const LINE: usize = LINE_BYTES / size_of::<T>();
+    const LINE: usize = size_of::<Line>() / size_of::<T>();
 
     fn new(buckets: usize, capacity: usize) -> Result<Self> {
         let full_lines = capacity / Self::LINE;
@@ -174,7 +150,7 @@ impl<T: Pod> Buckets<T> {
             len: 0,
             capacity,
             items: [T::zeroed(); WAITING],
-            places: [0; WAITING],
+            targets: [0; WAITING],
         })
     }
 
@@ -190,9 +166,9 @@ impl<T: Pod> Buckets<T> {
     #[inline(always)]
     fn sort(&mut self, codes: &[u64], sort: impl Sort<T>) {
         let last = self.cursors.len() as u32 - 1;
-        for ((place, item), &code) in self.places.iter_mut().zip(&mut self.items).zip(codes) {
-            let (bucket, kept) = sort.place(code);
-            (*place, *item) = (bucket.min(last), kept);
+        for ((target, item), &code) in self.targets.iter_mut().zip(&mut self.items).zip(codes) {
+            let (bucket, kept) = sort.split(code);
+            (*target, *item) = (bucket.min(last), kept);
         }
         self.extend(codes.len());
     }
@@ -203,9 +179,9 @@ impl<T: Pod> Buckets<T> {
         let (lines, cursors) = (&mut self.lines[..], &mut self.cursors[..]);
         let (store, ends) = (&mut self.store.lines[..], &mut self.store.ends[..]);
         let page_lines = self.store.page_lines;
-        for (&bucket, &item) in self.places[..len].iter().zip(&self.items) {
+        for (&bucket, &item) in self.targets[..len].iter().zip(&self.items) {
             let bucket = bucket as usize;
-            // SAFETY: `sort` has given no place past the last cursor.
+            // SAFETY: `sort` has given no bucket past the last cursor.
             let cursor = unsafe { cursors.get_unchecked_mut(bucket) };
             let at = *cursor;
             // SAFETY: a cursor starts inside its line, and is set back below when it reaches the end.
@@ -218,7 +194,8 @@ impl<T: Pod> Buckets<T> {
                     ends[bucket] = self.store.free;
                     self.store.free += page_lines;
                 }
-                stream(&lines[bucket], &mut store[ends[bucket]]);
+                // SAFETY: a line is written once in a batch, and `fill` finishes after each task.
+                unsafe { stream(&lines[bucket], &mut store[ends[bucket]]) };
                 ends[bucket] += 1;
             }
         }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use bytemuck::Pod;
+use fearless_simd::{Level, dispatch};
 use num_traits::WrappingAdd;
 
 use crate::zeroed::Zeroed;
@@ -31,6 +32,7 @@ impl Counter for u16 {}
 
 /// The counts of a range of codes.
 pub(super) struct Counters<C> {
+    level: Level,
     codes: Range<u64>,
     low: Zeroed<C>,
     carries: Vec<Carries>,
@@ -48,10 +50,10 @@ pub(super) struct Adder<'a, C> {
 }
 
 impl<C: Counter> Counters<C> {
-    pub fn new(codes: &Range<u64>) -> Result<Self> {
+    pub fn new(level: Level, codes: &Range<u64>) -> Result<Self> {
         let len = (codes.end - codes.start) as usize;
         let carries = vec![Carries::default(); len.div_ceil(SLICE_CELLS)];
-        Ok(Self { codes: codes.clone(), low: Zeroed::new(index(len))?, carries })
+        Ok(Self { level, codes: codes.clone(), low: Zeroed::new(index(len))?, carries })
     }
 
     pub fn adder(&mut self) -> Adder<'_, C> {
@@ -82,7 +84,9 @@ impl<C: Counter> DenseCounts for Counters<C> {
         for cells in pieces(first..first + counts.len()) {
             let counts = &mut counts[cells.start - first..cells.end - first];
             let low = &self.low[index(cells.start)..];
-            counts.iter_mut().zip(low).for_each(|(count, &low)| *count = low.into());
+            dispatch!(self.level, _ => for (count, &low) in counts.iter_mut().zip(low) {
+                *count = low.into();
+            });
             for &(cell, times) in &self.carries[cells.start / SLICE_CELLS].0 {
                 let at = usize::from(cell).wrapping_sub(cells.start % SLICE_CELLS);
                 if let Some(count) = counts.get_mut(at) {

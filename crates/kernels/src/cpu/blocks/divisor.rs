@@ -1,7 +1,10 @@
 //! Takes the digits of a code apart without dividing.
 
 /// Divides numbers below 2^63 by a constant.
-pub(super) trait Divisor: Copy + Sync {
+///
+/// # Safety
+/// [`Self::digits`] must give less than its `size`: that indexes a table unchecked.
+pub(super) unsafe trait Divisor: Copy + Sync {
     fn new(divisor: u64) -> Self;
 
     /// The quotient and the remainder.
@@ -10,8 +13,7 @@ pub(super) trait Divisor: Copy + Sync {
     /// The number that [`Self::split`] takes apart into these.
     fn join(self, quotient: u64, remainder: u64) -> u64;
 
-    /// What gives `value / unit % size`, or in any case less than `size`. The product of the two is at
-    /// most 2^32.
+    /// What gives `value / unit % size`. The product of the two is at most 2^32.
     fn digits(unit: u64, size: u64) -> impl Fn(u32) -> usize;
 }
 
@@ -22,7 +24,8 @@ pub(super) struct Shift {
     mask: u64,
 }
 
-impl Divisor for Shift {
+// SAFETY: no value under the mask `size - 1` is more than that.
+unsafe impl Divisor for Shift {
     fn new(divisor: u64) -> Self {
         assert!(divisor.is_power_of_two());
         Self { bits: divisor.ilog2(), mask: divisor - 1 }
@@ -54,7 +57,8 @@ pub(super) struct Reciprocal {
     bits: u32,
 }
 
-impl Divisor for Reciprocal {
+// SAFETY: the digits are a fraction below 1 times `size`, rounded down.
+unsafe impl Divisor for Reciprocal {
     fn new(divisor: u64) -> Self {
         let bits = divisor.next_power_of_two().ilog2();
         Self { divisor, factor: (1u128 << (63 + bits)).div_ceil(divisor.into()) as u64, bits }

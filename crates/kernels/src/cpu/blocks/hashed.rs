@@ -48,7 +48,7 @@ pub(super) fn offer(work: Work, rival: &Offer) -> Option<Offer> {
 impl BlockMethod for Hashed {
     fn count(&self, work: Work, sink: ShardSink) -> Result<bool> {
         let pass = Pass::new(work, self.stride);
-        let Some(mut entries) = self.list(pass.begin())? else { return Ok(false) };
+        let Some(mut entries) = self.list(pass.begin(1))? else { return Ok(false) };
         entries.extend(sparse::list_all(&pass.left_over())?);
         tidy(&mut entries);
         sink(&Shard::sparse(0..pass.space(), &entries)).map(|()| true)
@@ -58,8 +58,7 @@ impl BlockMethod for Hashed {
 impl Hashed {
     /// The blocks of the superblocks of `pass`, or `None` if too many of those differ.
     fn list(&self, pass: &Pass) -> Result<Option<Vec<Entry>>> {
-        let (alphabet, is_full) = (pass.alphabet as u128, AtomicBool::new(false));
-        let codes = 0..alphabet.pow(pass.superblocks.symbols() as u32);
+        let is_full = AtomicBool::new(false);
         let slots = || vec![Entry { code: 0, count: 0 }; SLOTS_PER_SUPERBLOCK * self.room];
         let start = || Ok((slots(), self.room, Vec::new()));
         let states = share(pass.tasks.len(), usize::MAX, start, |(slots, room, scratch), task| {
@@ -68,7 +67,7 @@ impl Hashed {
             }
             *room = dispatch!(pass.level, simd => {
                 let mut table = HashTable { shift: 64 - slots.len().ilog2(), slots, room: *room };
-                pass.superblocks.read(simd, pass.tasks[task], &codes, scratch, &mut table);
+                pass.superblocks.read(simd, pass.tasks[task], scratch, &mut table);
                 table.room
             });
             is_full.fetch_or(*room == 0, Relaxed);

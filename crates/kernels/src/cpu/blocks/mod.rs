@@ -12,11 +12,9 @@ mod method;
 mod partitioned;
 mod pass;
 mod per_thread;
-mod plan;
 mod sliced;
 mod sparse;
 mod superblocks;
-mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -27,9 +25,9 @@ use crate::job::Job;
 use crate::kernels::ShardSink;
 use crate::{Result, Sequence, Shard, block_space};
 
-/// Each sees the best offer so far, and makes one if it can do better.
+/// Each sees the last offer, and may make one that is to be tried before it.
 const METHODS: &[fn(Work, &Offer) -> Option<Offer>] =
-    &[per_thread::offer, plan::offer, hashed::offer, sliced::offer];
+    &[per_thread::offer, partitioned::offer, hashed::offer, sliced::offer];
 
 pub(super) fn count(
     level: Level,

@@ -1,12 +1,12 @@
 //! One reading of the input, cut into tasks for the threads.
 
-use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 
 use super::method::{TASK_BLOCKS, Work};
-use super::superblocks::Superblocks;
-use crate::blocks::canonical;
+use super::superblocks::{Superblocks, canonical};
 use crate::job::Job;
-use crate::{Entry, Result, Sequence};
+use crate::{Entry, Result, Sequence, total_blocks};
 
 pub(super) struct Pass<'a> {
     pub level: Level,
@@ -57,19 +57,24 @@ impl<'a> Pass<'a> {
     /// The codes of about so many blocks from all over the input, ascending.
     pub fn sample(&self, samples: u64) -> Vec<u64> {
         let Superblocks { k, is_canonical, .. } = self.superblocks;
-        let (gap, mut next, mut codes) = (self.len().div_ceil(samples), 0, Vec::new());
+        let (gap, mut next, mut codes) =
+            (total_blocks(&self.tasks, k).div_ceil(samples), 0, Vec::new());
         for (task, run) in
             self.tasks.iter().flat_map(|task| task.runs().map(move |run| (task, run)))
         {
             while next < run.blocks(k) {
-                let code = task.block(run.start + next, k);
-                codes.push(if is_canonical { canonical(code, 2 * k) } else { code });
+                codes.push(task.block(run.start + next, k));
                 // Uneven steps keep in time with no period of the input.
                 next += 1
                     + ((codes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8)
                         % (2 * gap - 1);
             }
             next -= run.blocks(k);
+        }
+        if is_canonical {
+            dispatch!(self.level, simd => for code in &mut codes {
+                *code = canonical(simd, (*code).simd_into(simd), 2 * k)[0];
+            });
         }
         codes.sort_unstable();
         codes
@@ -101,9 +106,11 @@ impl<'a> Pass<'a> {
         })
     }
 
-    pub fn begin(&self) -> &Self {
+    /// Announces that the input will be read so many `times`.
+    pub fn begin(&self, times: usize) -> &Self {
         let stage = format!("Counting {}-blocks", self.superblocks.k);
-        self.job.monitor.begin(&stage, self.tasks.iter().map(Sequence::len).sum());
+        let positions: u64 = self.tasks.iter().map(Sequence::len).sum();
+        self.job.monitor.begin(&stage, times as u64 * positions);
         self
     }
 

@@ -84,7 +84,7 @@ fn plan(work: Work, stride: usize) -> Option<(f64, PerThread)> {
 impl BlockMethod for PerThread {
     fn count(&self, work: Work, sink: ShardSink) -> Result<bool> {
         let pass = Pass::new(work, self.stride);
-        let mut counts = count(pass.begin(), self.threads)?;
+        let mut counts = count(pass.begin(1), self.threads)?;
         if self.stride > 1 {
             add_left_over(work, &pass.left_over(), &mut counts)?;
         }
@@ -295,8 +295,8 @@ fn sum_groups(values: &[u32], alphabet: usize, sums: &mut [u32]) {
 /// Counts the superblocks of a task in `table`, and returns how many there were.
 fn increment<T: Unsigned>(pass: &Pass, task: usize, table: &mut [T], scratch: &mut Vec<u8>) -> u64 {
     dispatch!(pass.level, simd => {
-        let (codes, mut table) = (0..table.len() as u128, Unchecked { table, taken: 0 });
-        pass.superblocks.read(simd, pass.tasks[task], &codes, scratch, &mut table);
+        let mut table = Unchecked { table, taken: 0 };
+        pass.superblocks.read(simd, pass.tasks[task], scratch, &mut table);
         table.taken
     })
 }

@@ -16,7 +16,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::method::{BlockMethod, Offer, Work};
 use super::pass::Pass;
-use crate::cpu::vector::vector_bits;
+use crate::cpu::vector::{load_bytes, vector_bits};
 use crate::kernels::ShardSink;
 use crate::workers::share;
 use crate::{Result, Shard, Tile};
@@ -37,7 +37,7 @@ pub(super) fn offer(work: Work, _rival: &Offer) -> Option<Offer> {
 
 impl BlockMethod for Sliced {
     fn count(&self, work: Work, sink: ShardSink) -> Result<bool> {
-        let counts = count(Pass::new(work, 1).begin())?;
+        let counts = count(Pass::new(work, 1).begin(1))?;
         sink(&Shard::dense(0..1 << work.k, &counts)).map(|()| true)
     }
 }
@@ -69,12 +69,17 @@ fn count(pass: &Pass) -> Result<Vec<u64>> {
 fn add_run<S: Simd>(simd: S, tile: Tile, blocks: usize, k: usize, ones: &mut [u64]) {
     // For each set that holds the newest digit, by the rest of its code.
     let newest: &[u64] = match k {
-        1 => &popcounts::<S, 1, 1>(simd, tile, blocks),
-        2 => &popcounts::<S, 2, 2>(simd, tile, blocks),
-        3 => &popcounts::<S, 3, 4>(simd, tile, blocks),
-        4 => &popcounts::<S, 4, 8>(simd, tile, blocks),
-        5 => &popcounts::<S, 5, 16>(simd, tile, blocks),
-        _ => &popcounts::<S, 6, 32>(simd, tile, blocks),
+        1 => &popcounts::<S, 1, 1, false>(simd, tile, blocks),
+        2 => &popcounts::<S, 2, 2, false>(simd, tile, blocks),
+        3 => &popcounts::<S, 3, 4, false>(simd, tile, blocks),
+        4 => &popcounts::<S, 4, 8, false>(simd, tile, blocks),
+        5 => &popcounts::<S, 5, 16, false>(simd, tile, blocks),
+        // The registers hold only half of the sums.
+        _ => &[
+            popcounts::<S, 6, 16, false>(simd, tile, blocks),
+            popcounts::<S, 6, 16, true>(simd, tile, blocks),
+        ]
+        .concat(),
     };
     // A set that is one digit older gains a match before the first block and loses that of the last.
     let edges = [0, blocks].map(|block| (tile.word(block) >> (64 - k) >> 1) as usize);
@@ -89,8 +94,9 @@ fn add_run<S: Simd>(simd: S, tile: Tile, blocks: usize, k: usize, ones: &mut [u6
     }
 }
 
+/// Of the first `SETS` sets, or of those with the `OLDEST` digit added.
 #[inline(always)]
-fn popcounts<S: Simd, const K: usize, const SETS: usize>(
+fn popcounts<S: Simd, const K: usize, const SETS: usize, const OLDEST: bool>(
     simd: S,
     tile: Tile,
     blocks: usize,
@@ -100,8 +106,8 @@ fn popcounts<S: Simd, const K: usize, const SETS: usize>(
     let mut sums = [zero; SETS];
     for start in (0..end).step_by(8 * bytes) {
         let words = &tile.bytes[start / 8..][..bytes + 8];
-        let older = S::u64s::from_bytes(S::u8s::from_slice(simd, &words[..bytes])).swap_bytes();
-        let newer = S::u64s::from_bytes(S::u8s::from_slice(simd, &words[8..])).swap_bytes();
+        let older = load_bytes(simd, words).swap_bytes();
+        let newer = load_bytes(simd, &words[8..]).swap_bytes();
         let mut digits = [older; K];
         for (digit, bits) in digits[..K - 1].iter_mut().enumerate() {
             let shift = (K - 1 - digit) as u32;
@@ -113,7 +119,7 @@ fn popcounts<S: Simd, const K: usize, const SETS: usize>(
             };
             digits[0] &= S::u64s::from_fn(simd, |lane| from(first, lane) & !from(end, lane));
         }
-        let mut products = [digits[0]; SETS];
+        let mut products = [if OLDEST { digits[0] & older } else { digits[0] }; SETS];
         for set in 1..SETS {
             products[set] = products[set & (set - 1)] & digits[1 + set.trailing_zeros() as usize];
         }

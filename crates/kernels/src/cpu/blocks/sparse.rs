@@ -29,7 +29,7 @@ use crate::{Entry, Error, Result, Shard};
 const SORT_CYCLES: f64 = 60.0;
 const READ_CYCLES: f64 = 2.0;
 
-/// A batch gets half of the memory, and lists the rest.
+/// Half of the memory goes to the batch, and half to the lists.
 const BYTES_PER_CODE: u64 = 2 * size_of::<u64>() as u64;
 /// With more blocks than these, a second pass costs less than the memory that it saves.
 const MAX_BLOCKS_AT_ONCE: u64 = 1 << 22;
@@ -70,7 +70,7 @@ impl BlockMethod for Sorted {
         let planned = (self.batch * PLANNED_SIXTEENTHS).div_ceil(16);
         let passes = if total <= self.batch { 1 } else { total.div_ceil(planned) };
         if passes > MAX_PASSES {
-            let entries = self.list(pass.begin(), &mut batch)?;
+            let entries = self.list(pass.begin(1), &mut batch)?;
             return sink(&Shard::sparse(0..space, &entries)).map(|()| true);
         }
         let samples = (passes * SAMPLES_PER_PASS).min(self.entries as u64);
@@ -87,8 +87,8 @@ impl BlockMethod for Sorted {
                 distinct += entries.len() as u64;
                 sink(&Shard::sparse(codes, &entries))
             };
-            start = self.count_range(pass.begin(), &mut batch, start..end, &mut send)?;
-            // Blocks that repeat as these do may be many more than a batch.
+            start = self.count_range(pass.begin(1), &mut batch, start..end, &mut send)?;
+            // If blocks repeat this often, a pass can list more of them than a batch holds.
             let listed = (blocks / distinct.max(1)).saturating_mul(self.entries as u64 / 2);
             left -= blocks;
             passes_left = left.div_ceil(self.batch.max(listed)).max(1);
@@ -100,16 +100,17 @@ impl BlockMethod for Sorted {
     }
 }
 
-/// A code's bucket is its first bits.
+/// A code's bucket is the first bits of its distance from the origin.
 #[derive(Clone, Copy)]
 struct ByPrefix {
+    origin: u64,
     shift: u32,
 }
 
 impl Sort<u64> for ByPrefix {
     #[inline(always)]
-    fn place(self, code: u64) -> (u32, u64) {
-        ((code >> self.shift) as u32, code)
+    fn split(self, code: u64) -> (u32, u64) {
+        (((code - self.origin) >> self.shift) as u32, code)
     }
 }
 
@@ -117,6 +118,7 @@ type Sender<'a> = &'a mut dyn FnMut(Range<u128>, Vec<Entry>) -> Result<()>;
 
 impl Sorted {
     fn new(blocks: u64, threads: usize, memory: u64) -> Self {
+        // Half of the blocks, with room to spare.
         let half = (blocks * 8).div_ceil(PLANNED_SIXTEENTHS) + 1;
         let wanted = if blocks <= MAX_BLOCKS_AT_ONCE { blocks } else { half };
         let batch = wanted.min(memory / BYTES_PER_CODE).max(16);
@@ -155,12 +157,12 @@ impl Sorted {
         loop {
             let bits = (codes.end - codes.start).next_power_of_two().ilog2();
             let shift = bits.saturating_sub(batch.buckets().ilog2());
-            let is_last = batch.fill(pass, &codes, ByPrefix { shift })?;
+            let is_last =
+                batch.fill(pass, &codes, ByPrefix { origin: codes.start as u64, shift })?;
             let (earlier, mut start) = (std::mem::take(&mut list), codes.start);
             let mut buckets = 0..(codes.end - codes.start).div_ceil(1 << shift) as usize;
             while start < codes.end {
-                let (mut entries, cut) =
-                    self.sort_next(pass, batch, &mut buckets, codes.start as u64);
+                let (mut entries, cut) = self.sort_next(pass, batch, &mut buckets);
                 codes.end = cut.map_or(codes.end, u128::from);
                 let end = codes.end.min(codes.start + ((buckets.start as u128) << shift));
                 merge(&mut entries, &earlier[index_range(&earlier, start..end)]);
@@ -179,14 +181,13 @@ impl Sorted {
         }
     }
 
-    /// Takes a shard's worth off `buckets`, whose codes lack `origin`. Returns their counts, and the code
+    /// Takes a shard's worth off `buckets`. Returns their counts, and the code
     /// from which on they are left out, if one bucket had too many.
     fn sort_next(
         self,
         pass: &Pass,
         batch: &Batch<u64>,
         buckets: &mut Range<usize>,
-        origin: u64,
     ) -> (Vec<Entry>, Option<u64>) {
         let (most, mut sum) = (self.entries.min(CODES_PER_SHARD * pass.threads), 0);
         let fitting = buckets.clone().take_while(|&bucket| {
@@ -195,7 +196,7 @@ impl Sorted {
         });
         let taken = buckets.start..buckets.start + fitting.count().max(1);
         buckets.start = taken.end;
-        let sort = |bucket| self.sort(batch.bucket(bucket), origin);
+        let sort = |bucket| self.sort(batch.bucket(bucket));
         let lists: Vec<_> = match pass.threads.min(taken.len()) {
             1 => taken.map(sort).collect(),
             _ => taken.into_par_iter().map(sort).collect(),
@@ -206,17 +207,13 @@ impl Sorted {
 
     /// The same for one bucket. Its codes are sorted in portions that grow with the list, so those that
     /// repeat take little memory.
-    fn sort<'a>(
-        self,
-        parts: impl Iterator<Item = &'a [u64]>,
-        origin: u64,
-    ) -> (Vec<Entry>, Option<u64>) {
+    fn sort<'a>(self, parts: impl Iterator<Item = &'a [u64]>) -> (Vec<Entry>, Option<u64>) {
         let (mut list, mut cut, mut parts) = (Vec::new(), None, parts.peekable());
         while parts.peek().is_some() {
             let portion = (4 * list.len()).max(MAX_BLOCKS_AT_ONCE as usize).min(self.entries);
             let mut codes = Vec::new();
             while let Some(part) = parts.next_if(|_| codes.len() < portion) {
-                codes.extend(part.iter().map(|code| origin + code));
+                codes.extend(part);
             }
             if let Some(cut) = cut {
                 codes.retain(|&code| code < cut);

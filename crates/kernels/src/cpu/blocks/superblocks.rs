@@ -14,12 +14,14 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::blocks::canonical;
-use crate::{Sequence, Tile};
+use crate::cpu::vector::{load_bytes, prefetch};
+use crate::{Sequence, Tile, block_symbols, symbol_width};
 
-/// How many codes are converted or filtered at once, and room for those of one more word and vector.
-const BATCH: usize = 768;
-const ROOM: usize = BATCH + 64 + 8;
+/// How many codes wait to be sent at once, and room for those that start in one more vector.
+const WAITING: usize = 512;
+const ROOM: usize = WAITING + 8 * 64 + 8;
+/// How far ahead the input is asked for.
+const AHEAD_BYTES: usize = 2048;
 
 /// Which superblocks of each run to read.
 #[derive(Clone, Copy, Debug)]
@@ -44,16 +46,6 @@ pub(super) trait Take {
     /// # Safety
     /// `code` must be below [`Self::limit`].
     unsafe fn take(&mut self, code: u64);
-
-    /// # Safety
-    /// Each of `codes` must be below [`Self::limit`].
-    #[inline(always)]
-    unsafe fn take_all(&mut self, codes: &[u64]) {
-        for &code in codes {
-            // SAFETY: the caller's promise.
-            unsafe { self.take(code) };
-        }
-    }
 }
 
 impl Superblocks {
@@ -76,51 +68,134 @@ impl Superblocks {
         sequence.runs().map(|run| self.in_run(run.blocks(self.k)).1).sum()
     }
 
-    /// Hands `taker` the code of each superblock of `sequence` that lies in `codes`, less `codes.start`.
+    /// Hands `taker` the code of each superblock of `sequence`.
     #[inline(always)]
     pub fn read<S: Simd>(
         self,
         simd: S,
         sequence: Sequence,
-        codes: &Range<u128>,
         scratch: &mut Vec<u8>,
         taker: &mut impl Take,
     ) {
-        let len = codes.end - codes.start;
-        assert!(len <= taker.limit());
-        let width = sequence.width();
-        let cutter = Cutter { bits: self.symbols() * width, step: self.stride * width };
-        let tile = sequence.tile(0..sequence.len(), scratch);
-        let spans = sequence.runs().map(|run| {
-            let (skip, count) = self.in_run(run.blocks(self.k));
-            ((run.start + skip) as usize * width, count as usize)
-        });
-        if *codes == (0..1 << cutter.bits) && !self.is_canonical {
-            for (bit, count) in spans {
-                // SAFETY: `len` is 2^`bits`, and within the limit.
+        let (alphabet, cutter) = (sequence.alphabet() as u128, self.cutter(sequence));
+        let space = alphabet.pow(self.symbols() as u32);
+        assert!(space <= taker.limit());
+        if space == 1 << cutter.bits && !self.is_canonical {
+            let tile = sequence.tile(0..sequence.len(), scratch);
+            for (bit, count) in self.spans(sequence) {
+                // SAFETY: `space` is 2^`bits`, and within the limit.
                 unsafe { cutter.cut(tile, bit, count, taker) };
             }
             return;
         }
+        self.select(
+            simd,
+            sequence,
+            &(0..alphabet.pow(self.k as u32)),
+            scratch,
+            #[inline(always)]
+            |codes| {
+                for &code in codes {
+                    // SAFETY: `select` sends only codes below `space`, which is within the limit.
+                    unsafe { taker.take(code) };
+                }
+            },
+        );
+    }
 
-        let radix = Radix::new(sequence.alphabet(), width, self.symbols());
-        let is_all_wanted = len == (sequence.alphabet() as u128).pow(self.symbols() as u32);
-        let strand_bits = self.is_canonical.then_some(cutter.bits);
-        let mut batch = Batch { codes: [0; ROOM], len: 0, strand_bits, is_all_wanted };
-        let per_word = 64usize.div_ceil(cutter.step);
-        for (mut bit, mut count) in spans {
-            while count > 0 {
-                let taken = count.min(per_word);
-                cutter.cut_word(simd, tile, bit, taken, &mut batch.codes[batch.len..]);
-                (bit, count, batch.len) =
-                    (bit + taken * cutter.step, count - taken, batch.len + taken);
-                if batch.len >= BATCH {
-                    batch.pass_on(simd, &radix, codes, taker);
+    /// Sends the codes of the superblocks whose newest block lies in `newest`, in no order.
+    ///
+    /// Each lane of a vector takes a word of the input, and the superblocks that start in it.
+    #[inline(always)]
+    pub fn select<S: Simd>(
+        self,
+        simd: S,
+        sequence: Sequence,
+        newest: &Range<u128>,
+        scratch: &mut Vec<u8>,
+        mut send: impl FnMut(&[u64]),
+    ) {
+        let (width, Cutter { bits, step }) = (sequence.width(), self.cutter(sequence));
+        let radix = Radix::new(sequence.alphabet(), self, newest);
+        let [first, last] = [newest.start, newest.end - 1].map(|code| {
+            let symbols = block_symbols(code as u64, sequence.alphabet(), self.k);
+            symbols.into_iter().fold(0, |packed, symbol| packed << width | u64::from(symbol))
+        });
+        let (lanes, block_mask) = (S::u64s::LEN, u64::MAX >> (64 - self.k * width));
+        let lane_bits = S::u64s::from_fn(simd, |lane| 64 * lane as u64);
+        let first_starts = S::u64s::from_fn(simd, |lane| (64 * lane * (step - 1) % step) as u64);
+        let (drift, step) = ((64 * lanes * (step - 1) % step) as u64, step as u64);
+
+        let tile = sequence.tile(0..sequence.len(), scratch);
+        let (waiting, mut len) = (&mut [0; ROOM], 0);
+        for (bit, count) in self.spans(sequence) {
+            let (span, mut starts) = (count as u64 * step, first_starts);
+            for done in (0..span).step_by(64 * lanes) {
+                let (at, left) = (tile.first_bit + bit + done as usize, span - done);
+                prefetch(tile.bytes.as_ptr().wrapping_add(at / 8 + AHEAD_BYTES));
+                let own = words(simd, &tile.bytes[at / 8..], at as u32 % 8);
+                let next = words(simd, &tile.bytes[at / 8 + 8..], at as u32 % 8);
+                let (mut word, mut rest) =
+                    (own << starts | next >> 1 >> (starts ^ 63), next << starts);
+                // Only the last superblocks of a word or of a run may be no lane's to take.
+                let ends =
+                    (lane_bits + 64).min(S::u64s::splat(simd, left)).max(lane_bits) - lane_bits;
+                let sure = if left < 64 * lanes as u64 { 0 } else { 65 - step };
+                let mut reached = 0;
+                while reached < left.min(64) {
+                    let mut codes = word >> (64 - bits as u32);
+                    if self.is_canonical {
+                        codes = canonical(simd, codes, bits);
+                    }
+                    let mut wanted = ((codes & block_mask) - first).simd_le(last - first);
+                    if reached >= sure {
+                        wanted &= (starts + reached).simd_lt(ends);
+                    }
+                    codes.compress(wanted).store_slice(&mut waiting[len..len + lanes]);
+                    len += wanted.to_bitmask().count_ones() as usize;
+                    (word, rest) =
+                        (word << step as u32 | rest >> (64 - step as u32), rest << step as u32);
+                    reached += step;
+                }
+                starts = (starts + drift).min(starts + drift - step);
+                if len >= WAITING {
+                    send(radix.convert(simd, waiting, std::mem::take(&mut len)));
                 }
             }
         }
-        batch.pass_on(simd, &radix, codes, taker);
+        send(radix.convert(simd, waiting, len));
     }
+
+    fn cutter(self, sequence: Sequence) -> Cutter {
+        Cutter { bits: self.symbols() * sequence.width(), step: self.stride * sequence.width() }
+    }
+
+    /// For each run, the bit at which its first superblock starts, and how many it has.
+    #[inline(always)]
+    fn spans(self, sequence: Sequence) -> impl Iterator<Item = (usize, usize)> {
+        let width = sequence.width();
+        sequence.runs().map(move |run| {
+            let (skip, count) = self.in_run(run.blocks(self.k));
+            ((run.start + skip) as usize * width, count as usize)
+        })
+    }
+}
+
+/// The words that start so many bits into `bytes`.
+#[inline(always)]
+fn words<S: Simd>(simd: S, bytes: &[u8], shift: u32) -> S::u64s {
+    load_bytes(simd, bytes).swap_bytes() << shift
+        | load_bytes(simd, &bytes[1..]).swap_bytes() >> (8 - shift)
+}
+
+/// Of each block of DNA, of so many `bits`, and its reverse complement, the lesser: `GAT` gives `ATC`.
+#[inline(always)]
+pub(super) fn canonical<S: Simd>(_: S, codes: S::u64s, bits: usize) -> S::u64s {
+    let mut reversed = codes.swap_bytes();
+    for (shift, mask) in [(4, 0x0f0f_0f0f_0f0f_0f0f), (2, 0x3333_3333_3333_3333)] {
+        reversed = (reversed >> shift) & mask | (reversed & mask) << shift;
+    }
+    codes.min(!reversed >> (64 - bits as u32))
 }
 
 /// Cuts superblocks of `bits` bits, `step` bits apart, out of a tile.
@@ -155,19 +230,6 @@ impl Cutter {
         }
     }
 
-    /// Writes `count` superblocks that start within 64 bits to `codes`, in whole vectors.
-    #[inline(always)]
-    fn cut_word<S: Simd>(self, simd: S, tile: Tile, bit: usize, count: usize, codes: &mut [u64]) {
-        let first = S::u64s::splat(simd, tile.word(bit));
-        let second = S::u64s::splat(simd, tile.word(bit + 64) >> 1);
-        let mut starts = S::u64s::from_fn(simd, |lane| (lane * self.step) as u64);
-        for codes in codes[..count.next_multiple_of(S::u64s::LEN)].chunks_exact_mut(S::u64s::LEN) {
-            let word = first << (starts & 63) | second >> (!starts & 63);
-            (word >> (64 - self.bits as u32)).store_slice(codes);
-            starts += (S::u64s::LEN * self.step) as u64;
-        }
-    }
-
     /// Takes `N` superblocks from each load, newest first, and returns how many it took in all.
     ///
     /// # Safety
@@ -196,79 +258,44 @@ impl Cutter {
     }
 }
 
-/// Packed superblocks that wait to be converted and filtered.
-struct Batch {
-    codes: [u64; ROOM],
-    len: usize,
-    /// The bits in a block, if it is to be made canonical.
-    strand_bits: Option<usize>,
-    is_all_wanted: bool,
-}
-
-impl Batch {
-    #[inline(always)]
-    fn pass_on<S: Simd>(
-        &mut self,
-        simd: S,
-        radix: &Radix,
-        codes: &Range<u128>,
-        taker: &mut impl Take,
-    ) {
-        assert!(!codes.is_empty() && codes.end - codes.start <= taker.limit());
-        let (len, lanes) = (std::mem::take(&mut self.len), S::u64s::LEN);
-        let (first, last_offset) = (codes.start as u64, (codes.end - 1 - codes.start) as u64);
-        let all = &mut self.codes[..len.next_multiple_of(lanes)];
-        radix.convert(simd, all);
-        if let Some(bits) = self.strand_bits {
-            all.iter_mut().for_each(|code| *code = canonical(*code, bits));
-        }
-        let mut kept = len;
-        if !self.is_all_wanted {
-            // The lanes past the end pass the test, and are taken off after it.
-            all[len..].fill(first);
-            kept = 0;
-            for at in (0..all.len()).step_by(lanes) {
-                let offsets = S::u64s::from_slice(simd, &all[at..at + lanes]) - first;
-                let wanted = offsets.simd_le(last_offset);
-                offsets.compress(wanted).store_slice(&mut all[kept..kept + lanes]);
-                kept += wanted.to_bitmask().count_ones() as usize;
-            }
-            kept -= all.len() - len;
-        } else {
-            // Only bytes that are no symbol of their alphabet can give a code that is too large.
-            all.iter_mut().for_each(|code| *code = last_offset.min(*code));
-        }
-        // SAFETY: only offsets into `codes` were kept, and those are within the limit.
-        unsafe { taker.take_all(&all[..kept]) };
-    }
-}
-
 /// Turns packed symbols into a number in base `alphabet`: pairs first, then pairs of pairs, and so on.
 /// In base 3, the pair 2, 1 is packed as 2 * 4 + 1, and taking off 2 * (4 - 3) leaves its code, 7.
 struct Radix {
     /// For each round: the bits of a group, a mask of every other group, and by how much the packed
     /// form overrates a unit of the upper group of a pair.
     rounds: Vec<(u32, u64, u64)>,
+    /// The least and the largest code. Only bits that are no symbol of their alphabet could pass them.
+    bounds: [u64; 2],
 }
 
 impl Radix {
-    fn new(alphabet: usize, width: usize, symbols: usize) -> Self {
+    fn new(alphabet: usize, superblocks: Superblocks, newest: &Range<u128>) -> Self {
+        let (width, symbols) = (symbol_width(alphabet), superblocks.symbols());
+        let [blocks, space] =
+            [superblocks.k, symbols].map(|len| (alphabet as u128).pow(len as u32));
+        let bounds = [newest.start, space - blocks + newest.end - 1].map(|code| code as u64);
         let groups = (0..).map(|round| 1 << round).take_while(|&group| group < symbols);
         let round = |group: usize| {
             let bits = group * width;
             let mask = (0..64).step_by(2 * bits).fold(0, |mask, at| mask | ((1 << bits) - 1) << at);
             (bits as u32, mask, (1 << bits) - (alphabet as u64).pow(group as u32))
         };
-        Self { rounds: groups.filter(|_| alphabet != 1 << width).map(round).collect() }
+        Self { rounds: groups.filter(|_| alphabet != 1 << width).map(round).collect(), bounds }
     }
 
+    /// The first `len` of `packed`, as codes.
     #[inline(always)]
-    fn convert<S: Simd>(&self, simd: S, codes: &mut [u64]) {
+    fn convert<'a, S: Simd>(&self, simd: S, packed: &'a mut [u64], len: usize) -> &'a [u64] {
+        let all = &mut packed[..len.next_multiple_of(S::u64s::LEN)];
         for &(bits, mask, excess) in &self.rounds {
-            for codes in codes.chunks_exact_mut(S::u64s::LEN) {
+            for codes in all.chunks_exact_mut(S::u64s::LEN) {
                 let packed = S::u64s::from_slice(simd, codes);
                 (packed - ((packed >> bits) & mask) * excess).store_slice(codes);
             }
         }
+        if !self.rounds.is_empty() {
+            all.iter_mut().for_each(|code| *code = self.bounds[0].max(*code).min(self.bounds[1]));
+        }
+        &all[..len]
     }
 }

@@ -80,14 +80,16 @@ fn a_table_for_each_thread_matches_at_any_stride() {
 }
 
 #[test]
-fn a_partitioned_table_matches_in_every_shape_and_in_several_batches_and_passes() {
+fn a_partitioned_table_matches_in_every_shape_and_in_several_batches_rounds_and_passes() {
     for_each_work(&[2, 2, 2, 3, 4, 4, 5, 20, 256], fits_a_table, |rng, work| {
         let space = work.space(1).unwrap();
-        let shapes = plan::shapes(work, space).filter(|shape| space / shape.2 <= 1 << 10);
+        let shapes = partitioned::shapes(work, space).filter(|shape| space / shape.2 <= 1 << 10);
         let (stride, group, cells) = pick(rng, &shapes.collect::<Vec<_>>());
         let (batch, task) = pick(rng, &[(1, 300), (999, 64), (9999, 9999)]);
         let (counters, is_wide) = (space.div_ceil(pick(rng, &[1, 1, 3, 4])), rng.random());
-        assert!(check(&Partitioned { stride, group, cells, batch, task, counters, is_wide }, work));
+        let rounds = pick(rng, &[1, 2, 5]);
+        let plan = Partitioned { stride, group, cells, batch, task, rounds, counters, is_wide };
+        assert!(check(&plan, work));
     });
 }
 
@@ -104,6 +106,7 @@ fn partitioned_counters_of_both_widths_carry() {
             cells: 64,
             batch: 999,
             task: 999,
+            rounds: 3,
             counters: 256,
             is_wide,
         };

@@ -10,12 +10,6 @@ pub(super) fn load_words<S: Simd>(simd: S, words: &[u64]) -> S::u64s {
     S::u64s::from_slice(simd, &words[..S::u64s::LEN])
 }
 
-/// The vector at the start of `bytes`.
-#[inline(always)]
-pub(crate) fn load_bytes<S: Simd>(simd: S, bytes: &[u8]) -> S::u64s {
-    S::u8s::from_slice(simd, &bytes[..S::u8s::LEN]).bitcast()
-}
-
 /// Adds `a` to `sum` and returns the carry.
 #[inline(always)]
 pub(super) fn half_add<S: Simd>(sum: &mut S::u64s, a: S::u64s) -> S::u64s {

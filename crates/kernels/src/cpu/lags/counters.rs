@@ -9,8 +9,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::bits::{add_sixteen, full_add, half_add, load_bytes, transpose};
+use super::bits::{add_sixteen, full_add, half_add, transpose};
 use super::histories::Histories;
+use crate::cpu::vector::load_bytes;
 use crate::cpu::vector::prefetch_all;
 
 /// The most histories that are added at a time, with the low digits in registers.

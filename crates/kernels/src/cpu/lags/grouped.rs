@@ -24,7 +24,7 @@ const AHEAD: usize = 8;
 const MAX_LAGS: usize = 1 << 14;
 const MAX_CELLS_PER_PASS: usize = 1 << 23;
 /// A tile is long enough that each counter is incremented several times before it is moved.
-const TILE_PER_CELL: usize = 16;
+const TILE_PER_CELL: usize = 32;
 const MIN_TILE: usize = 1 << 17;
 const MAX_TILE: usize = 1 << 21;
 /// To sort a position, to increment a counter, and to move one to the tally.

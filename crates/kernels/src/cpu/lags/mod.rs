@@ -26,9 +26,8 @@ mod vertical;
 
 use fearless_simd::Level;
 
-pub(crate) use self::bits::{add_sixteen, load_bytes};
+pub(crate) use self::bits::add_sixteen;
 use self::method::{LagMethod, LagPass};
-pub(crate) use self::popcount::CacheLine;
 use self::problem::{Plan, Problem};
 use crate::job::Job;
 use crate::{LagCounts, LagScan, Result};

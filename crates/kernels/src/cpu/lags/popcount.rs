@@ -10,7 +10,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::bits::{add_sixteen, load_bytes};
+use super::bits::add_sixteen;
 use super::frame::Frame;
 use super::histories::Histories;
 use super::method::{Correlator, LagMethod, LagPass};
@@ -18,6 +18,7 @@ use super::problem::{Plan, Problem};
 use super::tally::Tally;
 use crate::Result;
 use crate::cpu::vector::vector_bits;
+use crate::cpu::vector::{CacheLine, load_bytes};
 
 const TILE: usize = 1 << 16;
 const MAX_LAGS: usize = 1 << 14;
@@ -69,11 +70,6 @@ struct Worker {
     direct: bool,
     histories: Histories,
 }
-
-/// A mask is read once for each lag, so none of its vectors should straddle two cache lines.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-pub(crate) struct CacheLine([u64; 8]);
 
 /// Whether one instruction counts the ones of a vector.
 pub(super) fn has_vector_popcount(level: Level) -> bool {

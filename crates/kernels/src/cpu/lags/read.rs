@@ -78,10 +78,8 @@ fn symbols(level: Level, series: Sequence) -> Column {
 /// Fills `words` with the bits of `tile`, the oldest the least significant.
 #[inline(always)]
 fn split_bits(tile: Tile, words: &mut [u64]) {
-    let (low, high) = (tile.bytes.as_chunks().0, tile.bytes[1..].as_chunks().0);
-    for ((word, &low), &high) in words.iter_mut().zip(low).zip(high) {
-        let (low, high) = (u64::from_be_bytes(low), u64::from_be_bytes(high));
-        *word = (low << tile.first_bit | high >> (8 - tile.first_bit)).reverse_bits();
+    for (word, bits) in words.iter_mut().zip(tile.words(0)) {
+        *word = bits.reverse_bits();
     }
 }
 

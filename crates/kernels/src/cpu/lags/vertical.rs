@@ -61,7 +61,7 @@ const LIST_CYCLES: f64 = 0.6;
 const COPY_CYCLES: f64 = 0.1;
 const QUEUE_CYCLES: f64 = 5.0;
 const ADD_CYCLES: f64 = 2.1;
-/// What the last two gain as queues and counters outgrow the second cache, and counters the last.
+/// The extra cycles of cache misses: in queueing, and in adding from the last cache and from memory.
 const QUEUE_MISSES: Misses = Misses { from: 0.0, per_cycle: 200.0, most: 6.0 };
 const ADD_MISSES: Misses = Misses { from: 0.0, per_cycle: 6000.0, most: 1.2 };
 const ADD_FAR_MISSES: Misses = Misses { from: 16_000.0, per_cycle: 4000.0, most: 7.0 };

@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
-use super::counters::{Adder, Counter};
-use super::divisor::Divisor;
-use super::partitioned::Partitioned;
+use super::Partitioned;
 use crate::Result;
+use crate::cpu::blocks::counters::{Adder, Counter};
+use crate::cpu::blocks::divisor::Divisor;
 use crate::cpu::vector::{prefetch, prefetch_far};
 use crate::zeroed::Zeroed;
 
@@ -22,7 +22,7 @@ const SUMS: usize = 1 << 13;
 
 /// Where the blocks of a bucket lie in the large table.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(super) struct Stretches {
     pub plan: Partitioned,
     pub alphabet: u64,
     pub keys: u64,
@@ -30,13 +30,13 @@ pub(super) struct Layout {
     pub origin: u64,
 }
 
-impl Layout {
+impl Stretches {
     fn power(self, symbols: usize) -> u64 {
         self.alphabet.pow(symbols as u32)
     }
 
     /// The codes, in stretches, of the blocks that have so many symbols `before` this key.
-    fn stretches(self, key: u64, before: usize) -> impl Iterator<Item = Range<u64>> {
+    fn of(self, key: u64, before: usize) -> impl Iterator<Item = Range<u64>> {
         let len = self.plan.cells / self.power(before);
         let starts =
             (0..self.power(before)).map(move |i| self.origin + (i * self.keys + key) * len);
@@ -51,8 +51,8 @@ impl Layout {
 }
 
 /// One thread's small table.
-pub(super) struct Tally {
-    layout: Layout,
+pub(super) struct SmallTable {
+    stretches: Stretches,
     /// A counter for each group. They count down, as reaching zero is the cheapest thing to test for.
     groups: Zeroed<u8>,
     /// Where a counter starts: so low that the sum of those that hold a block fits a byte too.
@@ -64,13 +64,13 @@ pub(super) struct Tally {
     wanted: Vec<usize>,
 }
 
-impl Tally {
-    pub fn new(layout: Layout) -> Result<Self> {
-        let (cells, endings) = (layout.plan.cells, layout.power(layout.plan.group - 1));
+impl SmallTable {
+    pub fn new(stretches: Stretches) -> Result<Self> {
+        let (cells, endings) = (stretches.plan.cells, stretches.power(stretches.plan.group - 1));
         let (mut groups, start) = (Zeroed::new((cells * endings) as usize)?, (255 / endings) as u8);
         groups.fill(start);
         Ok(Self {
-            layout,
+            stretches,
             groups,
             start,
             full: Vec::new(),
@@ -82,25 +82,26 @@ impl Tally {
     /// Adds the blocks of the bucket of `key`, whose remainders are `parts`.
     #[inline(always)]
     pub fn add<C: Counter, D: Divisor>(&mut self, key: u64, parts: &[&[u32]], adder: &Adder<C>) {
-        let layout @ Layout { plan: Partitioned { stride, group, cells, .. }, .. } = self.layout;
+        let stretches @ Stretches { plan: Partitioned { stride, group, cells, .. }, .. } =
+            self.stretches;
         let len: usize = parts.iter().map(|part| part.len()).sum();
         if len as u64 * CELLS_PER_DIRECT < cells {
             for &remainder in parts.iter().copied().flatten() {
                 for before in 0..stride {
-                    let part = u64::from(remainder) / layout.power(before);
-                    adder.add_one(layout.code(key, before, part), 1);
+                    let part = u64::from(remainder) / stretches.power(before);
+                    adder.add_one(stretches.code(key, before, part), 1);
                 }
             }
             return;
         }
         for first in (0..stride).step_by(group) {
             self.wanted.clear();
-            for codes in (first..first + group).flat_map(|before| layout.stretches(key, before)) {
+            for codes in (first..first + group).flat_map(|before| stretches.of(key, before)) {
                 let (lock, counters) = adder.addresses(codes);
                 prefetch_far(lock);
                 self.wanted.extend(counters.step_by(PREFETCH_BYTES));
             }
-            self.increment::<D>(parts, len, layout.power(first));
+            self.increment::<D>(parts, len, stretches.power(first));
             self.full.sort_unstable();
             for member in (0..group).rev() {
                 self.add_member(key, first + member, member, adder);
@@ -150,15 +151,15 @@ impl Tally {
     /// `newer` blocks after it, and then sums the table over that block's first symbol.
     #[inline(always)]
     fn add_member<C: Counter>(&mut self, key: u64, before: usize, newer: usize, adder: &Adder<C>) {
-        let (layout, family) = (self.layout, self.layout.power(newer) as usize);
+        let (stretches, family) = (self.stretches, self.stretches.power(newer) as usize);
         for same in self.full.chunk_by(u32::eq) {
-            let code = layout.code(key, before, u64::from(same[0]) / family as u64);
+            let code = stretches.code(key, before, u64::from(same[0]) / family as u64);
             adder.add_one(code, same.len() as u64 * u64::from(self.start));
         }
-        let groups = &mut self.groups[..layout.plan.cells as usize * family];
-        let stretches = groups.chunks_mut(groups.len() / layout.power(before) as usize);
-        let untouched = self.start * layout.power(layout.plan.group - 1) as u8;
-        for (codes, groups) in layout.stretches(key, before).zip(stretches) {
+        let groups = &mut self.groups[..stretches.plan.cells as usize * family];
+        let parts = groups.chunks_mut(groups.len() / stretches.power(before) as usize);
+        let untouched = self.start * stretches.power(stretches.plan.group - 1) as u8;
+        for (codes, groups) in stretches.of(key, before).zip(parts) {
             let firsts = codes.step_by(self.sums.len());
             for (first, groups) in firsts.zip(groups.chunks_mut(self.sums.len() * family)) {
                 let sums = &mut self.sums[..groups.len() / family];
@@ -167,7 +168,7 @@ impl Tally {
             }
         }
         if newer > 0 {
-            let (kept, dropped) = groups.split_at_mut(groups.len() / layout.alphabet as usize);
+            let (kept, dropped) = groups.split_at_mut(groups.len() / stretches.alphabet as usize);
             let start = self.start;
             for dropped in dropped.chunks_mut(kept.len()) {
                 for (kept, dropped) in kept.iter_mut().zip(dropped) {
