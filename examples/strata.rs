@@ -141,7 +141,39 @@ fn is_year(findings: &[Finding], given: Option<&Given>, _: Unit) -> bool {
     matches!(*findings, [Finding::Period { period, .. }] if (period - 365.25).abs() < 4.0 && is_given(given, Stratum::Cycle { period }))
 }
 
-const CASES: [Case; 14] = [
+fn week_and_year(random: &mut Random, copies: Copies) -> Vec<u8> {
+    let (phase, weekday): (f64, usize) = (random.random(), random.random_range(0..7));
+    let chance = |at: usize, before| {
+        let (is_weekend, year) = ((at + weekday) % 7 < 2, TAU * (at as f64 / 365.25 + phase));
+        0.25 + 0.3 * f64::from(before) + 0.2 * f64::from(is_weekend) + 0.15 * year.sin()
+    };
+    bits(random, 7305, copies, chance)
+}
+
+fn are_week_and_year(findings: &[Finding], given: Option<&Given>, _: Unit) -> bool {
+    let has = |length: f64| {
+        let is_it = |kind: &Stratum| matches!(kind, Stratum::Cycle { period } if (period / length - 1.0).abs() < 0.01);
+        given.is_some_and(|given| given.kinds().any(is_it))
+    };
+    findings.len() == 2 && has(7.0) && has(365.25)
+}
+
+fn dated(days: Vec<u8>) -> Sample {
+    let days_in = |year: i32, month: usize| {
+        [31, 28 + i32::from(year % 4 == 0), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1]
+    };
+    let months = (2004..).flat_map(|year| (1..=12).map(move |month| (year, month)));
+    let dates = months.flat_map(|(year, month)| {
+        (1..=days_in(year, month)).map(move |day| format!("{year}-{month:02}-{day:02}"))
+    });
+    let rows = days.into_iter().zip(dates).map(|(state, date)| format!("{date},{state}\n"));
+    table(
+        ["date,state\n".into()].into_iter().chain(rows).collect(),
+        ReadOptions { column: Some("state".into()), ..Default::default() },
+    )
+}
+
+const CASES: [Case; 16] = [
     Case {
         name: "32 MiB of fair bits, 1 % in one stretch at P(1) = 0.6",
         draw: |random, copies| {
@@ -294,28 +326,27 @@ const CASES: [Case; 14] = [
     },
     Case {
         name: "The same with dates",
-        draw: |random, copies| {
-            let days = |year: i32, month: usize| {
-                [31, 28 + i32::from(year % 4 == 0), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
-                    [month - 1]
-            };
-            let months = (2004..).flat_map(|year| (1..=12).map(move |month| (year, month)));
-            let dates = months.flat_map(|(year, month)| {
-                (1..=days(year, month)).map(move |day| format!("{year}-{month:02}-{day:02}"))
-            });
-            let rows = seasons(random, copies)
-                .into_iter()
-                .zip(dates)
-                .map(|(state, date)| format!("{date},{state}\n"));
-            table(
-                ["date,state\n".into()].into_iter().chain(rows).collect(),
-                ReadOptions { column: Some("state".into()), ..Default::default() },
-            )
-        },
+        draw: |random, copies| dated(seasons(random, copies)),
         is_right: is_year,
         lags: &[1],
         planted: (7, 0.15),
         cost: 1,
+    },
+    Case {
+        name: "20 years of days, order 1 with seasons and weekends",
+        draw: |random, copies| records(1, |_| week_and_year(random, copies)),
+        is_right: are_week_and_year,
+        lags: &[1],
+        planted: (7, 0.15),
+        cost: 2,
+    },
+    Case {
+        name: "Those weekends with dates",
+        draw: |random, copies| dated(week_and_year(random, copies)),
+        is_right: are_week_and_year,
+        lags: &[1],
+        planted: (7, 0.15),
+        cost: 2,
     },
     Case {
         name: "20,000 symbols whose chance to stay falls from 0.8 to 0.2 halfway",

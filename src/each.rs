@@ -181,7 +181,7 @@ pub(crate) fn kinds(findings: &[Finding]) -> Value {
 
 /// What is `given`, as the option spells it.
 pub(crate) fn spelt(given: &Option<Given>) -> Value {
-    let strata = given.iter().flat_map(|given| [&given.stratum].into_iter().chain(&given.and));
+    let strata = given.iter().flat_map(Given::kinds);
     let names = Vec::from_iter(strata.map(|stratum| String::from(Condition::On(stratum.clone()))));
     given.as_ref().map(|_| names.join(" ")).into()
 }

@@ -61,7 +61,8 @@ impl Conditions {
     ) -> Result<(Self, Vec<f64>)> {
         let (sample, Strata { cuts, labels }) = (&surveyed.sample, surveyed.strata.clone());
         let (sequence, given) = (sample.sequence(), surveyed.seen.given.clone());
-        let saved = match labels.clone() {
+        let (first, others) = labels.clone().split_first();
+        let saved = match first {
             Labels::Cycle { period, parts, starts } => {
                 Some(Labels::Cycle { period, parts, starts })
             }
@@ -84,7 +85,7 @@ impl Conditions {
                 engine,
             )?;
         }
-        let rest = Strata { cuts, labels: if contexts.is_some() { Labels::None } else { labels } };
+        let rest = Strata { cuts, labels: if contexts.is_some() { others } else { labels } };
         let pooled = !rest.cuts.is_empty() || rest.labels.count() > 1;
         let effects =
             if pooled { design_effects(sequence, &rest, lags, engine)? } else { vec![1.0] };

@@ -2,9 +2,10 @@
 
 use lagscan_kernels::{Sequence, Strata};
 use lagscan_scoring::lags::{LocalCounter, recurrence};
-use lagscan_scoring::order::{Unit, Verdict, estimate};
+use lagscan_scoring::order::{Extent, Unit, Verdict, estimate};
 use lagscan_scoring::strata::{
-    Asked, Condition, DEFAULT_LEVEL, Dates, Given, Pooled, Survey, are_bytes, order_given, survey,
+    Asked, Condition, DEFAULT_LEVEL, Dates, Given, Originals, Pooled, Survey, are_bytes,
+    order_given, survey,
 };
 
 use crate::{Engine, Error, Finding, Result, Sample};
@@ -35,6 +36,7 @@ pub(crate) struct Surveyed<'a> {
     pub sample: Sample,
     pub strata: Strata<'a>,
     pub seen: Seen,
+    originals: Option<Originals>,
     level: f64,
     is_imposed: bool,
 }
@@ -61,19 +63,32 @@ impl<'a> Surveyed<'a> {
         let found = engine.install(|| survey(sample.sequence(), column, asked, engine));
         let mut found = found.map_err(|error| named(error, read.name()))?;
         found.scale(unit.symbols());
-        let Survey { findings, given, strata, counts } = found;
+        let Survey { findings, given, strata, originals, counts } = found;
         let seen = Seen {
             findings,
             given,
             unit,
             counts: if unit == Unit::Byte { Vec::new() } else { counts },
         };
-        Ok(Self { sample, strata, seen, level, is_imposed: *brief.given != Condition::Auto })
+        Ok(Self {
+            sample,
+            strata,
+            seen,
+            originals,
+            level,
+            is_imposed: *brief.given != Condition::Auto,
+        })
     }
 
-    /// Whether the symbols are judged as they were read, and given nothing.
+    /// The symbols that are judged: all but the records that are copies.
+    pub fn judged(&self) -> Sequence<'_> {
+        let sequence = self.sample.sequence();
+        self.originals.as_ref().map_or(sequence, |own| own.view(sequence))
+    }
+
+    /// Whether all symbols are judged, as they were read, and given nothing.
     pub fn is_plain(&self) -> bool {
-        self.seen.given.is_none() && self.seen.unit == Unit::Symbol
+        self.seen.given.is_none() && self.seen.unit == Unit::Symbol && self.originals.is_none()
     }
 
     /// The verdict on the order, unless it is that of the `pooled` symbols.
@@ -83,14 +98,16 @@ impl<'a> Surveyed<'a> {
         max_order: Option<usize>,
         engine: &Engine,
     ) -> Result<Option<Verdict>> {
-        let (sequence, unit, mut verdict) = (self.sample.sequence(), self.seen.unit, None);
+        let (sequence, unit, mut verdict) = (self.judged(), self.seen.unit, None);
         let max_order = max_order.map(|order| order / unit.symbols() as usize);
-        if unit == Unit::Byte {
-            let bytes = estimate(sequence.into(), max_order, |order| {
-                Ok(engine.count_orders(sequence, order)?)
-            })?;
+        if unit == Unit::Byte || self.originals.is_some() {
+            let extent = Extent::from(sequence);
+            let own =
+                estimate(extent, max_order.map(|order| order.min(extent.deepest())), |order| {
+                    Ok(engine.count_orders(sequence, order)?)
+                })?;
             (pooled, verdict) =
-                (Pooled::of(&bytes, sequence.symbols()), Some(Verdict { unit, ..bytes.verdict }));
+                (Pooled::of(&own, extent.symbols), Some(Verdict { unit, ..own.verdict }));
         }
         let given = self.seen.given.clone();
         if given.is_some() {

@@ -71,6 +71,11 @@ class Repeats(Fields):
     length: int
 
 
+class Copies(Fields):
+    kind: Literal["copies"]
+    records: int
+
+
 class Drift(Fields):
     kind: Literal["drift"]
     symbol: str
@@ -99,7 +104,7 @@ class Period(Fields):
 
 
 #: Its `kind` tells which.
-Finding: TypeAlias = Bare | Recurrence | Repeats | Drift | Change | Period
+Finding: TypeAlias = Bare | Recurrence | Repeats | Copies | Drift | Change | Period
 
 
 class Stratum(Fields):
@@ -109,7 +114,7 @@ class Stratum(Fields):
 
 
 class Given(Stratum):
-    and_: Sometimes[Stratum]
+    and_: "Sometimes[Given]"
 
 
 class Tested(Fields):

@@ -78,11 +78,15 @@ fn run<C: Command>(flags: &ArgMatches) -> Result<u8> {
         request.output.get_or_insert("-".into());
     }
     let takes_stdout = request.output.iter().chain(&request.plot).any(|path| is_stdout(path));
+    if takes_stdout && json {
+        let cause = "`json` takes standard output; give `output` or `plot` the name of a file";
+        return Err(Error::Flag(cause.into()));
+    }
     let monitor = Some(Arc::new(Progress::new(takes_stdout)) as _);
     let settings = Settings { monitor, ..parsed::<RunOptions>(flags).into() };
     let Outcome { report, fails, .. } = request.run(&command, settings, |job| command.run(job))?;
     progress::clear();
-    let printed = match takes_stdout && !json {
+    let printed = match takes_stdout {
         false => print(&*report, json),
         true if command.reports_beside_table() && !request.each => {
             Ok(write!(io::stderr(), "{}", spelling::as_flags(&report.to_string()))?)

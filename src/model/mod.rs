@@ -30,12 +30,15 @@ pub struct Model {
 }
 
 /// Another column that a model reads.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Column {
     /// Its name in the table.
     pub name: String,
     /// The name of each of its symbols.
     pub alphabet: Vec<String>,
+    /// Where numbers were cut into those symbols, if they were.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<f64>,
 }
 
 impl Model {
@@ -116,6 +119,12 @@ impl Model {
         &self.sources
     }
 
+    /// Where those of them that were numbers were cut, as [`ReadOptions`](crate::ReadOptions) takes it.
+    pub fn source_breaks(&self) -> Vec<(String, Vec<f64>)> {
+        let cut = self.sources.iter().filter(|column| !column.breaks.is_empty());
+        cut.map(|column| (column.name.clone(), column.breaks.clone())).collect()
+    }
+
     /// Each context on the model's lags, oldest symbol first, with the law that follows it. A model
     /// of order 0 gives the square matrix of order 1.
     pub fn transition_matrix(&self) -> Result<Vec<(Vec<&str>, Vec<f64>)>> {
@@ -149,9 +158,15 @@ impl Model {
                 breaks.join(",")
             )));
         }
-        let source = |Column { name, alphabet }: &Column| {
+        let source = |Column { name, alphabet, breaks }: &Column| {
             let found = sample.sources().iter().find(|source| source.name() == name);
-            Matched::new(found.ok_or_else(|| self.lacking_sources())?, alphabet, engine)
+            let found = found.ok_or_else(|| self.lacking_sources())?;
+            if !found.summary().breaks.is_empty() && found.summary().breaks != *breaks {
+                return Err(Error::InvalidArgument(format!(
+                    "the source {name:?} was cut into other classes than the model's; give the model the data before they are read"
+                )));
+            }
+            Matched::new(found, alphabet, engine)
         };
         let sources: Vec<_> = self.sources.iter().map(source).collect::<Result<_>>()?;
         let sources: Vec<_> = sources.iter().map(Matched::sequence).collect();

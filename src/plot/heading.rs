@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use super::{Area, Drawn, FONT, WIDTH, text_width};
 use crate::Report;
 use crate::plot::laws::shortened;
-use crate::text::with_commas;
+use crate::text::{respell, with_commas};
 
 const MARGIN: i32 = 16;
 const TITLE_SIZE: i32 = 21;
@@ -26,6 +26,10 @@ impl<T> Report<T> {
         if self.input.records > 1 {
             input += &format!(" in {} records", with_commas(self.input.records));
         }
+        let option = |text: &str| {
+            text.chars().all(|c| c.is_ascii_alphanumeric() || "_=".contains(c)).then(|| text.into())
+        };
+        let notes = notes.into_iter().map(|note| respell(&note, option));
         Vec::from_iter([title.into(), input].into_iter().chain(notes)).join("\n")
     }
 }

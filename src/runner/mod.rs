@@ -178,6 +178,7 @@ impl Request<'_> {
         let engine = Engine::new(settings.clone())?;
         let (mut how, model) = (self.how.clone(), self.model.or(loaded.as_ref()));
         how.sources.extend(command.column().map(String::from));
+        how.source_breaks.extend(model.into_iter().flat_map(Model::source_breaks));
         if self.each {
             let analyse = |sample: &Sample, engine: &Engine| {
                 let (settings, sample) = (&settings, Some(sample));

@@ -81,7 +81,7 @@ pub(crate) fn spooled(
         if !is_main && !sentinels.is_empty() {
             reading.notice(&format!("took {} as missing in column {name}", listed(&sentinels, 8)));
         }
-        let breaks = stages::classify(&mut spool, is_main, reading)?;
+        let breaks = stages::classify(&mut spool, (!is_main).then_some(&name), reading)?;
         if options.alphabet.is_empty() {
             notice_lookalikes(spool.values.iter().map(|value| &value.name), "symbols", reading);
         }

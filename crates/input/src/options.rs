@@ -135,6 +135,10 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B,..."))]
     #[cfg_attr(feature = "clap", arg(value_delimiter = ',', allow_hyphen_values = true))]
     pub breaks: Vec<f64>,
+    /// Where to cut each source of these names, which is otherwise cut into equally frequent classes
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    pub source_breaks: Vec<(String, Vec<f64>)>,
     /// What marks a missing value, instead of the usual NA, NaN, -9999, N in DNA and the like
     #[cfg_attr(feature = "clap", arg(long, value_name = "TOKEN,..."))]
     #[cfg_attr(feature = "clap", arg(value_delimiter = ',', allow_hyphen_values = true))]

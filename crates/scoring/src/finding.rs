@@ -21,6 +21,11 @@ pub enum Finding {
         /// How many symbols are known to be equal.
         length: u64,
     },
+    /// Some records are copies of earlier ones, exact or nearly so. Memory is judged without them.
+    Copies {
+        /// How many.
+        records: u64,
+    },
     /// The symbols' frequencies change slowly from one end of the data to the other.
     Drift {
         /// The symbol whose share moves most.
@@ -89,6 +94,15 @@ impl fmt::Display for Finding {
                 f,
                 "The sequence repeats: at least {length} symbols occur again {distance} symbols later."
             ),
+            Self::Copies { records: 1 } => f.write_str(
+                "One record is a copy of an earlier one, so memory is judged without it.",
+            ),
+            Self::Copies { records } => {
+                write!(
+                    f,
+                    "{records} records are copies of earlier ones, so memory is judged without them."
+                )
+            }
             Self::Drift { symbol, least, most } => {
                 let [least, most] = percents(*least, *most);
                 write!(

@@ -2,6 +2,7 @@
 
 pub mod chain;
 pub mod check;
+mod costs;
 pub mod ctw;
 mod error;
 mod finding;

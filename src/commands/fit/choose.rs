@@ -6,7 +6,7 @@ use lagscan_scoring::order::{KT_MARGIN, KT_VISITS};
 
 use super::FitOptions;
 use crate::surveyed::Surveyed;
-use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result, Stop};
+use crate::{Basis, Engine, Finding, Lags, LagsOptions, Order, OrderOptions, Result};
 
 /// A set of lags, scored on the positions that it shares with its rival.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -37,7 +37,7 @@ pub(super) struct Choice {
 /// A tie goes to the order.
 pub(super) fn choose(surveyed: &Surveyed, options: &FitOptions, engine: &Engine) -> Result<Choice> {
     let sample = &surveyed.sample;
-    let (sequence, symbols) = (sample.sequence(), sample.summary().symbols);
+    let (sequence, symbols) = (surveyed.judged(), surveyed.judged().symbols());
     let Order { estimate, mut findings, .. } =
         Order::of(sample, surveyed, &OrderOptions::default(), engine)?;
     let mut adjacent: Vec<u64> = (1..=estimate.verdict.order as u64).collect();
@@ -50,7 +50,7 @@ pub(super) fn choose(surveyed: &Surveyed, options: &FitOptions, engine: &Engine)
         let recurrence =
             more.into_iter().filter(|found| matches!(found, Finding::Recurrence { .. }));
         findings.splice(0..0, recurrence);
-        (selection.lags, matches!(selection.stop, Some(Stop::Evidence | Stop::MaxLag)))
+        (selection.lags.clone(), selection.is_complete())
     };
     // KT has weighed the lower orders already, on all positions.
     let is_by_kt = estimate.verdict.by == Basis::Kt;
@@ -83,7 +83,7 @@ pub(super) fn choose(surveyed: &Surveyed, options: &FitOptions, engine: &Engine)
     rivals.sort_by(|a, b| a.0.bic.total_cmp(&b.0.bic));
     let [first, second] = rivals;
     let (best, table) = if overrules(&second, &first.0, class) { second } else { first };
-    let table = (sequence.covered(&best.lags) == shared).then_some(table);
+    let table = (sample.sequence().covered(&best.lags) == shared).then_some(table);
     Ok(Choice { lags: best.lags, table, compared, is_by_kt: false, findings })
 }
 

@@ -17,12 +17,15 @@ pub struct FittedSource {
     pub lags: Vec<u64>,
     #[serde(skip)]
     shares: Vec<f64>,
+    #[serde(skip)]
+    breaks: Vec<f64>,
 }
 
 impl FittedSource {
     pub(super) fn new(source: &Sample, lags: Vec<u64>) -> Self {
         let (name, alphabet) = (source.name().into(), source.summary().alphabet.clone());
-        Self { name, alphabet, lags, shares: shares(&source.sequence().count_symbols()) }
+        let shares = shares(&source.sequence().count_symbols());
+        Self { name, alphabet, lags, shares, breaks: source.summary().breaks.clone() }
     }
 }
 
@@ -37,8 +40,8 @@ pub(super) fn lagged<'a>(sources: &[FittedSource], sample: &'a Sample) -> Vec<La
 /// What a model keeps of the sources that it reads.
 pub(super) fn for_model(sources: &[FittedSource]) -> (Vec<Column>, Vec<Source>) {
     let read = sources.iter().filter(|source| !source.lags.is_empty()).cloned();
-    read.map(|FittedSource { name, alphabet, lags, shares }| {
-        (Column { name, alphabet }, Source { lags, shares })
+    read.map(|FittedSource { name, alphabet, lags, shares, breaks }| {
+        (Column { name, alphabet, breaks }, Source { lags, shares })
     })
     .unzip()
 }

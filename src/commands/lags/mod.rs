@@ -123,7 +123,7 @@ impl Lags {
         }
         let sources: Vec<_> = sample.sources().iter().map(|s| (s.name(), s.sequence())).collect();
         let counter =
-            LocalCounter::new(engine, sample.sequence(), &sources).given(&surveyed.strata);
+            LocalCounter::new(engine, surveyed.judged(), &sources).given(&surveyed.strata);
         let series: Vec<_> =
             sources.iter().map(|source| source.1).chain([sample.sequence()]).collect();
         let mut selection = engine

@@ -27,8 +27,11 @@ impl Report<Lags> {
             let unjudged = "No other lag was judged: beside a recurrence, p-values mean nothing.";
             return Vec::from_iter(relations.chain(lines).chain([unjudged.into()])).join("\n");
         }
-        let is_open =
-            |found: &Finding| self.given.is_none() || matches!(found, Finding::Repeats { .. });
+        let is_open = |found: &Finding| match found {
+            Finding::Repeats { .. } => true,
+            Finding::Copies { .. } => false,
+            _ => self.given.is_none(),
+        };
         let doubt = "The lags below may reflect that, and not memory.";
         lines.extend(
             (self.findings.iter().any(is_open) && !self.found_nothing()).then(|| doubt.into()),

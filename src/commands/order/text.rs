@@ -30,6 +30,11 @@ impl Report<Order> {
         self.recurrence.is_none()
             && self.verdict.given.is_none()
             && self.verdict.unit == Unit::Symbol
+            && !self.has_copies()
+    }
+
+    fn has_copies(&self) -> bool {
+        matches!(self.findings[..], [Finding::Copies { .. }, ..])
     }
 
     /// What is plainly so, what was found, and the verdict.
@@ -43,8 +48,8 @@ impl Report<Order> {
             lines.extend(uneven_shares(&self.counts, &self.input));
         }
         let caveat = match leading {
-            [] | [Finding::Recurrence { .. } | Finding::Constant] => "",
-            [.., Finding::Repeats { .. }] if verdict.given.is_some() => {
+            [] | [Finding::Recurrence { .. } | Finding::Constant | Finding::Copies { .. }] => "",
+            [.., Finding::Repeats { .. }] if verdict.given.is_some() || self.has_copies() => {
                 ", which does not explain the repeat"
             }
             _ if verdict.given.is_some() => "",
@@ -57,6 +62,7 @@ impl Report<Order> {
             Basis::Recurrence => format!("From the counts of blocks, {all}"),
             _ if verdict.unit == Unit::Byte => format!("For the bits, {all}"),
             _ if verdict.given.is_some() => format!("With all positions pooled, {all}"),
+            _ if self.has_copies() => format!("With the copies, {all}"),
             Basis::Bic => format!("KT gives {kt} and NML {nml}"),
             _ => format!("BIC, whose penalty hides it, gives {bic}, and NML {nml}"),
         };

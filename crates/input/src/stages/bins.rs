@@ -15,18 +15,25 @@ const PART: usize = 1 << 18;
 /// Replaces the numbers of `spool`, if it has any, by their classes, and returns the breaks. A
 /// column with no more different numbers than equal classes keeps them as its symbols.
 ///
-/// Sources have their own units, so where the `main` column is cut at given values, they are cut
-/// into as many equally frequent classes.
-pub(crate) fn classify(spool: &mut Spool, main: bool, reading: &Reading) -> Result<Vec<f64>> {
-    let options = reading.options;
+/// A `source` has its own units. Unless it has breaks of its own, it is cut into as many equally
+/// frequent classes as the main column has.
+pub(crate) fn classify(
+    spool: &mut Spool,
+    source: Option<&str>,
+    reading: &Reading,
+) -> Result<Vec<f64>> {
+    let (options, main) = (reading.options, source.is_none());
     let (Some(numbers), Some(classes)) = (spool.numbers.take(), options.classes()) else {
         // Binary words are cut at given values as they are parsed.
         return Ok(if main { options.breaks.clone() } else { Vec::new() });
     };
     let numbers = numbers.freeze(&reading.budget)?;
-    let is_given = main && options.bins.is_none();
+    let given = match source {
+        Some(name) => options.source_breaks.iter().find(|own| own.0 == name).map(|own| &own.1),
+        None => options.bins.is_none().then_some(&options.breaks),
+    };
     if main
-        && !is_given
+        && given.is_none()
         && only_rise(
             spool
                 .record_ranges()?
@@ -36,12 +43,12 @@ pub(crate) fn classify(spool: &mut Spool, main: bool, reading: &Reading) -> Resu
     {
         return Err(Error::content(ONLY_RISE));
     }
-    let (breaks, kept) = match distinct(&numbers, classes) {
-        _ if is_given => (options.breaks.clone(), false),
-        Some(distinct) => (distinct, true),
-        None => (equal_breaks(&numbers, spool.symbols, classes, reading)?, false),
+    let (breaks, kept) = match (given, distinct(&numbers, classes)) {
+        (Some(breaks), _) => (breaks.clone(), false),
+        (None, Some(distinct)) => (distinct, true),
+        (None, None) => (equal_breaks(&numbers, spool.symbols, classes, reading)?, false),
     };
-    if !kept && (1..classes - 1).contains(&breaks.len()) {
+    if !kept && given.is_none() && (1..classes - 1).contains(&breaks.len()) {
         let found = breaks.len() + 1;
         reading.notice(&format!("ties leave only {found} of {classes} classes; see `breaks`"));
     }

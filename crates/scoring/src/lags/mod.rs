@@ -122,5 +122,5 @@ pub(crate) fn single_lags(
     let steps = steps.min(options::DEFAULT_TEST_STEPS as usize);
     let search =
         Stepwise::search(Scanner::new(counter, max_lag), Selection::default(), level, steps)?;
-    Ok((search.held.iter().map(|held| held.lag).collect(), search.is_complete()))
+    Ok((search.held.iter().map(|held| held.lag).collect(), search.selection.is_complete()))
 }

@@ -184,6 +184,11 @@ impl RunnerUp {
 }
 
 impl Selection {
+    /// Whether the search ended because no other single lag is significant, and not at a limit.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.stop, Some(Stop::Evidence | Stop::MaxLag))
+    }
+
     /// Notes that `kept` are chosen of the lags of `joint`, which have these `margins` if CUT ran.
     pub(super) fn choose(
         &mut self,

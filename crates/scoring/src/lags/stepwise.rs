@@ -20,6 +20,11 @@ const SMALLEST_PART: u64 = 1 << 18;
 const GROWTH: u64 = 32;
 /// From this many positions on, a scan adds all the lags that it finds, not only the best.
 const DEAR_PART: u64 = 1 << 24;
+/// Where a scan has this many counts, so many of the best lags of the last are first tried on their own.
+const DEAR_CELLS: u64 = 1 << 21;
+const RETRIED: usize = 16;
+/// A part has at least so many positions for each count of a lag, or it would save no time.
+const POSITIONS_PER_CELL: u64 = 32;
 /// The level on a part, as a share of the level on the whole. A false lag would be dropped later,
 /// but would slow the scans until then.
 const PART_LEVEL: f64 = 0.01;
@@ -67,7 +72,8 @@ impl<'a> Stepwise<'a> {
             // The first symbols are too many to spare: each lag counts wherever it is there.
             whole.positions.start = 0;
         }
-        let mut least = SMALLEST_PART.max(8 * max_lag);
+        let mut least =
+            SMALLEST_PART.max(8 * max_lag).max(POSITIONS_PER_CELL * shape.cells_given(&[]));
         if let Some(strata) = scanner.counter.strata().filter(|strata| strata.is_shuffled()) {
             (whole.positions, least) = (0..strata.positions(), u64::MAX);
         }
@@ -84,11 +90,6 @@ impl<'a> Stepwise<'a> {
         Ok(search)
     }
 
-    /// Whether no other single lag is significant.
-    pub fn is_complete(&self) -> bool {
-        matches!(self.selection.stop, Some(Stop::Evidence | Stop::MaxLag))
-    }
-
     /// Holds `lags` too, and drops the lags that they explain. The members of a relation stay.
     pub fn hold(&mut self, lags: &[Candidate], are_members: bool) -> Result<()> {
         self.held.retain(|lag| !lags.contains(lag));
@@ -99,7 +100,7 @@ impl<'a> Stepwise<'a> {
         }
         self.selection.runner_up = None;
         // A search that ran into a limit may now come to its end.
-        if self.is_complete() { self.release(&[]) } else { self.run_on_whole() }
+        if self.selection.is_complete() { self.release(&[]) } else { self.run_on_whole() }
     }
 
     /// Holds the members of a relation that leaves nothing else to look for.
@@ -159,6 +160,7 @@ impl<'a> Stepwise<'a> {
     fn run(&mut self, span: &Span, level: f64) -> Result<Stop> {
         let (ln_level, dear) = (libm::log(level), span.len() >= DEAR_PART);
         self.selection.runner_up = None;
+        let mut significant = Vec::new();
         for _ in 0..SCANS_PER_STEP * self.max_steps {
             self.prune(span, ln_level)?;
             let is_scanned = |lag: &&Candidate| lag.lag <= self.scanner.max_lag;
@@ -170,10 +172,15 @@ impl<'a> Stepwise<'a> {
                 (Some(limit), table_limit) if dear || table_limit.is_some() => return Ok(limit),
                 _ => {}
             }
-            let (best, mut significant) = self.scan(span, ln_level)?;
+            significant = if dear { Vec::new() } else { self.retry(significant, span, ln_level)? };
             if significant.is_empty() {
-                self.selection.runner_up = Some(RunnerUp::new(best.1, best.0, self.scanner.shape));
-                return Ok(Stop::Evidence);
+                let best;
+                (best, significant) = self.scan(span, ln_level)?;
+                if significant.is_empty() {
+                    self.selection.runner_up =
+                        Some(RunnerUp::new(best.1, best.0, self.scanner.shape));
+                    return Ok(Stop::Evidence);
+                }
             }
             if let Some(limit) = self.limit(span) {
                 return Ok(limit);
@@ -206,6 +213,36 @@ impl<'a> Stepwise<'a> {
         } else {
             strata.filter(|strata| !strata.has_room(shape, &self.held, lags)).map(|_| Stop::Sample)
         }
+    }
+
+    /// Those of the best of `lags` that are still significant, if a scan would be dear.
+    fn retry(&self, mut lags: Vec<Scored>, span: &Span, ln_level: f64) -> Result<Vec<Scored>> {
+        let (Scanner { shape, counter, .. }, held) = (&self.scanner, &self.held[..]);
+        let strata = counter.strata().map_or(1, |strata| strata.count());
+        let cells =
+            shape.cells_given(held).saturating_mul(strata * self.scanner.candidates() as u64);
+        lags.sort_unstable_by(by_level);
+        let mut kept = Vec::new();
+        for &(_, lag) in lags.iter().take(if cells >= DEAR_CELLS { RETRIED } else { 0 }) {
+            let joint = || self.scanner.joint(&[held, &[lag]].concat(), span);
+            kept.push(self.score(lag, span, joint)?);
+        }
+        kept.retain(|scored| scored.0 <= ln_level);
+        Ok(kept)
+    }
+
+    /// A lag given the others that are held. `joint` counts them all, with this one last.
+    fn score(
+        &self,
+        lag: Candidate,
+        span: &Span,
+        joint: impl Fn() -> Result<Joint>,
+    ) -> Result<Scored> {
+        let ln_p = match self.scanner.counter.strata() {
+            Some(strata) => strata.judge_one(lag, &self.held, &span.positions)?.ln_p,
+            None => ln_p_value(joint()?.table()),
+        };
+        Ok((self.shares.ln_level(lag, ln_p, &self.held), lag))
     }
 
     /// The best lag given those held, and all that are significant.
@@ -255,13 +292,8 @@ impl<'a> Stepwise<'a> {
                 Some(joint) if complete => joint.marginal(&self.held),
                 _ => self.scanner.joint(&self.held, span)?,
             };
-            let score = |&lag: &Candidate| -> Result<Scored> {
-                let ln_p = match self.scanner.counter.strata() {
-                    Some(strata) => strata.judge_one(lag, &self.held, &span.positions)?.ln_p,
-                    None => ln_p_value(joint.given(lag, &self.held).table()),
-                };
-                Ok((self.shares.ln_level(lag, ln_p, &self.held), lag))
-            };
+            let score =
+                |&lag: &Candidate| self.score(lag, span, || Ok(joint.given(lag, &self.held)));
             let judged = self.held.iter().filter(|lag| !self.members.contains(lag));
             let worst = judged.map(score).collect::<Result<Vec<_>>>()?.into_iter().max_by(by_level);
             self.joint = Some(joint);

@@ -43,6 +43,11 @@ impl Extent {
         })
     }
 
+    /// The deepest order that can be counted.
+    pub fn deepest(self) -> usize {
+        longest_block(self.alphabet).min(self.longest_run.max(1) as usize) - 1
+    }
+
     pub(super) fn check(self, max_order: usize) -> Result<()> {
         let Self { alphabet, longest_run, .. } = self;
         let limit = longest_block(alphabet) - 1;

@@ -17,34 +17,38 @@ const LEAST_SAMPLE: u64 = 1 << 15;
 const SAMPLE_PER_ROOT: u64 = 2;
 /// Each coarser periodogram covers this many times as much, and so starts where the finer one ends.
 const COARSENING: u64 = EXCERPTS as u64 / 16;
+/// Periods that differ by less than this share are taken to be one.
+const SAME_LENGTH: f64 = 0.05;
 
-/// The period of the longest record, the only stretch in which a cycle keeps its phase. Of several, it
-/// is the first that is sure, or else the first.
-pub(crate) fn find(sequence: Sequence) -> Option<Period> {
+/// Up to two periods of the longest record, the only stretch in which a cycle keeps its phase. Those that
+/// are sure come first.
+pub(crate) fn find(sequence: Sequence) -> Vec<Period> {
     let record = sequence.longest_record();
     let sample = (SAMPLE_PER_ROOT * sequence.len().isqrt()).max(LEAST_SAMPLE);
     let of_coding = |coding| {
-        let short = Periodogram::new(probe::scores(middle(record, sample), coding)).period();
+        let short = Periodogram::new(probe::scores(middle(record, sample), coding)).periods();
         short
             .into_iter()
             .chain(long_periods(record, sample, coding))
             .map(move |period| (period, coding))
     };
-    let mut found = Coding::all(sequence.alphabet()).flat_map(of_coding);
-    let first = found.next()?;
-    let (period, coding) =
-        [first].into_iter().chain(found).find(|own| own.0.is_sure).unwrap_or(first);
-    Some(period.refined(record, sample, coding))
+    let mut found = Vec::from_iter(Coding::all(sequence.alphabet()).flat_map(of_coding));
+    found.sort_by_key(|own| !own.0.is_sure);
+    let Some(&first) = found.first() else { return Vec::new() };
+    let second =
+        found.into_iter().find(|own| (own.0.length / first.0.length - 1.0).abs() > SAME_LENGTH);
+    let both = [first].into_iter().chain(second);
+    both.map(|(period, coding)| period.refined(record, sample, coding)).collect()
 }
 
 /// The periods too long for a stretch of `sample` symbols, from the means of excerpts that lie ever
 /// further apart.
 fn long_periods(record: Sequence, sample: u64, coding: Coding) -> impl Iterator<Item = Period> {
     let coarser = move |len: &u64| (*len < record.len()).then(|| len.saturating_mul(COARSENING));
-    std::iter::successors(coarser(&sample), coarser).filter_map(move |len| {
+    std::iter::successors(coarser(&sample), coarser).flat_map(move |len| {
         let excerpts = Excerpts::new(middle(record, len), sample);
         let periodogram = Periodogram::new(excerpts.deviations(coding));
-        Some(periodogram.period()?.scaled(excerpts.stride()))
+        periodogram.periods().into_iter().map(move |period| period.scaled(excerpts.stride()))
     })
 }
 

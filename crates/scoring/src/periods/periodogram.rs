@@ -22,6 +22,8 @@ const NEIGHBOURS: usize = 24;
 const MAX_CORRELATION: f64 = 0.99;
 /// The harmonics of the period hold at least this share of the lines' power.
 const HARMONIC_SHARE: f64 = 0.9;
+/// Those that show lie at most so many apart.
+const HARMONIC_GAP: f64 = 8.5;
 
 thread_local! {
     /// A plan costs more than its transform, and a study analyses many series of one length.
@@ -81,9 +83,14 @@ impl Periodogram {
         covariances[..self.power.len()].iter().map(|c| f64::from(c / covariances[0])).collect()
     }
 
-    /// The period of the series, if it has one.
-    pub fn period(&self) -> Option<Period> {
-        let lines = self.lines();
+    /// The period of the series, if it has one, and that of the lines which are no harmonics of it.
+    pub fn periods(&self) -> Vec<Period> {
+        let mut lines = self.lines();
+        (0..2).map_while(|_| self.take_period(&mut lines)).collect()
+    }
+
+    /// The period of the strongest of `lines`, which loses its harmonics.
+    fn take_period(&self, lines: &mut Vec<Line>) -> Option<Period> {
         let strongest = lines.iter().max_by(|a, b| a.power.total_cmp(&b.power))?.cycles;
         // Correlations that end sooner make peaks wider than the neighbourhood.
         let first_lag = 1 + self.len() / (8 * NEIGHBOURS);
@@ -91,13 +98,13 @@ impl Periodogram {
         let peak = inflation(correlation.min(MAX_CORRELATION));
         let is_sure = lines.iter().any(|line| line.height > peak);
         let total: f64 = lines.iter().map(|line| line.power).sum();
+        let error = |line: &Line| FREQUENCY_ERROR * (1.0 + line.cycles / strongest);
+        let is_harmonic = |line: &Line, fundamental: f64| {
+            (line.cycles - (line.cycles / fundamental).round() * fundamental).abs() <= error(line)
+        };
         let explains = |&fundamental: &f64| {
-            let harmonic = |line: &&Line| {
-                let nearest = (line.cycles / fundamental).round() * fundamental;
-                (line.cycles - nearest).abs() <= FREQUENCY_ERROR * (1.0 + line.cycles / strongest)
-            };
-            lines.iter().filter(harmonic).map(|line| line.power).sum::<f64>()
-                >= HARMONIC_SHARE * total
+            let harmonics = lines.iter().filter(|line| is_harmonic(line, fundamental));
+            harmonics.map(|line| line.power).sum::<f64>() >= HARMONIC_SHARE * total
         };
         let mut fundamentals = (1..=strongest as usize / NEIGHBOURS).map(|k| strongest / k as f64);
         let length = self.len() as f64 / fundamentals.find(explains).unwrap_or(strongest);
@@ -107,7 +114,17 @@ impl Periodogram {
         // A lone line of 7/3 belongs to a period of 7. Longer multiples would be whole by chance.
         let multiples = (1..).map(|times| period.times(times.into()));
         let mut short = multiples.take_while(|p| p.length <= (self.len() as f64).sqrt() / 2.0);
-        Some(short.find(|multiple| multiple.may_be_whole()).unwrap_or(period))
+        let period = short.find(|multiple| multiple.may_be_whole()).unwrap_or(period);
+        // Far up, any line might be a harmonic, but a real one has others below it.
+        let (fundamental, mut last) = (span / period.length, strongest);
+        lines.retain(|line| {
+            let is_told =
+                4.0 * error(line) < fundamental || line.cycles < last + HARMONIC_GAP * fundamental;
+            let is_taken = is_told && is_harmonic(line, fundamental);
+            last = if is_taken { last.max(line.cycles) } else { last };
+            !is_taken
+        });
+        Some(period)
     }
 
     /// The peaks that noise of a smooth spectrum would not make.

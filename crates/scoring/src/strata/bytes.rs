@@ -23,11 +23,12 @@ const DEEPEST_BY_PHASE: u32 = 6;
 pub fn are_bytes(bits: Sequence) -> bool {
     let bytes = bits.len() / 8;
     let excerpts = bytes.div_ceil(EXCERPT_BYTES).min(EXCERPTS);
-    let firsts = (0..excerpts).flat_map(|excerpt| {
-        let start = bytes / excerpts * excerpt;
-        start..(start + EXCERPT_BYTES.min(bytes / excerpts)).min(bytes - 1)
-    });
-    let pairs = Vec::from_iter(firsts.map(|byte| bits.block(8 * byte, 16) as u16));
+    let (mut pairs, mut scratch) = (Vec::new(), Vec::new());
+    for start in (0..excerpts).map(|excerpt| bytes / excerpts * excerpt) {
+        let len = EXCERPT_BYTES.min(bytes / excerpts).min(bytes - 1 - start);
+        let tile = bits.tile(8 * start..8 * (start + len + 1), &mut scratch);
+        pairs.extend((0..len as usize).map(|byte| (tile.word(8 * byte) >> 48) as u16));
+    }
     let count = |cells: usize, shift: u32| {
         let mut counts = vec![0; cells];
         pairs.iter().for_each(|pair| counts[usize::from(pair >> shift) & (cells - 1)] += 1);

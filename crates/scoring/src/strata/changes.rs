@@ -3,6 +3,7 @@
 //! Stretches of every scale are set against the rest of the segment that holds them. The one that
 //! differs most is cut out, its edges are moved to the very position, and the parts are searched again.
 
+use std::cell::LazyCell;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
@@ -40,19 +41,21 @@ impl Windows {
         (sequence.len().isqrt() / 2).max(sequence.len() / most).max(8).next_power_of_two()
     }
 
-    pub fn new(pairs: &[u64], alphabet: usize, len: u64) -> Self {
-        let cells = PairCells { alphabet };
-        let mut sums = [&vec![0; cells.count()], pairs].concat();
-        (cells.count()..sums.len()).for_each(|at| sums[at] += sums[at - cells.count()]);
+    pub fn new(mut sums: Vec<u64>, alphabet: usize, len: u64) -> Self {
+        let (cells, mut rest) = (PairCells { alphabet }, &mut sums[..]);
+        while let Some(before) = rest.split_off_mut(..cells.count()) {
+            add(rest, before);
+        }
         Self { cells, len, sums }
     }
 
     fn count(&self) -> usize {
-        self.sums.len() / self.cells.count() - 1
+        self.sums.len() / self.cells.count()
     }
 
     fn before(&self, window: usize) -> &[u64] {
-        &self.sums[window * self.cells.count()..][..self.cells.count()]
+        let (cells, none) = (self.cells.count(), &[0; 2 * 256]);
+        window.checked_sub(1).map_or(&none[..cells], |last| &self.sums[last * cells..][..cells])
     }
 
     fn within(&self, windows: Range<usize>) -> Vec<u64> {
@@ -83,28 +86,9 @@ impl Windows {
         difference(&end, &start)
     }
 
-    /// Twice the nats saved by giving the `part` of `whole` laws of its own, or 0 if that is surely
-    /// under `least`.
-    fn gain(&self, part: Range<usize>, whole: &[u64], least: f64) -> f64 {
-        let (row, start, end) = (self.cells.row(), self.before(part.start), self.before(part.end));
-        let mut pearson = 0.0;
-        for ((start, end), whole) in start.chunks(row).zip(end.chunks(row)).zip(whole.chunks(row)) {
-            let (own, all) =
-                (end.iter().sum::<u64>() - start.iter().sum::<u64>(), whole.iter().sum::<u64>());
-            if own > 0 && own < all {
-                let share = own as f64 / all as f64;
-                let square = |at: usize| {
-                    ((end[at] - start[at]) as f64 - share * whole[at] as f64).powi(2)
-                        / whole[at].max(1) as f64
-                };
-                pearson += (0..row).map(square).sum::<f64>() / (share * (1.0 - share));
-            }
-        }
-        // No divergence is greater than the χ² of the same laws.
-        if 2.0 * pearson <= least {
-            return 0.0;
-        }
-        let inside = difference(end, start);
+    /// Twice the nats saved by giving the `part` of `whole` laws of its own.
+    fn gain(&self, part: Range<usize>, whole: &[u64]) -> f64 {
+        let (row, inside) = (self.cells.row(), self.within(part));
         2.0 * (nats(whole, row) - nats(&inside, row) - nats(&difference(whole, &inside), row))
     }
 
@@ -117,10 +101,9 @@ impl Windows {
             let triples = self.count() / (3 * len);
             let starts =
                 (0..triples).step_by(triples.div_ceil(TRIPLES.1)).map(|triple| 3 * len * triple);
-            let mut gains =
-                Vec::from_iter(starts.map(|at| {
-                    self.gain(at + len..at + 2 * len, &self.within(at..at + 3 * len), 0.0)
-                }));
+            let mut gains = Vec::from_iter(
+                starts.map(|at| self.gain(at + len..at + 2 * len, &self.within(at..at + 3 * len))),
+            );
             let middle = gains.len() / 2;
             *gains.select_nth_unstable_by(middle, f64::total_cmp).1 / median / WANDERING_NOISE
         };
@@ -133,11 +116,15 @@ impl Windows {
     fn oddest(&self, segment: Range<usize>, least: f64) -> Option<(f64, Range<usize>)> {
         let (whole, Range { start, end }) = (self.within(segment.clone()), segment);
         let (mut best, degrees) = ((least, start..start), freedom(&whole, self.cells.row()));
+        let pearson = Pearson::new(&whole, self.cells.row());
         let offer = |best: &mut (f64, Range<usize>), part: Range<usize>| {
-            // By chance both measures are about the degrees of freedom, so only the excess can double.
-            let gain = self.gain(part.clone(), &whole, best.0 + degrees);
-            if gain > best.0 {
-                *best = (gain, part);
+            // No divergence is greater than the χ² of the same laws. By chance both measures are about
+            // the degrees of freedom, so only the excess can double.
+            if 2.0 * pearson.of(self.before(part.start), self.before(part.end)) > best.0 + degrees {
+                let gain = self.gain(part.clone(), &whole);
+                if gain > best.0 {
+                    *best = (gain, part);
+                }
             }
         };
         for len in (0..).map(|power| 1 << power).take_while(|&len| len < end - start) {
@@ -168,10 +155,12 @@ impl Windows {
         let least = (1..)
             .map(|step| degrees + f64::from(step))
             .find(|&x| ln_chi_square_tail(x, degrees) < ln_level);
-        let least = least.expect("the tail falls") * self.wandering();
+        let (least, wandering) =
+            (least.expect("the tail falls"), LazyCell::new(|| self.wandering()));
         let search = |segment: Range<usize>| {
             let (gain, part) = self.oddest(segment.clone(), least)?;
-            Some((gain as u64, [segment.start, part.start, part.end, segment.end]))
+            let edges = [segment.start, part.start, part.end, segment.end];
+            (gain > least * *wandering).then_some((gain as u64, edges))
         };
         let (mut cuts, mut waiting) = (Vec::new(), BinaryHeap::from_iter(search(0..self.count())));
         while let Some((_, edges)) = waiting.pop().filter(|_| cuts.len() + 2 <= most) {
@@ -219,6 +208,47 @@ impl Windows {
             self.cells.repeats(self.total(), symbol).saturating_sub(streak.len - 1) as f64;
         let occurs = (self.cells.symbols(self.total())[symbol] - streak.len) as f64;
         (streak.len - 1) as f64 * libm::log((repeats + 0.5) / (occurs + 1.0)) < ln_level
+    }
+}
+
+/// Pearson's χ² of a part of some counts against the rest, row by row.
+struct Pearson {
+    /// For each row that varies: its first cell, and 1 over its total.
+    rows: Vec<(usize, f64)>,
+    columns: usize,
+    /// 1 over each count.
+    inverses: Vec<f64>,
+}
+
+impl Pearson {
+    fn new(whole: &[u64], columns: usize) -> Self {
+        let inverse = |count: u64| 1.0 / count.max(1) as f64;
+        let rows = (0..).step_by(columns).zip(whole.chunks(columns));
+        let rows = rows.filter(|row| freedom(row.1, columns) > 0.0);
+        let rows = rows.map(|(first, counts)| (first, inverse(counts.iter().sum()))).collect();
+        Self { rows, columns, inverses: whole.iter().copied().map(inverse).collect() }
+    }
+
+    /// Of the part between two running sums.
+    #[inline(always)]
+    fn of(&self, start: &[u64], end: &[u64]) -> f64 {
+        // A constant unrolls the loop.
+        if self.columns == 2 { self.sum(start, end, 2) } else { self.sum(start, end, self.columns) }
+    }
+
+    #[inline(always)]
+    fn sum(&self, start: &[u64], end: &[u64], columns: usize) -> f64 {
+        let mut sum = 0.0;
+        for &(first, inverse) in &self.rows {
+            let (mut own, mut squares) = (0.0, 0.0);
+            for cell in first..first + columns {
+                let count = (end[cell] - start[cell]) as i64 as f64;
+                (own, squares) = (own + count, squares + count * count * self.inverses[cell]);
+            }
+            let share = own * inverse;
+            sum += (squares - own * share) / (share * (1.0 - share)).max(inverse / 2.0);
+        }
+        sum
     }
 }
 

@@ -51,12 +51,12 @@ pub(super) struct Proposal {
     pub ln_rivals: f64,
 }
 
-/// The cycles of the calendar, of words, and of the periodogram's `line`.
+/// The cycles of the calendar, of words, and of the periodogram's `lines`.
 pub(super) fn proposals(
     sequence: Sequence,
     dates: Option<&Dates>,
     ones_by_phase: &[u64],
-    line: Option<Period>,
+    lines: &[Period],
     ln_level: f64,
 ) -> Vec<Proposal> {
     let longest = sequence.longest_record().len() as f64;
@@ -68,7 +68,7 @@ pub(super) fn proposals(
     let ln_rivals = libm::log(CALENDAR.len() as f64);
     let mut all = Vec::from_iter(dated.filter(fits).map(|period| Proposal { period, ln_rivals }));
     let estimated =
-        line.map(|line| Proposal { period: line.rounded(), ln_rivals: libm::log(longest) });
+        lines.iter().map(|line| Proposal { period: line.rounded(), ln_rivals: libm::log(longest) });
     for next in of_words(sequence, ones_by_phase, ln_level).into_iter().chain(
         estimated.filter(|found| fits(&found.period) && found.period <= longest_undated(sequence)),
     ) {

@@ -50,9 +50,21 @@ pub struct Given {
     /// The kind of strata.
     #[serde(flatten)]
     pub stratum: Stratum,
-    /// A second kind, if the data called for two.
+    /// The other kinds, if the data called for several.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub and: Option<Stratum>,
+    pub and: Option<Box<Given>>,
+}
+
+impl Given {
+    /// All of `kinds`, if there are any.
+    pub(super) fn all(kinds: impl DoubleEndedIterator<Item = Stratum>) -> Option<Self> {
+        kinds.rfold(None, |and, stratum| Some(Self { stratum, and: and.map(Box::new) }))
+    }
+
+    /// Each kind.
+    pub fn kinds(&self) -> impl Iterator<Item = &Stratum> {
+        std::iter::successors(Some(self), |given| given.and.as_deref()).map(|given| &given.stratum)
+    }
 }
 
 impl Condition {

@@ -14,6 +14,9 @@ use crate::{Finding, Result};
 const TRIAL_POSITIONS: u64 = 1 << 22;
 /// From this many positions on, phases that are alike share a label.
 const MERGING_POSITIONS: u64 = 1 << 22;
+/// Several cycles make at most so many labels, each with so many symbols on average.
+const MOST_LABELS: usize = 1 << 12;
+const LABEL_SYMBOLS: u64 = 8;
 /// What comes again after more positions than this is a copy, and no cycle.
 const LONGEST_PATTERN: u64 = 64;
 
@@ -24,23 +27,55 @@ pub(super) struct Labelling {
     pub finding: Finding,
     /// The logarithm of their p-value, as one of all that could have been proposed.
     rank: f64,
+    /// The logarithm of the number of those.
+    ln_rivals: f64,
     /// Whether the symbols come round exactly, which memory explains just as well.
     pub is_exact: bool,
 }
 
 impl Surveyor<'_> {
-    /// The labels that matter most, if any do. `line` is the periodogram's.
-    pub(super) fn labelling(&self, line: Option<Period>) -> Result<Option<Labelling>> {
+    /// The labels that matter most, if any do, and then each other cycle that matters given those before
+    /// it. `lines` are the periodogram's.
+    pub(super) fn labellings(&self, lines: &[Period]) -> Result<Vec<Labelling>> {
         let mut all = Vec::from_iter(self.positions()?);
         let ones = &self.profile.ones_by_phase;
         let proposals =
-            cycles::proposals(self.sequence, self.asked.dates, ones, line, self.ln_level);
+            cycles::proposals(self.sequence, self.asked.dates, ones, lines, self.ln_level);
         if !proposals.is_empty() && !self.loops()? {
             for proposal in proposals {
                 all.extend(self.cycle(proposal)?);
             }
         }
-        Ok(all.into_iter().min_by(|a, b| a.rank.total_cmp(&b.rank)))
+        all.sort_by(|a, b| a.rank.total_cmp(&b.rank));
+        let mut chosen = Vec::new();
+        for next in all {
+            if chosen.is_empty() || self.adds_to(&chosen, &next)? {
+                chosen.push(next);
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// Whether the `next` cycle matters given those `chosen`, and given the memory within them all.
+    fn adds_to(&self, chosen: &[Labelling], next: &Labelling) -> Result<bool> {
+        // Of two cycles of which one is a multiple of the other, the ranks have chosen.
+        let is_apart = |own: &Labelling| match (&own.stratum, &next.stratum) {
+            (&Stratum::Cycle { period: a }, &Stratum::Cycle { period: b }) => {
+                !own.is_exact && (a.max(b) / a.min(b)).fract() > 0.0
+            }
+            _ => false,
+        };
+        let all = chosen.iter().chain([next]);
+        let strata = Strata::from(all.fold(Labels::None, |all, own| all.and(own.labels.clone())));
+        let room =
+            self.room().min(MOST_LABELS).min((self.sequence.symbols() / LABEL_SYMBOLS) as usize);
+        if !chosen.iter().all(is_apart) || strata.labels.used() > room {
+            return Ok(false);
+        }
+        let tables = Tables::count(self.sequence, &strata, &self.memory(&strata)?, &self.engine)?;
+        let (both, labels) = (&tables.by_label()[..strata.labels.used()], next.labels.used());
+        let row = |label| both[label..].iter().step_by(labels).flatten().copied().collect();
+        Ok(tables.ln_p(&Vec::from_iter((0..labels).map(row))) < self.ln_level - next.ln_rivals)
     }
 
     /// Whether a long stretch comes again and again. Each of its chance ripples is then a cycle.
@@ -88,6 +123,7 @@ impl Surveyor<'_> {
             labels,
             finding,
             rank,
+            ln_rivals,
             is_exact: is_fixed,
         }))
     }
@@ -112,6 +148,7 @@ impl Surveyor<'_> {
             labels,
             finding: Finding::Position,
             rank,
+            ln_rivals,
             is_exact: false,
         }))
     }

@@ -10,7 +10,7 @@
 //! | `changes`, `cycles`, `records` | the proposals |
 //! | `surveyor`, `tables` | the pass, the memory within strata, and the test of strata given that |
 //! | `labellings`, `segments` | the labels and the stretches that pass it |
-//! | `diffuse` | memory too thinly spread for that test |
+//! | `diffuse`, `copies` | what that test would be taken in by: thinly spread memory, and copied records |
 //! | `survey`, `describe` | the choice among them, and the findings |
 //! | `spread` | how much less a pooled estimate is worth |
 //! | `order` | the order within strata; `lags::Stratified` has the lags |
@@ -19,6 +19,7 @@
 
 mod bytes;
 mod changes;
+mod copies;
 mod cycles;
 mod describe;
 mod diffuse;
@@ -34,6 +35,7 @@ mod tables;
 mod watch;
 
 pub use bytes::are_bytes;
+pub use copies::Originals;
 pub use cycles::{Dates, estimate_phase};
 pub use given::{Condition, Given, Stratum};
 pub use order::{OrderGiven, Pooled, order_given};

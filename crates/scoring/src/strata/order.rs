@@ -4,14 +4,15 @@ use std::f64::consts::LN_2;
 
 use lagscan_kernels::{Engine, Sequence, Strata};
 
-use super::tables::{MAX_CELLS, kt_nats, nats, total};
+use super::tables::{MAX_CELLS, total};
 use crate::Result;
+use crate::costs::Costs;
 use crate::lags::{Counter, LocalCounter, single_lags};
 use crate::order::{Basis, KT_MARGIN, OrderEstimate};
 
 /// The counts of all stretches together are at most so many for each position, within these bounds.
 const CELLS_PER_POSITION: usize = 4;
-const ALL_CELLS: (usize, usize) = (1 << 20, 1 << 27);
+const ALL_CELLS: (usize, usize) = (1 << 20, 1 << 24);
 /// Whatever the pooled order is, contexts of this many bits are examined on up to so many positions,
 /// and on more those of one symbol.
 const LEAST_BITS: usize = 5;
@@ -120,17 +121,20 @@ fn scores(
 ) -> Result<(Vec<Score>, f64)> {
     let (alphabet, mut scores, mut positions) =
         (sequence.alphabet(), vec![Score::default(); depth + 1], 0);
+    let costs = Costs::new(alphabet, sequence.len());
     engine.monitor().begin("counting within strata", sequence.len());
     engine.count_strata(sequence, strata, &Vec::from_iter(1..=depth as u64), |counts| {
         for counts in counts.chunks(counts.len() / strata.labels.count()) {
             let (mut counts, n) = (counts.to_vec(), counts.iter().sum::<u64>());
             positions += n;
             for score in scores.iter_mut().rev().filter(|_| n > 0) {
-                let (fit, parameters) =
-                    (nats(&counts, alphabet), counts.len() / alphabet * (alphabet - 1));
+                let rows = counts.chunks_exact(alphabet).map(|row| costs.of(row));
+                let (fit, kt) =
+                    rows.fold((0.0, 0.0), |sum, row| (sum.0 + row.likelihood, sum.1 + row.kt));
+                let parameters = counts.len() / alphabet * (alphabet - 1);
                 score.fit += fit;
                 score.bic += fit + parameters as f64 / 2.0 * libm::log(n.max(2) as f64);
-                score.kt += kt_nats(&counts, alphabet);
+                score.kt += kt;
                 // The oldest symbol is the highest digit.
                 let cells = (counts.len() / alphabet).max(1);
                 counts = total(counts.chunks(cells), cells);

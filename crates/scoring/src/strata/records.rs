@@ -44,7 +44,7 @@ pub(super) fn edges(
                 }
             }
         }
-        edges = Windows::new(&pairs, cells.alphabet, window)
+        edges = Windows::new(pairs, cells.alphabet, window)
             .cuts(ln_level - libm::log(windows as f64), most / 2);
         ln_rivals = edges.len() as f64 * libm::log(windows as f64);
     }

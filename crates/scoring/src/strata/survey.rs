@@ -1,8 +1,9 @@
-//! Chooses strata: first labels, by a cycle or by the position in the record, and given those,
+//! Chooses strata: first labels, by cycles or by the position in the record, and given those,
 //! stretches, which are records or segments.
 
 use lagscan_kernels::{Engine, Labels, Sequence, Strata};
 
+use super::copies::Originals;
 use super::surveyor::Surveyor;
 use super::tables::Tables;
 use super::{Condition, DEFAULT_LEVEL, Dates, Given, Stratum};
@@ -46,16 +47,21 @@ pub struct Survey<'a> {
     pub given: Option<Given>,
     /// Its strata; with nothing given there is one.
     pub strata: Strata<'a>,
-    /// How often each symbol occurs.
+    /// The records that are to be judged, if others are copies of them.
+    pub originals: Option<Originals>,
+    /// How often each symbol occurs in those.
     pub counts: Vec<u64>,
 }
 
 impl Survey<'_> {
     /// Lets what is reported count in symbols, of which each one that was surveyed has so many.
     pub fn scale(&mut self, symbols: u64) {
-        if let Some(Given { stratum: Stratum::Cycle { period }, .. }) = &mut self.given {
-            *period *= symbols as f64;
-        }
+        let scaled = |kind: &Stratum| match kind {
+            Stratum::Cycle { period } => Stratum::Cycle { period: period * symbols as f64 },
+            other => other.clone(),
+        };
+        let kinds = Vec::from_iter(self.given.iter().flat_map(Given::kinds).map(scaled));
+        self.given = Given::all(kinds.into_iter());
         for finding in self.findings.iter_mut().filter(|_| symbols > 1) {
             match finding {
                 Finding::Change { from, to, .. } => (*from, *to) = (*from * symbols, *to * symbols),
@@ -75,8 +81,15 @@ pub fn survey<'a>(
     asked: Asked,
     engine: &Engine,
 ) -> Result<Survey<'a>> {
-    let surveyor = Surveyor::new(sequence, asked, true, engine)?;
-    let (findings, counts) = (Vec::from_iter(surveyor.constant()), surveyor.counts());
+    let originals = match asked.condition {
+        Condition::None => None,
+        _ => Originals::of(sequence, &engine.on_cpu().quiet().uncapped())?,
+    };
+    let judged = originals.as_ref().map_or(sequence, |own| own.view(sequence));
+    let surveyor = Surveyor::new(judged, asked, true, engine)?;
+    let copies = originals.as_ref().map(|own| Finding::Copies { records: own.copies });
+    let (findings, counts) =
+        (Vec::from_iter(copies.into_iter().chain(surveyor.constant())), surveyor.counts());
     let mut survey = Survey { findings, counts, ..Survey::default() };
     if surveyor.is_judged() {
         surveyor.choose(&mut survey)?;
@@ -89,41 +102,43 @@ pub fn survey<'a>(
             survey.strata = surveyor.imposed(stratum, column)?;
         }
     }
-    Ok(survey)
+    Ok(Survey { originals, ..survey })
 }
 
 impl Surveyor<'_> {
     fn choose(&self, survey: &mut Survey) -> Result<()> {
-        let line = periods::find(self.sequence);
-        let (mut best, line) = (self.labelling(line)?, line.filter(|line| line.is_sure));
-        if let Some(cycle) = best.take_if(|best| best.is_exact) {
-            survey.findings.push(cycle.finding);
+        let lines = periods::find(self.sequence);
+        let (mut chosen, line) =
+            (self.labellings(&lines)?, lines.first().filter(|line| line.is_sure));
+        if let Some(cycle) = chosen.first().filter(|first| first.is_exact) {
+            survey.findings.push(cycle.finding.clone());
             return Ok(());
         }
-        let unproven = line.filter(|_| best.is_none());
+        let unproven = line.filter(|_| chosen.is_empty());
         survey.findings.extend(
             unproven.map(|line| Finding::Period { period: line.rounded(), phases: Vec::new() }),
         );
 
-        let labels = best.as_ref().map_or(Labels::None, |best| best.labels.clone());
+        let labels = chosen.iter().fold(Labels::None, |all, own| all.and(own.labels.clone()));
         let (stretches, cuts, findings) = self.stretches(&labels)?;
         let mut strata = Strata { cuts, labels };
         // One odd record may have made all of them seem to change at that position.
-        let is_position = best.as_ref().is_some_and(|best| best.stratum == Stratum::Position);
-        if is_position && stretches == Some(Stratum::Segment) {
+        if matches!(strata.labels, Labels::Position(_)) && stretches == Some(Stratum::Segment) {
             let tables = Tables::count(self.sequence, &strata, &[1], &self.engine)?;
             if tables.ln_p(&tables.by_label()) > self.ln_level_of_cut() {
-                (best, strata.labels) = (None, Labels::None);
+                (chosen, strata.labels) = (Vec::new(), Labels::None);
             }
         }
-        let (labelled, finding) = best.map(|best| (best.stratum, best.finding)).unzip();
-        let mut kinds = labelled.clone().into_iter().chain(stretches);
-        let Some(stratum) = kinds.next() else { return Ok(()) };
-        if self.yields_to_recurrence(labelled.as_ref())? {
-            survey.findings.extend(finding.filter(|_| line.is_some()));
+        let (labelled, of_labels): (Vec<_>, Vec<_>) =
+            chosen.into_iter().map(|own| (own.stratum, own.finding)).unzip();
+        let Some(given) = Given::all(labelled.iter().cloned().chain(stretches)) else {
+            return Ok(());
+        };
+        if self.yields_to_recurrence(labelled.first())? {
+            survey.findings.extend(of_labels.into_iter().next().filter(|_| line.is_some()));
         } else {
-            survey.findings.extend(finding.into_iter().chain(findings));
-            (survey.given, survey.strata) = (Some(Given { stratum, and: kinds.next() }), strata);
+            survey.findings.extend(of_labels.into_iter().chain(findings));
+            (survey.given, survey.strata) = (Some(given), strata);
         }
         Ok(())
     }

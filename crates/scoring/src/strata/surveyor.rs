@@ -46,8 +46,7 @@ impl<'a> Surveyor<'a> {
         // What is found must not depend on the cap, and takes a few tens of megabytes at most.
         let engine = engine.on_cpu().uncapped();
         let mut profile = engine.profile(sequence, window, by_phase)?;
-        let windows =
-            Windows::new(&std::mem::take(&mut profile.pairs), sequence.alphabet(), window);
+        let windows = Windows::new(std::mem::take(&mut profile.pairs), sequence.alphabet(), window);
         let (ln_level, engine) = (libm::log(asked.level / KINDS), engine.quiet());
         Ok(Self { sequence, asked, engine, windows, profile, ln_level })
     }

@@ -57,8 +57,16 @@ pub fn best_tree(
     let max_depth = if alphabet == 1 { 0 } else { max_depth };
     let rater = Rater::new(criterion, alphabet, symbols, sequence.runs().len());
     let cells = (alphabet as u64).saturating_pow(max_depth as u32 + 1);
-    let grow = if cells <= 8 * symbols { table::grow } else { sorted::grow };
-    let (rating, root) = grow(sequence, max_depth, &rater, engine)?;
+    let sort = || sorted::grow(sequence, max_depth, &rater, engine);
+    let (rating, root) =
+        match (cells <= 8 * symbols).then(|| table::grow(sequence, max_depth, &rater, engine)) {
+            None => sort()?,
+            // The table has come in parts.
+            Some(Err(Error::InvalidArgument(_))) if sorted::bytes(sequence) <= engine.memory() => {
+                sort()?
+            }
+            Some(grown) => grown?,
+        };
     let exhaustive = alphabet == 1 || rating.is_final();
     Ok(BestTree { root, score: rating.best(), exhaustive, ctw_code_length: rating.ctw.nats() })
 }

@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::chance::Chance;
+use crate::costs::{Costs, RowCost};
 
 /// What a tree minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -73,46 +74,10 @@ impl Below {
     }
 }
 
-/// Up to this count, KT's factors are kept as they are too. With one of [`SCALE`] for each symbol taken
-/// out, they fit a double.
-const MAX_PLAIN: u64 = 256;
-const SCALE: f64 = 64.0;
-
-/// A function of a count n in both codes: n ln n; ln Γ(n + offset) - ln Γ(offset); and the exponential
-/// of that, scaled and raised to `power`, or else 0.
-struct Terms {
-    offset: f64,
-    power: f64,
-    small: Vec<[f64; 3]>,
-}
-
-impl Terms {
-    fn new(offset: f64, power: f64, largest: u64) -> Self {
-        let mut terms = Self { offset, power, small: Vec::new() };
-        terms.small = (0..=largest.min(1 << 14)).map(|count| terms.compute(count)).collect();
-        terms
-    }
-
-    #[cold]
-    fn compute(&self, count: u64) -> [f64; 3] {
-        let n = count as f64;
-        let rising = libm::lgamma(n + self.offset) - libm::lgamma(self.offset);
-        let plain =
-            (count <= MAX_PLAIN).then(|| libm::exp(self.power * (rising - n * libm::log(SCALE))));
-        [n * libm::log(n.max(1.0)), rising, plain.unwrap_or(0.0)]
-    }
-
-    #[inline(always)]
-    fn of(&self, count: u64) -> [f64; 3] {
-        self.small.get(count as usize).copied().unwrap_or_else(|| self.compute(count))
-    }
-}
-
 /// Rates contexts by one criterion.
 pub(super) struct Rater {
     criterion: Criterion,
-    cells: Terms,
-    totals: Terms,
+    costs: Costs,
     /// What a leaf and an inner node pay for being there.
     leaf_price: f64,
     inner_price: f64,
@@ -131,11 +96,9 @@ impl Rater {
             }
             Criterion::Kt => (LN_2, LN_2, guess),
         };
-        let tabulated = symbols / 16;
         Self {
             criterion,
-            cells: Terms::new(0.5, 1.0, tabulated),
-            totals: Terms::new(size / 2.0, -1.0, tabulated),
+            costs: Costs::new(alphabet, symbols),
             leaf_price,
             inner_price,
             least_split: inner_price + 2.0 * (leaf_price + first_symbol),
@@ -146,16 +109,9 @@ impl Rater {
     /// The symbols' number, their cost by the criterion, and their KT probability.
     #[inline(always)]
     fn costs(&self, counts: &[u64]) -> (u64, f64, Chance) {
-        let (mut total, mut likelihood, mut kt, mut plain) = (0, 0.0, 0.0, 1.0);
-        for &count in counts {
-            let terms = self.cells.of(count);
-            (total, likelihood, kt) = (total + count, likelihood + terms[0], kt + terms[1]);
-            plain *= terms[2];
-        }
-        let terms = self.totals.of(total);
-        let (likelihood, kt) = (terms[0] - likelihood, terms[1] - kt);
+        let RowCost { total, likelihood, kt, kt_chance } = self.costs.of(counts);
         let cost = if self.criterion == Criterion::Kt { kt } else { likelihood };
-        (total, cost, Chance::new(plain * terms[2], || kt))
+        (total, cost, Chance::new(kt_chance, || kt))
     }
 
     /// A context that is not split, at the depth limit or for want of data.

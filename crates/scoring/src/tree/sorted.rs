@@ -61,6 +61,11 @@ struct Sorter<'a> {
     pairs: [Rating; 2],
 }
 
+/// The memory that [`grow`] needs.
+pub(super) fn bytes(sequence: Sequence) -> u64 {
+    size_of::<Item>() as u64 * sequence.symbols() + sequence.len() * sequence.width() as u64 / 8
+}
+
 /// The rating of the empty context, and the best tree.
 pub(super) fn grow(
     sequence: Sequence,
@@ -69,8 +74,7 @@ pub(super) fn grow(
     engine: &Engine,
 ) -> Result<(Rating, Node)> {
     let (alphabet, symbols) = (sequence.alphabet(), sequence.symbols());
-    let bytes = size_of::<Item>() as u64 * symbols + sequence.len() * sequence.width() as u64 / 8;
-    engine.reserve("a tree of this depth", bytes)?;
+    engine.reserve("a tree of this depth", bytes(sequence))?;
     let mut scratch = Vec::new();
     let pasts = Pasts::new(sequence, &mut scratch);
     let symbols_in = from_fn(|bits| bits / sequence.width());

@@ -85,6 +85,11 @@ impl<'a> Stratified<'a> {
         self.len
     }
 
+    /// The number of strata at those positions.
+    pub(super) fn count(&self) -> u64 {
+        (self.strata.stretches(0..self.len).len() * self.strata.labels.count()) as u64
+    }
+
     /// Whether the strata are so small that their bias is taken out.
     pub(crate) fn is_shuffled(&self) -> bool {
         self.shuffles > 0

@@ -40,7 +40,7 @@ pub fn recurrence(counter: &dyn Counter) -> Result<Option<Relation>> {
 
 /// Adds to a finished search for single lags what matters only together, at a `level` of its own.
 pub(in crate::lags) fn seek(steps: &mut Stepwise, level: f64) -> Result<()> {
-    let (counter, is_complete) = (steps.scanner.counter, steps.is_complete());
+    let (counter, is_complete) = (steps.scanner.counter, steps.selection.is_complete());
     let known = is_complete.then(|| known(steps)).transpose()?;
     let has_rare_bit =
         counter.shape().alphabets[0] != 2 || known.as_ref().is_none_or(Known::has_rare_bit);
@@ -123,11 +123,7 @@ impl Judge<'_, '_> {
         self.steps.selection.relations.iter().any(|earlier| {
             let is_everywhere = earlier.cycle.is_none() && proposal.phases == Phases::ALL;
             let are_several = earlier.lags.len() > 1 && proposal.lags.len() > 1;
-            let divides = || {
-                Polynomial::of_lags(&proposal.lags)
-                    .divided_by(&Polynomial::of_lags(&earlier.lags))
-                    .is_some()
-            };
+            let divides = || Polynomial::implies(&earlier.lags, &proposal.lags);
             // So many lags cannot be held, and what follows from them could not be told from news.
             let is_unheld = earlier.lags.len() > Relation::LISTED_LAGS;
             earlier.is_recurrence || is_unheld || is_everywhere && are_several && divides()
@@ -165,7 +161,7 @@ impl Judge<'_, '_> {
             let all = contexts(joint);
             counts.information() / counts.positions() > all.information() / all.total() as f64
         };
-        let is_judged = self.steps.is_complete() || joint.as_ref().is_some_and(outdoes);
+        let is_judged = self.steps.selection.is_complete() || joint.as_ref().is_some_and(outdoes);
         if !is_judged || counts.ln_p() + proposal.ln_rivals > self.ln_level {
             return Ok(None);
         }
@@ -247,8 +243,7 @@ fn explains(recurrence: &Relation, joint: &Joint) -> bool {
     let strongest = libm::pow(effect, 2.0 / (lags.len() + 1) as f64) + 0.05;
     let is_explained = |&lag: &Candidate| {
         let alone = joint.marginal(&[lag]).table().shift().unwrap_or(0.0).abs();
-        let is_period =
-            || Polynomial::of_lags(&[lag.lag]).divided_by(&Polynomial::of_lags(lags)).is_some();
+        let is_period = || Polynomial::implies(lags, &[lag.lag]);
         alone <= strong || alone <= strongest && lag.lag > 2 * recurrence.order() + 1 && is_period()
     };
     cycle.is_some() || joint.lags.iter().filter(|lag| lag.series == 0).all(is_explained)

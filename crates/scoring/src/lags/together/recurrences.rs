@@ -75,7 +75,7 @@ pub(super) fn search(bits: Sequence, engine: &Engine, found: &mut Proposals) -> 
             Check::Holds(phases, effect) => {
                 // After a start of few ones, a register's bits nearly obey shorter recurrences too.
                 let outdoes = |(shorter, _, least): &(Find, _, f64)| {
-                    effect > *least && !find.follows_from(shorter)
+                    effect > *least && !Polynomial::implies(&shorter.lags, &find.lags)
                 };
                 if best.as_ref().is_none_or(outdoes) {
                     best = Some((find, phases, effect));
@@ -130,10 +130,6 @@ impl Find {
         };
         let lags = Vec::from_iter(lags.into_iter().map(|lag| lag * word));
         Some(Self { largest_lag: *lags.last()?, word, lags, is_cycle: period.is_some() })
-    }
-
-    fn follows_from(&self, other: &Self) -> bool {
-        Polynomial::of_lags(&self.lags).divided_by(&Polynomial::of_lags(&other.lags)).is_some()
     }
 
     /// Where the recurrence holds, on the middle of the data.

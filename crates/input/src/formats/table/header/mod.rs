@@ -140,7 +140,7 @@ fn may_be_numbered(top: &Top) -> bool {
 }
 
 fn has_name(row: &Line, name: &str) -> bool {
-    row.cells.iter().any(|cell| same_name(cell, name))
+    row.cells.iter().any(|cell| cell == name) || row.cells.iter().any(|cell| same_name(cell, name))
 }
 
 fn is_unit(cell: &str) -> bool {
