@@ -1,9 +1,10 @@
 """Times deep and long blocks as whole commands, beside another build of lagscan or beside KMC.
 
-python benches/deep.py order OTHER_LAGSCAN [--mib 256 1024] [--flags="--memory 1G"]
+python benches/deep.py order OTHER_LAGSCAN [--mib 256 1024 | --files FILE...] [--flags="--memory 1G"]
 python benches/deep.py kmers [--bases 300000000] [--lengths 17 21 31]
 
-Each command runs once, and the counts must agree. KMC must be on the PATH.
+`order` is timed twice, since memory that is touched for the first time is dear on a virtual machine.
+The counts must agree. KMC must be on the PATH.
 """
 
 import argparse
@@ -24,15 +25,18 @@ def shown(done: Run) -> str:
 
 
 def time_order(folder: Path, args: argparse.Namespace) -> None:
-    for mib in args.mib:
-        write_bits(folder / "bits", "fair", mib)
-        flags = ["order", folder / "bits", "--json", "--backend", "simd", *args.flags.split()]
-        other, ours = run([args.other, *flags]), run([LAGSCAN, *flags])
-        for a, b in zip(other.json["scores"], ours.json["scores"], strict=False):
+    for source in args.files or args.mib:
+        path = source if args.files else folder / "bits"
+        if not args.files:
+            write_bits(path, "fair", source)
+        flags = ["order", path, "--json", "--backend", "simd", *args.flags.split()]
+        others, ours = ([run([build, *flags]) for _ in "12"] for build in (args.other, LAGSCAN))
+        for a, b in zip(others[0].json["scores"], ours[0].json["scores"], strict=False):
             if a["neg_log_likelihood"] != b["neg_log_likelihood"]:
                 raise SystemExit(f"the counts of order {a['k']} differ")
-        ratio = other.seconds / ours.seconds
-        print(f"{mib:5} MiB: other {shown(other)}, this {shown(ours)}, {ratio:.1f}x", flush=True)
+        for other, own in zip(others, ours, strict=True):
+            ratio = other.seconds / own.seconds
+            print(f"{source}: other {shown(other)}, this {shown(own)}, {ratio:.1f}x", flush=True)
 
 
 def write_genome(path: Path, bases: int) -> None:
@@ -72,6 +76,7 @@ def main() -> None:
     order = cases.add_parser("order")
     order.add_argument("other", type=Path)
     order.add_argument("--mib", type=int, nargs="+", default=[256, 1024, 4096])
+    order.add_argument("--files", type=Path, nargs="+")
     order.add_argument("--flags", default="")
     order.set_defaults(case=time_order)
     kmers = cases.add_parser("kmers")

@@ -1,8 +1,8 @@
 """Times every analysis with no flags on many kinds of input, to show which case is out of line.
 
-cargo build --release --bins --example timed && pip install .
+cargo build --release -p lagscan -p lagscan-c --lib --bins --example timed && pip install .
 python benches/sweep.py [--symbols 1e3 1e7] [--alphabets 2 4] [--kinds fair] [--commands order]
-                        [--through command rust python] [--memory]
+                        [--through command rust python c] [--memory]
 """
 
 import argparse
@@ -30,6 +30,23 @@ first = timeit.timeit(call, number=1)
 print(min([first, *timeit.repeat(call, number=1, repeat=int(0.1 / first))]))
 """
 
+# The C library, from the file.
+IN_C = """
+import ctypes as c, pathlib, sys, timeit
+path, command, k = sys.argv[1:]
+library, sample, result = c.CDLL(path), c.c_void_p(), (c.c_uint64 * 16)()
+model = pathlib.Path("model.json").read_bytes() if command in ("check", "predict") else None
+options = (c.c_char_p * 3)(b'{"k": %d}' % int(k) if command == "count" else None)
+def call():
+    paths = (c.c_char_p * 1)(b"x.npy")
+    assert not library.lagscan_sample_read(paths, c.c_size_t(1), None, c.byref(sample))
+    assert not library.lagscan_run(command.encode(), sample, model, options, result)
+    library.lagscan_result_free(result)
+    library.lagscan_sample_free(sample)
+first = timeit.timeit(call, number=1)
+print(min([first, *timeit.repeat(call, number=1, repeat=int(0.1 / first))]))
+"""
+
 
 def symbols(kind: str, alphabet: int, n: int) -> NDArray[np.uint8]:
     """Fair symbols, 90 % zeros, a pattern of 1,001 over and over, or up to a million records."""
@@ -51,6 +68,8 @@ def line(through: str, name: str, k: str, lagscan: Path) -> Command:
         return [BUILD / "examples" / "timed", name, "x.npy", k, "model.json"]
     if through == "python":
         return [sys.executable, "-c", IN_PYTHON, name, k]
+    if through == "c":
+        return [sys.executable, "-c", IN_C, next(BUILD.glob("liblagscan_c.[sd][oy]*")), name, k]
     model = ["--model", "model.json"]
     flags = {"count": ["-k", k, "--json"], "check": model, "predict": model}
     return [lagscan, name, "x.npy", *flags.get(name, [])]
@@ -75,7 +94,7 @@ def main() -> None:
     parser.add_argument("--alphabets", type=int, nargs="+", default=[2, 3, 4, 20, 256])
     parser.add_argument("--kinds", choices=KINDS, nargs="+", default=KINDS)
     parser.add_argument("--commands", choices=COMMANDS, nargs="+", default=COMMANDS)
-    interfaces = ["command", "rust", "python"]
+    interfaces = ["command", "rust", "python", "c"]
     parser.add_argument("--through", choices=interfaces, nargs="+", default=interfaces[:1])
     parser.add_argument(
         "--memory", action="store_true", help="show the peak, mapped files included"

@@ -51,6 +51,9 @@ fn the_gpu_gives_the_results_of_the_cpu() {
         check_same(&folder, command);
     }
     assert_eq!(folder.json("count -k 60 bits.bin --backend gpu")["backend"], "simd");
+    let said =
+        folder.command("order bits.bin --max-order 50 --backend gpu").output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains("no kernel"));
 }
 
 /// The default limit of a binding, and all that the software adapter has, is 128 MiB.

@@ -116,6 +116,31 @@ fn a_deep_thin_tree_is_found_and_its_limit_is_told() {
 }
 
 #[test]
+fn a_tree_is_grown_at_every_depth_near_the_size_of_the_data() {
+    let folder = Folder::new();
+    folder.write("x.bin", common::random_bytes(1 << 17, 1));
+    for depth in 21..=23 {
+        assert_eq!(folder.json(&format!("tree x.bin --max-depth {depth}"))["depth"], 0);
+    }
+}
+
+#[test]
+fn a_source_of_numbers_is_cut_in_new_data_where_it_was_in_the_old() {
+    let (folder, levels) = (Folder::new(), common::random_bytes(4000, 1));
+    let table = |levels: Vec<u8>| {
+        let row = |pair: &[u8]| format!("{},{}.5\n", u8::from(pair[0] >= 128), pair[1]);
+        String::from_iter(["alarm,level\n".into()].into_iter().chain(levels.windows(2).map(row)))
+    };
+    let high = levels.iter().map(|level| if level % 8 > 0 { level | 128 } else { *level });
+    folder.write("new.csv", table(high.collect())).write("old.csv", table(levels));
+    let flags = "--column alarm --source level --bins 2";
+    folder.text(&format!("fit old.csv {flags} --order 1 -o model.json"));
+    let loss =
+        folder.json(&format!("predict new.csv {flags} --model model.json"))["log_loss"].take();
+    assert!(number(&loss) < 0.3, "{loss}");
+}
+
+#[test]
 fn impossible_requests_are_refused() {
     let folder = Folder::new();
     folder.write("x.bin", common::random_bytes(100_000, 1));

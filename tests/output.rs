@@ -46,6 +46,7 @@ fn a_descriptor_is_written_to_where_it_stands() {
     let model: serde_json::Value =
         serde_json::from_str(&folder.text("fit in.txt --order 1 -o -")).unwrap();
     assert_eq!(model["format"], "lagscan-model");
+    folder.refuses("fit in.txt --order 1 -o - --json", "--json takes standard output");
 }
 
 #[test]

@@ -310,6 +310,54 @@ fn the_position_is_part_of_the_model() {
 }
 
 #[test]
+fn a_second_cycle_is_no_memory_and_the_model_is_pooled_over_it() {
+    let folder = Folder::new();
+    let days = lines(1, 5000, 1, |_, at, _| {
+        0.4 + 0.3 * f64::from(at % 7 < 2) + 0.15 * (TAU * at as f64 / 365.25).sin()
+    });
+    folder.write("x.csv", dated(0, &days));
+    let lags = folder.json("lags x.csv --max-lag 30");
+    let both = json!({"kind": "cycle", "period": 7, "and": {"kind": "cycle", "period": 365.25}});
+    assert_eq!((&lags["lags"], &lags["given"]), (&json!([]), &both));
+    let fit = folder.json("fit x.csv --order 0 -o model.json");
+    assert_eq!((fit["strata"].as_array().unwrap().len(), &fit["pooled"]), (7, &json!(true)));
+    assert_eq!(folder.json("check x.csv --model model.json")["input"]["symbols"], 5000);
+}
+
+#[test]
+fn copies_of_records_are_no_evidence() {
+    let (folder, mut random) = (Folder::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let originals = lines(6, 1500, 1, |_, _, bits| 0.35 + 0.3 * back(bits, 2));
+    let mutate = |bit| if bit == '0' && random.random_bool(0.002) { '1' } else { bit };
+    folder.write("x.txt", String::from_iter(originals.repeat(12).chars().map(mutate)));
+    let (lags, order) =
+        (folder.json("lags x.txt --per-line"), folder.json("order x.txt --per-line"));
+    assert_eq!(lags["findings"][0], json!({"kind": "copies", "records": 66}));
+    assert_eq!((&lags["lags"], &lags["given"]), (&json!([2]), &json!(null)));
+    assert_eq!(order["verdict"]["order"], 2);
+    let fit = folder.json("fit x.txt --per-line");
+    assert_eq!((&fit["lags"], &fit["positions"]), (&json!([2]), &json!(72 * 1498)));
+    assert_ne!(folder.json("lags x.txt --per-line --given none")["lags"], json!([2]));
+}
+
+#[test]
+fn records_that_are_equal_by_chance_or_in_part_are_no_copies() {
+    type Chance = fn(usize, usize, &[u8]) -> f64;
+    let kinds: [(usize, Chance); 4] = [
+        (12, |_, _, _| 0.5),
+        (400, |_, _, bits| 0.002 + 0.996 * (1.0 - back(bits, 2))),
+        (300, |line, _, bits| if line % 2 == 0 { 0.5 } else { 0.003 + 0.994 * back(bits, 1) }),
+        (300, |_, at, _| if at < 120 { (at * at % 11 % 2) as f64 } else { 0.5 }),
+    ];
+    for (len, chance) in kinds {
+        let folder = Folder::new();
+        folder.write("x.txt", lines(200, len, 1, chance));
+        let findings = folder.json("order x.txt --per-line --max-order 2")["findings"].to_string();
+        assert!(!findings.contains("copies"), "{len}: {findings}");
+    }
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn the_public_files_get_their_plain_answers() {
     let folder = Folder::new();
@@ -335,5 +383,10 @@ fn small_strata_cost_no_fit_its_order_and_copied_records_make_no_period() {
     }
     assert_eq!(folder.json("fit reads_1.fq.gz --max-lag 30")["lags"], json!([1, 2, 3, 4, 5, 6]));
     let findings = folder.json("order dm3_upstream.fa --max-order 1")["findings"].to_string();
-    assert!(findings.contains("repeats") && !findings.contains("period"), "{findings}");
+    assert!(
+        findings.contains("copies")
+            && !findings.contains("period")
+            && !findings.contains("position"),
+        "{findings}"
+    );
 }

@@ -119,9 +119,7 @@ fn count(text: &str) -> Result<u64, &'static str> {
         let (base, power) = text.split_once('^')?;
         base.parse::<u64>().ok()?.checked_pow(power.parse().ok()?)
     };
-    let float = || {
-        text.parse().ok().filter(|n: &f64| (0.0..u64::MAX as f64).contains(n) && n.fract() == 0.0)
-    };
+    let float = || text.parse().ok().filter(|n: &f64| *n >= 0.0 && n.fract() == 0.0);
     let count = text.parse().ok().or_else(power).or_else(|| float().map(|n| n as u64));
-    count.ok_or("give a whole number below 2^64, such as 5000, 1e9 or 2^33")
+    count.ok_or("give a whole number, such as 5000, 1e9 or 2^33")
 }

@@ -5,6 +5,8 @@ mod file;
 mod matched;
 mod phase;
 
+use std::collections::BTreeMap;
+
 use lagscan_kernels::{Labels, block_symbols};
 use lagscan_scoring::chain::{Chain, Context, Forecaster};
 
@@ -120,7 +122,7 @@ impl Model {
     }
 
     /// Where those of them that were numbers were cut, as [`ReadOptions`](crate::ReadOptions) takes it.
-    pub fn source_breaks(&self) -> Vec<(String, Vec<f64>)> {
+    pub fn source_breaks(&self) -> BTreeMap<String, Vec<f64>> {
         let cut = self.sources.iter().filter(|column| !column.breaks.is_empty());
         cut.map(|column| (column.name.clone(), column.breaks.clone())).collect()
     }
@@ -163,7 +165,8 @@ impl Model {
             let found = found.ok_or_else(|| self.lacking_sources())?;
             if !found.summary().breaks.is_empty() && found.summary().breaks != *breaks {
                 return Err(Error::InvalidArgument(format!(
-                    "the source {name:?} was cut into other classes than the model's; give the model the data before they are read"
+                    "the source {name:?} was cut into other classes than the model's; read it with `source_breaks={}`",
+                    serde_json::json!(self.source_breaks())
                 )));
             }
             Matched::new(found, alphabet, engine)

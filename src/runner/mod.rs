@@ -57,6 +57,21 @@ pub enum Input<'a> {
 }
 
 impl Input<'_> {
+    /// Starts an engine, and reads. A GPU that the user asks for starts meanwhile.
+    fn start(self, how: &ReadOptions, settings: &Settings) -> Result<(Engine, Option<Sample>)> {
+        if settings.backend != Backend::Gpu {
+            let engine = Engine::new(settings.clone())?;
+            return self.read(how, &engine).map(|sample| (engine, sample));
+        }
+        let reader = Engine::new(Settings { backend: Backend::Simd, ..settings.clone() })?;
+        let (engine, sample) = std::thread::scope(|scope| {
+            let starting = scope.spawn(|| Engine::new(settings.clone()));
+            let sample = self.read(how, &reader);
+            (starting.join().unwrap_or_else(|panic| resume_unwind(panic)), sample)
+        });
+        Ok((engine.inspect(Engine::measure_memory)?, sample?))
+    }
+
     fn read(self, how: &ReadOptions, engine: &Engine) -> Result<Option<Sample>> {
         match self {
             Self::Nothing => Ok(None),
@@ -175,11 +190,11 @@ impl Request<'_> {
         command.check()?;
         self.check::<C>()?;
         let loaded = self.model_file.as_deref().map(Model::load).transpose()?;
-        let engine = Engine::new(settings.clone())?;
         let (mut how, model) = (self.how.clone(), self.model.or(loaded.as_ref()));
         how.sources.extend(command.column().map(String::from));
         how.source_breaks.extend(model.into_iter().flat_map(Model::source_breaks));
         if self.each {
+            let engine = Engine::new(settings.clone())?;
             let analyse = |sample: &Sample, engine: &Engine| {
                 let (settings, sample) = (&settings, Some(sample));
                 work(&mut Job {
@@ -194,7 +209,7 @@ impl Request<'_> {
             };
             return engine.install(|| self.run_each(command, &how, &engine, analyse));
         }
-        let sample = self.input.read(&how, &engine)?;
+        let (engine, sample) = self.input.start(&how, &settings)?;
         let mut job = Job {
             engine: &engine,
             settings: &settings,

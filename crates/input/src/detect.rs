@@ -119,7 +119,12 @@ struct Census {
 impl Census {
     fn new(bytes: &[u8], encoding: &'static Encoding) -> Self {
         let mut census = Self { is_utf8: encoding == encoding_rs::UTF_8, ..Self::default() };
+        let most: usize = samples(bytes).map(<[u8]>::len).sum();
         for sample in samples(bytes) {
+            // The rest could not make it text.
+            if census.control * 100 > most {
+                break;
+            }
             for character in encoding.decode_without_bom_handling(sample).0.chars() {
                 census.all += 1;
                 census.ascii += usize::from(character.is_ascii());

@@ -1,5 +1,6 @@
 //! How to read input, in the words of the command's flags. The comments are their help.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use lagscan_kernels::BitOrder;
@@ -137,8 +138,7 @@ pub struct ReadOptions {
     pub breaks: Vec<f64>,
     /// Where to cut each source of these names, which is otherwise cut into equally frequent classes
     #[cfg_attr(feature = "clap", arg(skip))]
-    #[serde(skip)]
-    pub source_breaks: Vec<(String, Vec<f64>)>,
+    pub source_breaks: BTreeMap<String, Vec<f64>>,
     /// What marks a missing value, instead of the usual NA, NaN, -9999, N in DNA and the like
     #[cfg_attr(feature = "clap", arg(long, value_name = "TOKEN,..."))]
     #[cfg_attr(feature = "clap", arg(value_delimiter = ',', allow_hyphen_values = true))]

@@ -71,3 +71,7 @@ pub use strata::{Labels, Listing, Strata};
 pub use transitions::Transitions;
 pub use xors::{LONGEST_CYCLE, Lane, PairCount, Phases, Polynomial, WalshScan, WalshSum, XorScan};
 pub use zeroed::roomy;
+
+#[doc(hidden)]
+#[deprecated = "renamed to `CountsOfCounts`"]
+pub type Spectrum = CountsOfCounts;

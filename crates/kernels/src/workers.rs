@@ -6,6 +6,11 @@ use rayon::prelude::*;
 
 use crate::Result;
 
+/// Threads that read neighbouring pages of a mapped file wait for each other's page faults. So each takes
+/// several tasks at once, as long as so many turns are left for all.
+const MOST_AT_ONCE: usize = 32;
+const TURNS: usize = 8;
+
 /// How many threads would work on `tasks`. A single task starts no thread pool.
 pub(crate) fn threads_for(tasks: usize) -> usize {
     if tasks > 1 { tasks.min(rayon::current_num_threads()) } else { 1 }
@@ -29,19 +34,22 @@ pub(crate) fn share_and_finish<S, T: Send>(
     work: impl Fn(&mut S, usize) -> Result<()> + Sync,
     finish: impl Fn(S) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let next = AtomicUsize::new(0);
+    let (next, threads) = (AtomicUsize::new(0), threads_for(tasks.min(max_threads)));
     let worker = |_| {
         let mut state = start()?;
         loop {
-            match next.fetch_add(1, Relaxed) {
-                task if task < tasks => {
-                    work(&mut state, task).inspect_err(|_| next.store(tasks, Relaxed))?
-                }
-                _ => return Ok(finish(state)),
+            let left = tasks.saturating_sub(next.load(Relaxed));
+            let taken = (left / threads / TURNS).clamp(1, MOST_AT_ONCE);
+            let first = next.fetch_add(taken, Relaxed);
+            if first >= tasks {
+                return Ok(finish(state));
             }
+            let mut own = first..tasks.min(first + taken);
+            own.try_for_each(|task| work(&mut state, task))
+                .inspect_err(|_| next.store(tasks, Relaxed))?;
         }
     };
-    match threads_for(tasks.min(max_threads)) {
+    match threads {
         1 => Ok(vec![worker(0)?]),
         threads => (0..threads).into_par_iter().with_max_len(1).map(worker).collect(),
     }

@@ -105,13 +105,16 @@ fn each_stratum_has_the_counts_of_its_positions() {
             parts: (0..parts).collect(),
             starts,
         };
-        let kinds: [(Labels, &dyn Fn(u64) -> u64); 6] = [
+        let kinds: [(Labels, &dyn Fn(u64) -> u64); 7] = [
             (Labels::None, &|_| 0),
             (cycle(7.0, 7, vec![3.0, 0.0]), &|at| {
                 (within(at) + if record_of(at) == 0 { 3 } else { 0 }) % 7
             }),
             (cycle(300.0, 300, vec![]), &|at| within(at) % 300),
             (cycle(2.5, 5, vec![]), &|at| 2 * within(at) % 5),
+            (cycle(3.0, 3, vec![]).and(cycle(2.5, 5, vec![])), &|at| {
+                within(at) % 3 * 5 + 2 * within(at) % 5
+            }),
             (Labels::Position(vec![2, 9]), &|at| {
                 u64::from(within(at) >= 2) + u64::from(within(at) >= 9)
             }),

@@ -29,7 +29,7 @@ pub(crate) fn classify(
     };
     let numbers = numbers.freeze(&reading.budget)?;
     let given = match source {
-        Some(name) => options.source_breaks.iter().find(|own| own.0 == name).map(|own| &own.1),
+        Some(name) => options.source_breaks.get(name),
         None => options.bins.is_none().then_some(&options.breaks),
     };
     if main

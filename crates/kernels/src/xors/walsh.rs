@@ -12,7 +12,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::largest::Largest;
 use crate::zeroed::zeros;
-use crate::{Engine, Error, Result, Sequence};
+use crate::{CountSlice, Engine, Entry, Error, Result, Sequence};
 
 /// A table of this many sums is transformed in the nearest cache.
 const CACHED_SUMS: usize = 1 << 12;
@@ -71,16 +71,30 @@ impl Engine {
                 depth + 1,
                 |shard| -> Result<()> {
                     let mut scratch = Vec::new();
+                    let mut add = |past: usize, counts: [u64; 2]| {
+                        let [zero, one] =
+                            weights[newer[past & ((1 << half) - 1)] | older[past >> half]];
+                        let is_odd =
+                            high_set != 0 && (past as u64 & high_set).count_ones() % 2 == 1;
+                        let weight = counts[0] as i64 * zero + counts[1] as i64 * one;
+                        sums[past & ((1 << low_lags) - 1)] += if is_odd { -weight } else { weight };
+                    };
                     for codes in shard.slice_ranges() {
-                        shard.slice(codes, &mut scratch).entries().for_each(|entry| {
-                            let (past, bit) = (entry.code as usize >> 1, entry.code as usize & 1);
-                            let context = newer[past & ((1 << half) - 1)] | older[past >> half];
-                            let is_odd =
-                                high_set != 0 && (past as u64 & high_set).count_ones() % 2 == 1;
-                            let weight = entry.count as i64 * weights[context][bit];
-                            sums[past & ((1 << low_lags) - 1)] +=
-                                if is_odd { -weight } else { weight };
-                        });
+                        match shard.slice(codes, &mut scratch) {
+                            // Most cells may be empty, and to skip them would be a branch for each.
+                            CountSlice::Dense { first, counts }
+                                if (first | counts.len() as u64).is_multiple_of(2) =>
+                            {
+                                let pairs = (first as usize / 2..).zip(counts.as_chunks().0);
+                                pairs.for_each(|(past, &counts)| add(past, counts));
+                            }
+                            slice => slice.entries().for_each(|Entry { code, count }| {
+                                add(
+                                    code as usize / 2,
+                                    [count * (1 - code % 2), count * (code % 2)],
+                                );
+                            }),
+                        }
                     }
                     Ok(())
                 },

@@ -26,11 +26,11 @@ pub(crate) fn find(sequence: Sequence) -> Vec<Period> {
     let record = sequence.longest_record();
     let sample = (SAMPLE_PER_ROOT * sequence.len().isqrt()).max(LEAST_SAMPLE);
     let of_coding = |coding| {
-        let short = Periodogram::new(probe::scores(middle(record, sample), coding)).periods();
-        short
-            .into_iter()
-            .chain(long_periods(record, sample, coding))
-            .map(move |period| (period, coding))
+        let short = || Periodogram::new(probe::scores(middle(record, sample), coding)).periods();
+        let long = || Vec::from_iter(long_periods(record, sample, coding));
+        let (short, long) =
+            if record.len() > sample { rayon::join(short, long) } else { (short(), Vec::new()) };
+        short.into_iter().chain(long).map(move |period| (period, coding))
     };
     let mut found = Vec::from_iter(Coding::all(sequence.alphabet()).flat_map(of_coding));
     found.sort_by_key(|own| !own.0.is_sure);

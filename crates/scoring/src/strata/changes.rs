@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use lagscan_kernels::{Engine, PairCells, Sequence, Streak};
+use rayon::prelude::*;
 
 use super::tables::{add, freedom, nats};
 use crate::tail::ln_chi_square_tail;
@@ -15,6 +16,8 @@ use crate::tail::ln_chi_square_tail;
 /// The most windows, and the most counts in them.
 const MAX_WINDOWS: u64 = 1 << 16;
 const MAX_CELLS: u64 = 1 << 20;
+/// Fewer windows are searched sooner than another thread wakes.
+const PARALLEL_WINDOWS: usize = 1 << 12;
 /// The most windows of an overview.
 const OVERVIEW: usize = 512;
 /// The wandering at one scale is measured on at least so many triples of stretches, and at most.
@@ -53,6 +56,7 @@ impl Windows {
         self.sums.len() / self.cells.count()
     }
 
+    #[inline]
     fn before(&self, window: usize) -> &[u64] {
         let (cells, none) = (self.cells.count(), &[0; 2 * 256]);
         window.checked_sub(1).map_or(&none[..cells], |last| &self.sums[last * cells..][..cells])
@@ -127,10 +131,19 @@ impl Windows {
                 }
             }
         };
-        for len in (0..).map(|power| 1 << power).take_while(|&len| len < end - start) {
-            let starts = (start..end - len).step_by(len.div_ceil(2)).chain([end - len]);
-            starts.for_each(|first| offer(&mut best, first..first + len));
-        }
+        let of_length = |power: u32| {
+            let (mut best, len) = (best.clone(), 1_usize << power);
+            for first in (start..end - len).step_by(len.div_ceil(2)).chain([end - len]) {
+                offer(&mut best, first..first + len);
+            }
+            best
+        };
+        let powers = 0..(end - start).next_power_of_two().ilog2();
+        let all: Vec<_> = match end - start {
+            ..PARALLEL_WINDOWS => powers.map(of_length).collect(),
+            _ => powers.into_par_iter().with_max_len(1).map(of_length).collect(),
+        };
+        best = all.into_iter().fold(best, |best, own| if own.0 > best.0 { own } else { best });
         if best.1.is_empty() {
             (start + 1..end).for_each(|cut| offer(&mut best, start..cut));
         }

@@ -177,14 +177,15 @@ impl Sorter<'_> {
             .map(|item| item.reach())
             .min()?
             .min(depth.before_keys + self.symbols_in[64]);
-        let mut open: Vec<Open<SYMBOLS>> = Vec::with_capacity(16);
+        let parting = |a: &Item, b: &Item| {
+            depth.before_keys + self.symbols_in[(a.key ^ b.key).leading_zeros() as usize]
+        };
+        if items.windows(2).any(|pair| parting(&pair[0], &pair[1]) >= reach) {
+            return None;
+        }
+        let mut open: Vec<Open<SYMBOLS>> = Vec::with_capacity(8);
         for (at, item) in items.iter().enumerate() {
-            let equal =
-                |next: &Item| self.symbols_in[(item.key ^ next.key).leading_zeros() as usize];
-            let parting = items.get(at + 1).map(|next| depth.before_keys + equal(next));
-            if parting >= Some(reach) {
-                return None;
-            }
+            let parting = items.get(at + 1).map(|next| parting(item, next));
             let (mut rating, mut counts) =
                 (self.single, from_fn(|s| u64::from(s == item.symbol())));
             let mut rated_at = None;
