@@ -23,7 +23,7 @@ pub(crate) struct Repetition {
 pub(crate) type Found = Result<Option<Repetition>>;
 
 /// The longest repeat that no chain of this order would make by chance, or else one that makes up
-/// much of a record.
+/// much of the sequence.
 ///
 /// No chain copies a stretch with a higher probability than the one fitted to that very stretch, and
 /// there are under n² pairs of places where it could happen.
@@ -45,7 +45,7 @@ pub(crate) fn find_repeat(
         if is_surprising(order) {
             return Ok(Some(Repetition { finding, explained: false }));
         }
-        if is_surprising(0) && length >= Repeat::LONGEST.min(sequence.longest_record().len() / 2) {
+        if is_surprising(0) && length >= Repeat::LONGEST.min(sequence.len() / 2) {
             fallback.get_or_insert(Repetition { finding, explained: true });
         }
     }

@@ -86,9 +86,13 @@ impl<'a> Surveyed<'a> {
         self.originals.as_ref().map_or(sequence, |own| own.view(sequence))
     }
 
+    pub fn has_copies(&self) -> bool {
+        self.originals.is_some()
+    }
+
     /// Whether all symbols are judged, as they were read, and given nothing.
     pub fn is_plain(&self) -> bool {
-        self.seen.given.is_none() && self.seen.unit == Unit::Symbol && self.originals.is_none()
+        self.seen.given.is_none() && self.seen.unit == Unit::Symbol && !self.has_copies()
     }
 
     /// The verdict on the order, unless it is that of the `pooled` symbols.
@@ -100,7 +104,7 @@ impl<'a> Surveyed<'a> {
     ) -> Result<Option<Verdict>> {
         let (sequence, unit, mut verdict) = (self.judged(), self.seen.unit, None);
         let max_order = max_order.map(|order| order / unit.symbols() as usize);
-        if unit == Unit::Byte || self.originals.is_some() {
+        if unit == Unit::Byte || self.has_copies() {
             let extent = Extent::from(sequence);
             let own =
                 estimate(extent, max_order.map(|order| order.min(extent.deepest())), |order| {

@@ -13,6 +13,7 @@ const TREE: &str = include_str!("models/version-1-tree.json");
 const MTD: &str = include_str!("models/version-1-mtd.json");
 const PANEL: &str = include_str!("models/version-2-panel.json");
 const SOURCES: &str = include_str!("models/version-2-sources.json");
+const SOURCE_BREAKS: &str = include_str!("models/version-2-source-breaks.json");
 const CYCLE: &str = include_str!("models/version-2-cycle.json");
 const POSITION: &str = include_str!("models/version-2-position.json");
 
@@ -27,7 +28,7 @@ fn weather(days: &str) -> String {
 
 #[test]
 fn each_version_is_written_as_it_is_read() {
-    for sample in [TREE, MTD, PANEL, SOURCES, CYCLE, POSITION] {
+    for sample in [TREE, MTD, PANEL, SOURCES, SOURCE_BREAKS, CYCLE, POSITION] {
         let mut written = Vec::new();
         Model::from_json(&format!("\u{feff}{sample}")).unwrap().write_json(&mut written).unwrap();
         assert_eq!(String::from_utf8(written).unwrap(), sample);

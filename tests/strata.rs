@@ -334,26 +334,30 @@ fn copies_of_records_are_no_evidence() {
         (folder.json("lags x.txt --per-line"), folder.json("order x.txt --per-line"));
     assert_eq!(lags["findings"][0], json!({"kind": "copies", "records": 66}));
     assert_eq!((&lags["lags"], &lags["given"]), (&json!([2]), &json!(null)));
-    assert_eq!(order["verdict"]["order"], 2);
+    assert_eq!((&order["verdict"]["order"], &order["findings"]), (&json!(2), &lags["findings"]));
+    assert_eq!(lags["findings"].as_array().unwrap().len(), 1);
+    assert_eq!(folder.json("tree x.txt --per-line")["depth"], 2);
     let fit = folder.json("fit x.txt --per-line");
     assert_eq!((&fit["lags"], &fit["positions"]), (&json!([2]), &json!(72 * 1498)));
     assert_ne!(folder.json("lags x.txt --per-line --given none")["lags"], json!([2]));
 }
 
 #[test]
-fn records_that_are_equal_by_chance_or_in_part_are_no_copies() {
+fn records_that_are_equal_by_chance_or_in_part_are_no_copies_and_make_no_cycle() {
     type Chance = fn(usize, usize, &[u8]) -> f64;
-    let kinds: [(usize, Chance); 4] = [
+    let kinds: [(usize, Chance); 6] = [
         (12, |_, _, _| 0.5),
+        (110, |_, at, _| if at < 90 { (at * at % 97 % 2) as f64 } else { 0.5 }),
+        (300, |_, at, _| 0.01 + 0.98 * (at * at % 307 % 2) as f64),
         (400, |_, _, bits| 0.002 + 0.996 * (1.0 - back(bits, 2))),
         (300, |line, _, bits| if line % 2 == 0 { 0.5 } else { 0.003 + 0.994 * back(bits, 1) }),
-        (300, |_, at, _| if at < 120 { (at * at % 11 % 2) as f64 } else { 0.5 }),
+        (300, |_, at, _| if at < 120 { (at * at % 241 % 2) as f64 } else { 0.5 }),
     ];
     for (len, chance) in kinds {
         let folder = Folder::new();
         folder.write("x.txt", lines(200, len, 1, chance));
         let findings = folder.json("order x.txt --per-line --max-order 2")["findings"].to_string();
-        assert!(!findings.contains("copies"), "{len}: {findings}");
+        assert!(!findings.contains("copies") && !findings.contains("period"), "{len}: {findings}");
     }
 }
 

@@ -19,7 +19,7 @@ const FORMAT: &str = "lagscan-model";
 const VERSION: u64 = 2;
 /// What a file of version 2 may require of its reader. A new feature takes a new name here, so that
 /// older readers refuse the files that have it, and no others.
-const FEATURES: [&str; 5] = ["start", "nested", "sources", "cycle", "position"];
+const FEATURES: [&str; 6] = ["start", "nested", "sources", "source-breaks", "cycle", "position"];
 
 /// What every version has.
 #[derive(Deserialize)]
@@ -190,6 +190,7 @@ impl Model {
             !self.chain.start().is_empty(),
             is_nested,
             !self.sources.is_empty(),
+            !self.source_breaks().is_empty(),
             is_cycle,
             given.is_some() && !is_cycle,
         ];

@@ -163,7 +163,8 @@ impl Model {
         let source = |Column { name, alphabet, breaks }: &Column| {
             let found = sample.sources().iter().find(|source| source.name() == name);
             let found = found.ok_or_else(|| self.lacking_sources())?;
-            if !found.summary().breaks.is_empty() && found.summary().breaks != *breaks {
+            let cuts = &found.summary().breaks;
+            if !cuts.is_empty() && !breaks.is_empty() && cuts != breaks {
                 return Err(Error::InvalidArgument(format!(
                     "the source {name:?} was cut into other classes than the model's; read it with `source_breaks={}`",
                     serde_json::json!(self.source_breaks())

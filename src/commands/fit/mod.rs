@@ -181,7 +181,7 @@ impl Fit {
         let sample = &surveyed.sample;
         let (sequence, model) = (sample.sequence(), options.class(!sample.sources().is_empty())?);
         let (laws, choice, sources) = if model == ModelClass::Ctw {
-            let mixture = ctw::fit(sequence, options.order, engine)?;
+            let mixture = ctw::fit(surveyed.judged(), options.order, engine)?;
             let choice = Choice {
                 lags: mixture.lags(),
                 findings: surveyed.seen.findings.clone(),
@@ -222,7 +222,7 @@ impl Fit {
         let (most_predictable, _) =
             transitions.counts().nth(summary.most_predictable).unwrap_or_default();
         let Choice { lags, compared, is_by_kt, findings, .. } = choice;
-        let symbols = sample.summary().symbols;
+        let symbols = if model == ModelClass::Ctw { surveyed.judged() } else { sequence }.symbols();
         let fit = Self {
             model,
             lags,

@@ -105,7 +105,8 @@ impl Lags {
     ) -> Result<Self> {
         let (selection, sequence) =
             (Self::select_in(surveyed, options, engine)?, sample.sequence());
-        let find = |order, search| find_repeat(sequence, order, search, engine);
+        let searched = if surveyed.seen.unit == Unit::Byte { sequence } else { surveyed.judged() };
+        let find = |order, search| find_repeat(searched, order, search, engine);
         Self::new(selection, surveyed.seen.clone(), sequence.alphabet(), find)
     }
 

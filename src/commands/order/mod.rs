@@ -5,7 +5,7 @@ mod text;
 
 use std::ops::Deref;
 
-use lagscan_kernels::{Repeat, RepeatSearch};
+use lagscan_kernels::{Repeat, RepeatSearch, Sequence};
 use lagscan_scoring::lags::{Counter, LocalCounter, Relation, recurrence};
 pub use lagscan_scoring::order::{Basis, Unit, Verdict};
 use lagscan_scoring::order::{Extent, OrderEstimate, estimate};
@@ -13,7 +13,7 @@ use lagscan_scoring::strata::{Pooled, check_level};
 use serde::{Deserialize, Serialize};
 
 use crate::plot::Plot;
-use crate::repeats::{Found, find_repeat};
+use crate::repeats::{Found, Repetition, find_repeat};
 use crate::runner::{Command, Files, Help, Job};
 use crate::surveyed::{Brief, Seen, Surveyed};
 use crate::{Condition, Each, Engine, Finding, Report, Result, Sample};
@@ -93,11 +93,11 @@ pub struct Order {
 impl Order {
     /// The order that the pooled counts of blocks show.
     pub(crate) fn of_blocks(
-        sample: &Sample,
+        sequence: Sequence,
         options: &OrderOptions,
         engine: &Engine,
     ) -> Result<Self> {
-        let (sequence, extent) = (sample.sequence(), sample.sequence().into());
+        let extent = sequence.into();
         let count_orders = |max_order| Ok(engine.count_orders(sequence, max_order)?);
         let search = || estimate(extent, options.max_order, count_orders);
         let mut estimate = engine.with_resident(&[sequence], search)?;
@@ -126,9 +126,14 @@ impl Order {
         if estimate.verdict.order != first {
             repeat = find(estimate.verdict.order, search)?;
         }
+        let (recurrence, findings, leading, counts) = Default::default();
+        Ok(Self { estimate, recurrence, findings, leading, counts }.with_repeat(repeat))
+    }
+
+    /// With `repeat` as its only finding.
+    fn with_repeat(self, repeat: Option<Repetition>) -> Self {
         let leading = repeat.iter().filter(|repeat| !repeat.explained).count();
-        let findings = Vec::from_iter(repeat.map(|repeat| repeat.finding));
-        Ok(Self { estimate, recurrence: None, findings, leading, counts: Vec::new() })
+        Self { findings: Vec::from_iter(repeat.map(|repeat| repeat.finding)), leading, ..self }
     }
 
     /// What a survey must know of it, if it is of so many `symbols`.
@@ -151,9 +156,16 @@ impl Order {
         options: &OrderOptions,
         engine: &Engine,
     ) -> Result<Self> {
-        let order = Self::of_blocks(sample, options, engine)?;
+        let mut order = Self::of_blocks(sample.sequence(), options, engine)?;
         let verdict =
             surveyed.verdict(order.pooled(sample.summary().symbols), options.max_order, engine)?;
+        if let Some(verdict) =
+            verdict.as_ref().filter(|own| surveyed.has_copies() && own.unit == Unit::Symbol)
+        {
+            let search = RepeatSearch::Thorough;
+            order =
+                order.with_repeat(find_repeat(surveyed.judged(), verdict.order, search, engine)?);
+        }
         Ok(order.with_survey(surveyed.seen.clone(), verdict))
     }
 

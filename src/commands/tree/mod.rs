@@ -4,6 +4,7 @@ mod outline;
 mod plot;
 mod text;
 
+use lagscan_kernels::Sequence;
 use lagscan_scoring::chain::{Chain, Context};
 use lagscan_scoring::fit::{Beginnings, Intervals, shares};
 use lagscan_scoring::order::{KT_MARGIN, pilot};
@@ -139,29 +140,29 @@ pub struct Leaf<'a> {
 /// Finds the context tree that minimises BIC or the KT code length.
 pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<Report<Tree>> {
     let engine = &engine.for_call();
-    let (sequence, alphabet) = (sample.sequence(), sample.summary().alphabet.clone());
     let brief = Brief { given: &options.given, level: None, max_lag: None, takes_bytes: false };
     let surveyed = Surveyed::new(sample, brief, engine)?;
+    let (sequence, alphabet) = (surveyed.judged(), sample.summary().alphabet.clone());
+    let symbols = sequence.symbols();
     let mut max_depth = match options.max_depth {
         Some(depth) => depth,
-        None if sample.summary().symbols <= DEEP_SYMBOLS => DEEP,
+        None if symbols <= DEEP_SYMBOLS => DEEP,
         None => pilot(sequence.into(), |order| Ok(engine.count_orders(sequence, order)?))?.1,
     };
     let mut criterion =
         if options.criterion == Criterion::Kt { Criterion::Kt } else { Criterion::Bic };
     let mut best = best_tree(sequence, max_depth, criterion, engine)?;
     if options.criterion == Criterion::Auto
-        && let Some(depth) = depth_for_kt(sample, &best, engine)?
+        && let Some(depth) = depth_for_kt(sequence, &best, engine)?
     {
         (criterion, max_depth) =
             (Criterion::Kt, options.max_depth.map_or(depth, |most| most.min(depth)));
         best = best_tree(sequence, max_depth, criterion, engine)?;
     }
-    let pooled =
-        Pooled { order: best.root.height(), cost: best.score / sample.summary().symbols as f64 };
+    let pooled = Pooled { order: best.root.height(), cost: best.score / symbols as f64 };
     let within = surveyed
         .verdict(pooled, Some(pooled.order), engine)?
-        .filter(|own| own.order < pooled.order);
+        .filter(|own| own.given.is_some() && own.order < pooled.order);
     if let Some(within) = &within {
         (max_depth, best) = (within.order, best_tree(sequence, within.order, criterion, engine)?);
     }
@@ -187,14 +188,12 @@ pub fn tree(sample: &Sample, options: &TreeOptions, engine: &Engine) -> Result<R
 
 /// How deep KT is to search, if it overrules BIC's `tree`. BIC charges a leaf for every symbol, also
 /// for those that never follow it, so of two symbols it misses little.
-fn depth_for_kt(sample: &Sample, tree: &BestTree, engine: &Engine) -> Result<Option<usize>> {
+fn depth_for_kt(sequence: Sequence, tree: &BestTree, engine: &Engine) -> Result<Option<usize>> {
     // No tree has a shorter KT code than the mixture of all.
-    if sample.sequence().alphabet() <= 2
-        || tree.root.kt_code_length() < tree.ctw_code_length + KT_MARGIN
-    {
+    if sequence.alphabet() <= 2 || tree.root.kt_code_length() < tree.ctw_code_length + KT_MARGIN {
         return Ok(None);
     }
-    let order = Order::of_blocks(sample, &OrderOptions::default(), engine)?;
+    let order = Order::of_blocks(sequence, &OrderOptions::default(), engine)?;
     Ok((order.verdict.by == Basis::Kt).then(|| order.deepest_well_visited()))
 }
 

@@ -1,29 +1,32 @@
 //! Records that are copies of earlier ones, exact or nearly so, and so no new evidence.
 //!
-//! Records are cut into pieces that are too long to be equal by chance. In a copy, most pieces are those
-//! that an earlier record has in the same place. What is chance is judged by a chain fitted to the very
-//! record, so the equal paths of a chain that leaves little choice are no copies.
+//! A piece that an earlier record has in the same place proposes that record. A copy then differs from it
+//! in a tenth as many positions as two records usually do, and both are far from what chance could make:
+//! that is many positions, and a chain fitted to the very record leaves it much choice. So short records,
+//! shared adapters and the common paths of an event log are no copies.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use lagscan_kernels::{Engine, Layout, Run, Sequence};
 
 use crate::Result;
-use crate::law::row_cost;
 use crate::order::neg_log_likelihood;
 
-/// A piece counts if it holds the nats that it takes to name two records, and this many. On average it
-/// holds twice that.
+/// Equality must be more surprising than the name of two records is long, by this many nats.
 const MARGIN_NATS: f64 = 7.0;
-/// That average comes from so many records, each up to this length, by a chain whose contexts occur so often.
-const SAMPLED_RECORDS: usize = 16;
-const SAMPLED_POSITIONS: u64 = 1 << 11;
+/// What is usual is measured on so many records.
+const SAMPLED: usize = 16;
+/// A record's chain is fitted to so many positions, and its contexts occur so often.
+const FITTED_POSITIONS: u64 = 1 << 11;
 const VISITS: u64 = 16;
-/// Of a long record, at most so many pieces are compared, and if all of them have more positions, none.
+/// Of a long record at most so many pieces are kept, and if all of them have more positions, none.
 const PIECES: u64 = 16;
 const MAX_POSITIONS: u64 = 1 << 22;
-/// A copy has more than this share of its pieces from earlier records. A shared adapter is shorter.
-const COPIED_SHARE: f64 = 0.7;
+/// Two records are compared at no more than so many positions, spread over their length.
+const COMPARED: u64 = 1 << 12;
+/// A copy has at most this share of the usual differences. Chance then gives it e^-0.67 for each of those.
+const DIFFERING: f64 = 0.1;
+const NATS_PER_DIFFERENCE: f64 = 0.67;
 
 /// The layout of a sequence in which the copies are missing.
 #[derive(Clone, Debug)]
@@ -37,36 +40,40 @@ pub struct Originals {
 impl Originals {
     /// If `sequence` has copies.
     pub(super) fn of(sequence: Sequence, engine: &Engine) -> Result<Option<Self>> {
-        let (records, offset) = (sequence.records().len(), sequence.offset());
-        if records < 2 {
+        let (count, offset) = (sequence.records().len(), sequence.offset());
+        let least = 2.0 * libm::log(count as f64) + MARGIN_NATS;
+        let records = || sequence.records().map(|positions| sequence.slice(positions));
+        let sampled = sequence.records().step_by(count.div_ceil(SAMPLED));
+        let sampled = Vec::from_iter(sampled.map(|positions| sequence.slice(positions)));
+        let usual = usual_share(&sampled);
+        let is_telling =
+            |record: &Sequence| usual * record.len() as f64 * NATS_PER_DIFFERENCE >= least;
+        if !sampled.iter().any(is_telling) {
             return Ok(None);
         }
-        let least = 2.0 * libm::log(records as f64) + MARGIN_NATS;
-        let sampled = sequence.records().step_by(records.div_ceil(SAMPLED_RECORDS));
-        let usual = entropy(sampled.map(|positions| sequence.slice(positions)), engine)?;
-        let len = ((2.0 * least / usual).ceil() as u64).max(2);
-        let starts = |positions: u64| {
-            let step = (positions / len).div_ceil(PIECES).next_power_of_two();
-            (0..positions / len).step_by(step as usize).map(|piece| piece * len)
+        let len = ((2.0 * least / entropy(&sampled, engine)?).ceil() as u64).max(2);
+        let starts = |record: Sequence| {
+            let step = (record.len() / len).div_ceil(PIECES).next_power_of_two();
+            (0..record.len() / len).step_by(step as usize).map(|piece| piece * len)
         };
-        let pieces: usize = sequence.records().map(|own| starts(own.end - own.start).count()).sum();
-        if !(1..=MAX_POSITIONS).contains(&(pieces as u64 * len)) {
+        if !(1..=MAX_POSITIONS).contains(&(records().flat_map(starts).count() as u64 * len)) {
             return Ok(None);
         }
-        let (mut seen, mut copies, mut runs) = (HashSet::new(), 0, Vec::new());
-        for positions in sequence.records() {
-            let (start, record) = (offset + positions.start, sequence.slice(positions));
-            let (mut all, mut copied) = (0.0, 0.0);
-            for at in starts(record.len()) {
-                let piece = record.slice(at..at + len);
-                let is_copied = !seen.insert((at, piece.unpacked()));
-                if !is_copied || information(piece) >= least {
-                    (all, copied) = (all + 1.0, copied + f64::from(is_copied));
-                }
-            }
-            if copied > COPIED_SHARE * all && entropy([record], engine)? >= usual / 2.0 {
+
+        let (mut holders, mut copies, mut runs) = (HashMap::new(), 0, Vec::new());
+        for record in records() {
+            let pieces = starts(record).map(|at| (at, record.slice(at..at + len).unpacked()));
+            let mut earlier =
+                Vec::from_iter(pieces.filter_map(|piece| holders.insert(piece, record)));
+            earlier.dedup_by_key(|other| other.offset());
+            let is_near = |other: Sequence| differing_share(record, other) <= DIFFERING * usual;
+            if is_telling(&record)
+                && earlier.into_iter().any(is_near)
+                && entropy(&[record], engine)? * len as f64 >= least
+            {
                 copies += 1;
             } else {
+                let start = record.offset();
                 runs.extend(
                     record.runs().map(|run| Run { start: start + run.start, end: start + run.end }),
                 );
@@ -83,18 +90,29 @@ impl Originals {
     }
 }
 
+/// The share of positions at which two of `records` differ on average, as far as both reach.
+fn usual_share(records: &[Sequence]) -> f64 {
+    let pairs = (0..records.len())
+        .flat_map(|at| records[..at].iter().map(move |&other| (records[at], other)));
+    let shares = Vec::from_iter(pairs.map(|(a, b)| differing_share(a.slice(0..b.len()), b)));
+    shares.iter().sum::<f64>() / shares.len().max(1) as f64
+}
+
+/// The share of the positions of `record` at which `other` has another symbol, or has ended.
+fn differing_share(record: Sequence, other: Sequence) -> f64 {
+    // An odd step meets every bit of a word.
+    let positions = (0..record.len()).step_by((record.len() / COMPARED) as usize | 1);
+    let differs = |&at: &u64| at >= other.len() || record.symbol(at) != other.symbol(at);
+    positions.clone().filter(differs).count() as f64 / positions.count().max(1) as f64
+}
+
 /// The nats a symbol of some `records`, each by its own chain.
-fn entropy<'a>(records: impl IntoIterator<Item = Sequence<'a>>, engine: &Engine) -> Result<f64> {
+fn entropy(records: &[Sequence], engine: &Engine) -> Result<f64> {
     let (mut nats, mut symbols) = (0.0, 1);
-    for record in records.into_iter().map(|record| record.slice(0..SAMPLED_POSITIONS)) {
+    for record in records.iter().map(|record| record.slice(0..FITTED_POSITIONS)) {
         let order = (record.symbols() / VISITS).max(1).ilog(record.alphabet().max(2) as u64).max(1);
         nats += neg_log_likelihood(&engine.count_orders(record, order as usize)?[order as usize]);
         symbols += record.symbols();
     }
     Ok(nats.max(0.0) / symbols as f64)
-}
-
-/// The nats of a piece, by its own shares of the symbols.
-fn information(piece: Sequence) -> f64 {
-    row_cost(piece.count_symbols().into_iter())
 }

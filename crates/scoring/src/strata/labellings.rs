@@ -27,7 +27,7 @@ pub(super) struct Labelling {
     pub finding: Finding,
     /// The logarithm of their p-value, as one of all that could have been proposed.
     rank: f64,
-    /// The logarithm of the number of those.
+    /// The logarithm of the number of others that could have been proposed in their place.
     ln_rivals: f64,
     /// Whether the symbols come round exactly, which memory explains just as well.
     pub is_exact: bool,
@@ -37,7 +37,8 @@ impl Surveyor<'_> {
     /// The labels that matter most, if any do, and then each other cycle that matters given those before
     /// it. `lines` are the periodogram's.
     pub(super) fn labellings(&self, lines: &[Period]) -> Result<Vec<Labelling>> {
-        let mut all = Vec::from_iter(self.positions()?);
+        let (position, to_beat) = self.positions()?;
+        let mut all = Vec::from_iter(position);
         let ones = &self.profile.ones_by_phase;
         let proposals =
             cycles::proposals(self.sequence, self.asked.dates, ones, lines, self.ln_level);
@@ -46,6 +47,8 @@ impl Surveyor<'_> {
                 all.extend(self.cycle(proposal)?);
             }
         }
+        // Positions that differ make any cycle seem to matter, also where memory explains them.
+        all.retain(|own| own.rank <= to_beat);
         all.sort_by(|a, b| a.rank.total_cmp(&b.rank));
         let mut chosen = Vec::new();
         for next in all {
@@ -128,29 +131,34 @@ impl Surveyor<'_> {
         }))
     }
 
-    fn positions(&self) -> Result<Option<Labelling>> {
+    /// The positions if they matter, and their rank if they at least differ.
+    fn positions(&self) -> Result<(Option<Labelling>, f64)> {
+        const NONE: (Option<Labelling>, f64) = (None, f64::INFINITY);
         if self.sequence.records().len() < LEAST_ALIGNED {
-            return Ok(None);
+            return Ok(NONE);
         }
         let (edges, ln_rivals) = self.edges(false);
         if edges.is_empty() {
-            return Ok(None);
+            return Ok(NONE);
         }
         let (labels, part) = (Labels::Position(edges), self.sequence.slice(0..TRIAL_POSITIONS));
         let tables = Tables::count(part, &labels.clone().into(), &[1], &self.engine)?;
         let (rows, ln_level) = (tables.by_label(), self.ln_level - ln_rivals);
-        let matters =
-            tables.ln_p(&rows) < ln_level && self.outlast_memory(part, &labels, ln_level)?;
+        if tables.ln_p(&rows) >= ln_level {
+            return Ok(NONE);
+        }
+        let matters = self.outlast_memory(part, &labels, ln_level)?;
         let rank = (ln_p_by_ratio(&rows, part.alphabet()) + ln_rivals) * self.sequence.len() as f64
             / part.len() as f64;
-        Ok(matters.then_some(Labelling {
+        let labelling = Labelling {
             stratum: Stratum::Position,
             labels,
             finding: Finding::Position,
             rank,
             ln_rivals,
             is_exact: false,
-        }))
+        };
+        Ok((matters.then_some(labelling), rank))
     }
 
     /// Whether `labels`, which are significant given lag 1, still are given all the memory within them.

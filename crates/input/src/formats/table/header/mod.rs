@@ -140,6 +140,7 @@ fn may_be_numbered(top: &Top) -> bool {
 }
 
 fn has_name(row: &Line, name: &str) -> bool {
+    // The exact search is far quicker, and thousands of names may be wanted.
     row.cells.iter().any(|cell| cell == name) || row.cells.iter().any(|cell| same_name(cell, name))
 }
 
