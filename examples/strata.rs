@@ -411,12 +411,13 @@ const CHAINS: [(&str, Copies, f64, usize); 13] = [
 ];
 
 /// The number of records, their length, and the share of values that are missing.
-const SHAPES: [(&str, usize, usize, f64); 7] = [
+const SHAPES: [(&str, usize, usize, f64); 8] = [
     ("1,000", 1, 1000, 0.0),
     ("10,000", 1, 10_000, 0.0),
     ("100,000", 1, 100_000, 0.0),
     ("10,000, 10 % missing", 1, 10_000, 0.1),
     ("10 × 2,000", 10, 2000, 0.0),
+    ("80 × 400", 80, 400, 0.0),
     ("200 × 50", 200, 50, 0.0),
     ("1,000 × 12", 1000, 12, 0.0),
 ];

@@ -136,7 +136,8 @@ fn a_source_of_numbers_is_cut_in_new_data_where_it_was_in_the_old() {
     let flags = "--column alarm --source level --bins 2";
     folder.text(&format!("fit old.csv {flags} --order 1 -o model.json"));
     let loss =
-        folder.json(&format!("predict new.csv {flags} --model model.json"))["log_loss"].take();
+        folder.json(&format!("predict new.csv {flags} --model model.json"))["bits_per_symbol"]
+            .take();
     assert!(number(&loss) < 0.3, "{loss}");
 }
 

@@ -340,13 +340,17 @@ fn copies_of_records_are_no_evidence() {
     let fit = folder.json("fit x.txt --per-line");
     assert_eq!((&fit["lags"], &fit["positions"]), (&json!([2]), &json!(72 * 1498)));
     assert_ne!(folder.json("lags x.txt --per-line --given none")["lags"], json!([2]));
+    folder.write("same.txt", lines(1, 300, 2, |_, _, _| 0.5).repeat(20));
+    let findings = folder.json("order same.txt --per-line")["findings"].take();
+    assert_eq!(findings, json!([{"kind": "copies", "records": 19}]));
 }
 
 #[test]
 fn records_that_are_equal_by_chance_or_in_part_are_no_copies_and_make_no_cycle() {
     type Chance = fn(usize, usize, &[u8]) -> f64;
-    let kinds: [(usize, Chance); 6] = [
+    let kinds: [(usize, Chance); 7] = [
         (12, |_, _, _| 0.5),
+        (400, |_, _, bits| 0.01 + 0.098 * (1..=10).map(|lag| back(bits, lag)).sum::<f64>()),
         (110, |_, at, _| if at < 90 { (at * at % 97 % 2) as f64 } else { 0.5 }),
         (300, |_, at, _| 0.01 + 0.98 * (at * at % 307 % 2) as f64),
         (400, |_, _, bits| 0.002 + 0.996 * (1.0 - back(bits, 2))),
@@ -356,8 +360,9 @@ fn records_that_are_equal_by_chance_or_in_part_are_no_copies_and_make_no_cycle()
     for (len, chance) in kinds {
         let folder = Folder::new();
         folder.write("x.txt", lines(200, len, 1, chance));
-        let findings = folder.json("order x.txt --per-line --max-order 2")["findings"].to_string();
-        assert!(!findings.contains("copies") && !findings.contains("period"), "{len}: {findings}");
+        let order = folder.json("order x.txt --per-line --max-order 2");
+        let found = format!("{} {}", order["findings"], order["verdict"]["given"]);
+        assert!(!found.contains("copies") && !found.contains("cycle"), "{len}: {found}");
     }
 }
 

@@ -98,7 +98,7 @@ impl Windows {
 
     /// How many times more neighbouring stretches typically differ than those of a chain of order 1.
     /// Memory that reaches further does that all along, where changes and trends do not.
-    fn wandering(&self) -> f64 {
+    pub fn wandering(&self) -> f64 {
         let degrees = freedom(self.total(), self.cells.row()).max(1.0);
         let median = degrees * (1.0 - 2.0 / (9.0 * degrees)).powi(3);
         let at_scale = |len: usize| {
@@ -162,14 +162,13 @@ impl Windows {
     }
 
     /// At most so many positions at which the laws seem to change, if each stretch is judged at a
-    /// level with this logarithm. They are edges of windows.
-    pub fn cuts(&self, ln_level: f64, most: usize) -> Vec<u64> {
+    /// level with this logarithm. They are edges of windows. Gains count less by the `wandering`.
+    pub fn cuts(&self, ln_level: f64, most: usize, wandering: impl FnOnce() -> f64) -> Vec<u64> {
         let degrees = freedom(self.total(), self.cells.row()).max(1.0);
         let least = (1..)
             .map(|step| degrees + f64::from(step))
             .find(|&x| ln_chi_square_tail(x, degrees) < ln_level);
-        let (least, wandering) =
-            (least.expect("the tail falls"), LazyCell::new(|| self.wandering()));
+        let (least, wandering) = (least.expect("the tail falls"), LazyCell::new(wandering));
         let search = |segment: Range<usize>| {
             let (gain, part) = self.oddest(segment.clone(), least)?;
             let edges = [segment.start, part.start, part.end, segment.end];

@@ -1,11 +1,12 @@
 //! Records that are copies of earlier ones, exact or nearly so, and so no new evidence.
 //!
 //! A piece that an earlier record has in the same place proposes that record. A copy then differs from it
-//! in a tenth as many positions as two records usually do, and both are far from what chance could make:
-//! that is many positions, and a chain fitted to the very record leaves it much choice. So short records,
-//! shared adapters and the common paths of an event log are no copies.
+//! in a tenth as many positions as two records usually do, which must be many. And those differences code
+//! it far shorter than a chain fitted to the very record does. So short records, sticky ones, shared
+//! adapters and the common paths of an event log are no copies.
 
 use std::collections::HashMap;
+use std::f64::consts::E;
 
 use lagscan_kernels::{Engine, Layout, Run, Sequence};
 
@@ -41,6 +42,9 @@ impl Originals {
     /// If `sequence` has copies.
     pub(super) fn of(sequence: Sequence, engine: &Engine) -> Result<Option<Self>> {
         let (count, offset) = (sequence.records().len(), sequence.offset());
+        if count < 2 {
+            return Ok(None);
+        }
         let least = 2.0 * libm::log(count as f64) + MARGIN_NATS;
         let records = || sequence.records().map(|positions| sequence.slice(positions));
         let sampled = sequence.records().step_by(count.div_ceil(SAMPLED));
@@ -66,10 +70,11 @@ impl Originals {
             let mut earlier =
                 Vec::from_iter(pieces.filter_map(|piece| holders.insert(piece, record)));
             earlier.dedup_by_key(|other| other.offset());
-            let is_near = |other: Sequence| differing_share(record, other) <= DIFFERING * usual;
+            let shares = earlier.into_iter().map(|other| differing_share(record, other));
+            let nearest = shares.fold(1.0, f64::min);
             if is_telling(&record)
-                && earlier.into_iter().any(is_near)
-                && entropy(&[record], engine)? * len as f64 >= least
+                && nearest <= DIFFERING * usual
+                && saved_nats(record, nearest, engine)? >= 2.0 * least
             {
                 copies += 1;
             } else {
@@ -90,12 +95,18 @@ impl Originals {
     }
 }
 
-/// The share of positions at which two of `records` differ on average, as far as both reach.
+/// The share of positions at which two of `records` differ on average, as far as both reach. If
+/// they never do, that at which the halves of one differ.
 fn usual_share(records: &[Sequence]) -> f64 {
     let pairs = (0..records.len())
         .flat_map(|at| records[..at].iter().map(move |&other| (records[at], other)));
     let shares = Vec::from_iter(pairs.map(|(a, b)| differing_share(a.slice(0..b.len()), b)));
-    shares.iter().sum::<f64>() / shares.len().max(1) as f64
+    let (mean, first) = (shares.iter().sum::<f64>() / shares.len() as f64, records[0]);
+    if mean > 0.0 {
+        mean
+    } else {
+        differing_share(first.slice(first.len() / 2..first.len()), first)
+    }
 }
 
 /// The share of the positions of `record` at which `other` has another symbol, or has ended.
@@ -104,6 +115,12 @@ fn differing_share(record: Sequence, other: Sequence) -> f64 {
     let positions = (0..record.len()).step_by((record.len() / COMPARED) as usize | 1);
     let differs = |&at: &u64| at >= other.len() || record.symbol(at) != other.symbol(at);
     positions.clone().filter(differs).count() as f64 / positions.count().max(1) as f64
+}
+
+/// What it saves to code `record` by its differences from another, which are this `share` of it.
+fn saved_nats(record: Sequence, share: f64, engine: &Engine) -> Result<f64> {
+    let by_differences = share * libm::log(E * record.alphabet() as f64 / share.max(f64::EPSILON));
+    Ok((entropy(&[record], engine)? - by_differences) * record.len() as f64)
 }
 
 /// The nats a symbol of some `records`, each by its own chain.

@@ -115,7 +115,7 @@ impl Surveyor<'_> {
         let is_fixed = is_fixed && 4.0 * period <= self.sequence.symbols() as f64;
         if !(is_fixed
             || tables.ln_p(&rows) < ln_level
-                && self.outlast_memory(self.sequence, &labels, ln_level)?)
+                && self.outlast_memory(self.sequence, &labels, u64::MAX, ln_level)?)
         {
             return Ok(None);
         }
@@ -147,7 +147,9 @@ impl Surveyor<'_> {
         if tables.ln_p(&rows) >= ln_level {
             return Ok(NONE);
         }
-        let matters = self.outlast_memory(part, &labels, ln_level)?;
+        // A longer lag would leave most positions out of the test.
+        let reach = part.longest_record().len() / 2;
+        let matters = self.outlast_memory(part, &labels, reach, ln_level)?;
         let rank = (ln_p_by_ratio(&rows, part.alphabet()) + ln_rivals) * self.sequence.len() as f64
             / part.len() as f64;
         let labelling = Labelling {
@@ -161,10 +163,18 @@ impl Surveyor<'_> {
         Ok((matters.then_some(labelling), rank))
     }
 
-    /// Whether `labels`, which are significant given lag 1, still are given all the memory within them.
-    fn outlast_memory(&self, sequence: Sequence, labels: &Labels, ln_level: f64) -> Result<bool> {
+    /// Whether `labels`, which are significant given lag 1, still are given the memory within them, up to
+    /// the lag `reach`.
+    fn outlast_memory(
+        &self,
+        sequence: Sequence,
+        labels: &Labels,
+        reach: u64,
+        ln_level: f64,
+    ) -> Result<bool> {
         let strata = Strata::from(labels.clone());
-        let lags = self.memory(&strata)?;
+        let mut lags = self.memory(&strata)?;
+        lags.retain(|&lag| lag <= reach.max(1));
         if lags == [1] {
             return Ok(true);
         }

@@ -10,6 +10,8 @@ const POSITIONS: u64 = 1 << 20;
 const WINDOWS: u64 = 1 << 10;
 /// Fewer records do not show what they have in common.
 pub(super) const LEAST_ALIGNED: usize = 8;
+/// From this many records on, their histories are tested.
+pub(super) const MANY_RECORDS: usize = 64;
 /// When the user asks for them, positions fall into at least so many classes.
 const ASKED_CLASSES: u64 = 32;
 /// The most numbers that the test of histories keeps for its contexts.
@@ -44,8 +46,11 @@ pub(super) fn edges(
                 }
             }
         }
-        edges = Windows::new(pairs, cells.alphabet, window)
-            .cuts(ln_level - libm::log(windows as f64), most / 2);
+        let along = Windows::new(pairs, cells.alphabet, window);
+        // Among many records, windows that differ all along are no wandering, but laws of their own.
+        let wandering =
+            || if part.records().len() < MANY_RECORDS { along.wandering() } else { 1.0 };
+        edges = along.cuts(ln_level - libm::log(windows as f64), most / 2, wandering);
         ln_rivals = edges.len() as f64 * libm::log(windows as f64);
     }
     if asked {

@@ -4,15 +4,14 @@ use std::ops::Range;
 
 use lagscan_kernels::{Engine, Labels, Sequence, Strata, Streak};
 
-use super::records::ln_p_of_histories;
+use super::records::{MANY_RECORDS, ln_p_of_histories};
 use super::surveyor::{MAX_STRATA, Surveyor};
 use super::tables::Tables;
 use super::{Asked, Stratum, diffuse};
 use crate::{Finding, Result};
 
-/// From this many records on, their histories are tested. Their tables are if they are fewer, or have
-/// this length on average, and then those of at most so many.
-const MANY_RECORDS: usize = 64;
+/// The tables of records are tested if they are few, or have this length on average, and then those of at
+/// most so many.
 const LONG_RECORD: u64 = 200;
 const TRIED_RECORDS: usize = 1 << 11;
 
@@ -103,7 +102,7 @@ impl Surveyor<'_> {
             return Ok(Default::default());
         }
         let most = (self.room() / labels.count()).clamp(2, MAX_STRATA);
-        let mut cuts = windows.cuts(ln_level, most);
+        let mut cuts = windows.cuts(ln_level, most, || windows.wandering());
         windows.sharpen(&mut cuts, sequence, engine);
         let streaks =
             self.profile.streaks.iter().filter(|streak| windows.is_surprising(streak, ln_level));
