@@ -3,8 +3,6 @@
 //! Likelihoods are sums of a function of each count, so this is all that they need of a table. It is
 //! small, exact, and the same in whatever order the cells are visited.
 
-use std::collections::BTreeMap;
-
 /// For each count above zero, how often it was seen.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CountsOfCounts(Vec<(u64, u64)>);
@@ -29,11 +27,14 @@ impl CountsOfCounts {
 /// From pairs of a count and how often it was seen, in any order.
 impl FromIterator<(u64, u64)> for CountsOfCounts {
     fn from_iter<I: IntoIterator<Item = (u64, u64)>>(pairs: I) -> Self {
-        let mut seen = BTreeMap::<u64, u64>::new();
-        for (count, times) in pairs.into_iter().filter(|&(count, times)| count > 0 && times > 0) {
-            *seen.entry(count).or_default() += times;
-        }
-        Self(seen.into_iter().collect())
+        let mut seen =
+            Vec::from_iter(pairs.into_iter().filter(|&(count, times)| count > 0 && times > 0));
+        seen.sort_by_key(|&(count, _)| count);
+        seen.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
+        Self(seen)
     }
 }
 
@@ -50,57 +51,63 @@ pub struct OrderCounts {
     pub head_contexts: CountsOfCounts,
 }
 
-/// A [`CountsOfCounts`] in the making: an array for small counts and a map for the others.
+/// A [`CountsOfCounts`] in the making: an array for small counts and a list for the others, of which
+/// there cannot be many.
 #[derive(Clone, Default)]
 pub(crate) struct CountsOfCountsBuilder {
-    /// Neighbouring cells add to different parts of a sum, so that neither waits for the other.
-    small: Vec<[u64; 4]>,
-    large: BTreeMap<u64, u64>,
-    misses: u64,
+    small: Vec<u64>,
+    large: Vec<(u64, u64)>,
 }
 
 impl CountsOfCountsBuilder {
+    /// The array stays within the second-level cache.
     const MAX_SMALL: u64 = 1 << 15;
+    /// The counts of a deep table are below this.
+    const TINY: usize = 1 << 8;
 
+    #[inline]
     pub fn add(&mut self, count: u64, times: u64) {
-        // The array grows only as far as the slow additions so far have paid for.
-        if (self.small.len() as u64..Self::MAX_SMALL.min(4 * self.misses)).contains(&count) {
-            self.small.resize((count as usize + 1).next_power_of_two(), [0; 4]);
-        }
         match self.small.get_mut(count as usize) {
-            Some(seen) => seen[0] += times,
-            None => {
-                self.misses += 1;
-                *self.large.entry(count).or_default() += times;
-            }
+            Some(seen) => *seen += times,
+            None => self.add_large(count, times),
+        }
+    }
+
+    fn add_large(&mut self, count: u64, times: u64) {
+        self.large.push((count, times));
+        // The array grows only as far as the list has paid for.
+        if count < Self::MAX_SMALL.min(16 * self.large.len() as u64) {
+            self.small.resize((count as usize + 1).next_power_of_two(), 0);
         }
     }
 
     pub fn add_each<T>(&mut self, cells: &[T], count: impl Fn(&T) -> u64) {
-        let (fours, rest) = cells.as_chunks::<4>();
-        let mut fours = fours.iter().map(|four| four.each_ref().map(&count));
-        loop {
-            let small = &mut self.small[..];
-            let is_missed = |counts: &[u64; 4]| {
-                let fit = counts.iter().all(|&count| count < small.len() as u64);
-                (0..4).filter(|_| fit).for_each(|part| small[counts[part] as usize][part] += 1);
-                !fit
-            };
-            let Some(missed) = fours.find(is_missed) else { break };
-            missed.into_iter().for_each(|count| self.add(count, 1));
-        }
+        let (fours, rest) =
+            if cells.len() < 8 * Self::TINY { (&[][..], cells) } else { cells.as_chunks() };
         rest.iter().for_each(|cell| self.add(count(cell), 1));
+        if fours.is_empty() {
+            return;
+        }
+        // Neighbouring cells add to different parts of a sum, so that neither waits for the other.
+        let mut tiny = [[0; 4]; Self::TINY];
+        for counts in fours.iter().map(|four: &[T; 4]| four.each_ref().map(&count)) {
+            if counts.iter().fold(0, |all, count| all | count) < Self::TINY as u64 {
+                (0..4).for_each(|part| tiny[counts[part] as usize % Self::TINY][part] += 1);
+            } else {
+                counts.into_iter().for_each(|count| self.add(count, 1));
+            }
+        }
+        let sums = (0..).zip(tiny.map(|parts| parts.iter().sum()));
+        sums.filter(|&(_, times)| times > 0).for_each(|(count, times)| self.add(count, times));
     }
 
     pub fn merge(&mut self, other: &Self) {
         other.iter().for_each(|(count, times)| self.add(count, times));
     }
 
-    /// Pairs of a count and how often it was seen; a count may come twice.
+    /// Pairs of a count and how often it was seen; a count may come several times.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> {
-        let small = (0..)
-            .zip(self.small.iter().map(|parts| parts.iter().sum()))
-            .filter(|&(_, times)| times > 0);
-        small.chain(self.large.iter().map(|(&count, &times)| (count, times)))
+        let small = (0..).zip(self.small.iter().copied()).filter(|&(_, times)| times > 0);
+        small.chain(self.large.iter().copied())
     }
 }
