@@ -23,8 +23,6 @@ const DEAR_PART: u64 = 1 << 24;
 /// Where a scan has this many counts, so many of the best lags of the last are first tried on their own.
 const DEAR_CELLS: u64 = 1 << 21;
 const RETRIED: usize = 16;
-/// A part has at least so many positions for each count of a lag, or it would save no time.
-const POSITIONS_PER_CELL: u64 = 32;
 /// The level on a part, as a share of the level on the whole. A false lag would be dropped later,
 /// but would slow the scans until then.
 const PART_LEVEL: f64 = 0.01;
@@ -72,8 +70,7 @@ impl<'a> Stepwise<'a> {
             // The first symbols are too many to spare: each lag counts wherever it is there.
             whole.positions.start = 0;
         }
-        let mut least =
-            SMALLEST_PART.max(8 * max_lag).max(POSITIONS_PER_CELL * shape.cells_given(&[]));
+        let mut least = SMALLEST_PART.max(8 * max_lag);
         if let Some(strata) = scanner.counter.strata().filter(|strata| strata.is_shuffled()) {
             (whole.positions, least) = (0..strata.positions(), u64::MAX);
         }
