@@ -123,6 +123,8 @@ impl Superblocks {
         });
         let (lanes, block_mask) = (S::u64s::LEN, u64::MAX >> (64 - self.k * width));
         let lane_bits = S::u64s::from_fn(simd, |lane| 64 * lane as u64);
+        // How far into its word each lane's first superblock starts: -64 `lane` modulo the step. From
+        // one vector to the next, that moves on by `drift`.
         let first_starts = S::u64s::from_fn(simd, |lane| (64 * lane * (step - 1) % step) as u64);
         let (drift, step) = ((64 * lanes * (step - 1) % step) as u64, step as u64);
 
@@ -137,7 +139,7 @@ impl Superblocks {
                 let next = words(simd, &tile.bytes[at / 8 + 8..], at as u32 % 8);
                 let (mut word, mut rest) =
                     (own << starts | next >> 1 >> (starts ^ 63), next << starts);
-                // Only the last superblocks of a word or of a run may be no lane's to take.
+                // A start can pass the end of its word only in the last step, or at the end of a run.
                 let ends =
                     (lane_bits + 64).min(S::u64s::splat(simd, left)).max(lane_bits) - lane_bits;
                 let sure = if left < 64 * lanes as u64 { 0 } else { 65 - step };
