@@ -1,6 +1,6 @@
 //! The labels that matter: the phase in a cycle, or the position in the record.
 
-use lagscan_kernels::{Labels, Repeat, RepeatSearch, Sequence, Strata};
+use lagscan_kernels::{LONGEST_CYCLE, Labels, Repeat, RepeatSearch, Sequence, Strata};
 
 use super::Stratum;
 use super::cycles::{self, Cycle, Proposal};
@@ -61,10 +61,12 @@ impl Surveyor<'_> {
 
     /// Whether the `next` cycle matters given those `chosen`, and given the memory within them all.
     fn adds_to(&self, chosen: &[Labelling], next: &Labelling) -> Result<bool> {
-        // Of two cycles of which one is a multiple of the other, the ranks have chosen.
+        // Between a short cycle and its divisor, the ranks have chosen. A long one has coarse parts, so
+        // a year of 364 days does not know its weeks.
         let is_apart = |own: &Labelling| match (&own.stratum, &next.stratum) {
             (&Stratum::Cycle { period: a }, &Stratum::Cycle { period: b }) => {
-                !own.is_exact && (a.max(b) / a.min(b)).fract() > 0.0
+                let (longer, shorter) = (a.max(b), a.min(b));
+                !own.is_exact && (longer > LONGEST_CYCLE as f64 || longer % shorter > 0.0)
             }
             _ => false,
         };
