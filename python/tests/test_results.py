@@ -82,6 +82,7 @@ def results(bits, tmp_path_factory):
         lagscan.check([bits, fair], chain, each=True),
         lagscan.predict(weekly, cycle),
         lagscan.predict(letters, lagscan.fit(letters, 1)),
+        lagscan.order([fair, fair]),
         lagscan.simulate(chain, n=10, output=path),
     ]
 
