@@ -6,6 +6,7 @@ use super::bits::BitSampler;
 use super::contexts::Contexts;
 use super::rule::{Chain, Rule};
 use super::symbols::SymbolSampler;
+use crate::law::total_variation;
 
 /// The most symbols in a [`Stretch`].
 const STRETCH: u64 = 1 << 21;
@@ -163,9 +164,7 @@ impl Chain {
         let law =
             |past| contexts.law(contexts.descend(0, (0..lags).map(|lag| digit(past, lag) as u8)).0);
         let laws: Vec<&[f64]> = (0..pasts).map(law).collect();
-        let distance = |(a, b): (usize, usize)| {
-            laws[a].iter().zip(laws[b]).map(|(p, q)| (p - q).abs()).sum::<f64>() / 2.0
-        };
+        let distance = |(a, b): (usize, usize)| total_variation(laws[a], laws[b]);
         let oscillation = |lag| {
             let lower =
                 |past| (1..=digit(past, lag)).map(move |by| (past, past - by * alphabet.pow(lag)));

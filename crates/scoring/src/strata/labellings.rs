@@ -33,6 +33,11 @@ pub(super) struct Labelling {
     pub is_exact: bool,
 }
 
+/// The labels of all of `labellings` at once.
+pub(super) fn combined<'a>(labellings: impl IntoIterator<Item = &'a Labelling>) -> Labels<'static> {
+    labellings.into_iter().fold(Labels::None, |all, own| all.and(own.labels.clone()))
+}
+
 impl Surveyor<'_> {
     /// The labels that matter most, if any do, and then each other cycle that matters given those before
     /// it. `lines` are the periodogram's.
@@ -70,8 +75,7 @@ impl Surveyor<'_> {
             }
             _ => false,
         };
-        let all = chosen.iter().chain([next]);
-        let strata = Strata::from(all.fold(Labels::None, |all, own| all.and(own.labels.clone())));
+        let strata = Strata::from(combined(chosen.iter().chain([next])));
         let room =
             self.room().min(MOST_LABELS).min((self.sequence.symbols() / LABEL_SYMBOLS) as usize);
         if !chosen.iter().all(is_apart) || strata.labels.used() > room {

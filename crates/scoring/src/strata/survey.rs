@@ -4,6 +4,7 @@
 use lagscan_kernels::{Engine, Labels, Sequence, Strata};
 
 use super::copies::Originals;
+use super::labellings::combined;
 use super::surveyor::Surveyor;
 use super::tables::Tables;
 use super::{Condition, DEFAULT_LEVEL, Dates, Given, Stratum};
@@ -119,7 +120,7 @@ impl Surveyor<'_> {
             unproven.map(|line| Finding::Period { period: line.rounded(), phases: Vec::new() }),
         );
 
-        let labels = chosen.iter().fold(Labels::None, |all, own| all.and(own.labels.clone()));
+        let labels = combined(&chosen);
         let (stretches, cuts, findings) = self.stretches(&labels)?;
         let mut strata = Strata { cuts, labels };
         // One odd record may have made all of them seem to change at that position.
